@@ -46,7 +46,7 @@ def test_a_loaded_fit_is_the_same_fit(kind, tmp_path):
 
 
 def test_a_file_of_format_1_still_opens():
-    fit = tw.load(SAVED / "eies-format-1.tiewise")
+    fit = tw.load(SAVED / "format-1" / "command.tiewise")
     pd.testing.assert_frame_equal(fit.network.ties, eies().ties)
     np.testing.assert_allclose(fit.table.estimate, fit_of("infinite").table.estimate, atol=1e-5)
     assert fit.command.startswith("tiewise tergm example:eies")
