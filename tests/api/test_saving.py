@@ -82,7 +82,7 @@ def test_damage_anywhere_is_refused_or_harmless(saved):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("fit.json", lambda text: json.dumps(json.loads(text) | {"version": 2}), "newer tiewise"),
+        ("fit.json", lambda text: json.dumps(json.loads(text) | {"version": 3}), "newer tiewise"),
         ("fit.json", lambda text: json.dumps(json.loads(text) | {"family": "os"}), "unknown model"),
         ("fit.json", lambda text: json.dumps(json.loads(text) | {"options": {}}), "cannot be set up"),
         ("fit.json", lambda text: "[]", "damaged"),

@@ -48,6 +48,7 @@ class Coins:
 
     network: Network
     modelled_relations = (0,)
+    lag = None
 
     @property
     def temporal(self):

@@ -28,7 +28,7 @@ def chosen_options(family: str, options: Mapping[str, Any]) -> dict[str, Any]:
     """The arguments that a call must give to repeat a fit: those that are not the defaults."""
     parameters = inspect.signature(getattr(_home(family), family)).parameters
     defaults = {name: parameter.default for name, parameter in parameters.items()}
-    return {name: value for name, value in options.items() if value != defaults.get(name)}
+    return {name: value for name, value in options.items() if name in defaults and value != defaults[name]}
 
 
 def python_call(family: str, network: Network, options: Mapping[str, Any]) -> str:

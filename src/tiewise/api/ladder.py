@@ -63,6 +63,7 @@ def ladder(
     *,
     constant_tie: bool = True,
     controls: str | None = None,
+    lag: int | None = None,
     backward: bool = False,
     alpha: float = 0.05,
     method: Literal["mle", "mple"] = "mle",
@@ -83,6 +84,7 @@ def ladder(
         network: Two waves or more. Undirected ties have no dyadic rung.
         constant_tie: Let a time-1 tie count only if it lasts until time 2.
         controls: Terms for every rung, such as 'nodematch("sex")'.
+        lag: When the controls read attributes that change: 1 is the wave before, and 0 the modelled wave.
         backward: Then remove terms one by one, the largest p-value first, but never one that is part of a
             configuration still in the model.
         alpha: Removal stops when no removable term has a p-value above this.
@@ -97,7 +99,7 @@ def ladder(
     """
     check_level(alpha, "alpha", 0.05)
     options: dict[str, Any] = {"method": method, "errors": errors, "constraints": constraints, "level": level}
-    options |= {"n_jobs": n_jobs, "max_time": max_time, "seed": chosen_seed(seed)}
+    options |= {"lag": lag, "n_jobs": n_jobs, "max_time": max_time, "seed": chosen_seed(seed)}
 
     def fitted(terms: str, rung: str, start: Mapping[str, float] | None = None) -> Fit:
         formula = f"{terms} + {controls}" if controls else terms
@@ -165,11 +167,11 @@ def _reduced(
     removed: dict[str, pd.Series],
     notes: list[str],
 ) -> Fit:
-    """Backward removal, which it records in `removed` and `notes`. The density, first of all, stays."""
+    """Backward removal, which it records in `removed` and `notes`. The first two, a new and a kept tie, stay."""
     while True:
         free = {
             each.name: each
-            for each in parameters[1:]
+            for each in parameters[2:]
             if not any(other != each and other.contains(each) for other in parameters)
         }
         weak = fit.table.loc[list(free), ["estimate", "std_error", "p_value"]].loc[

@@ -10,6 +10,8 @@ import pandas as pd
 from tiewise.api.fit import Fit
 from tiewise.compiling import Function
 from tiewise.errors import ConvergenceError, DataError, TiewiseError, listing
+from tiewise.formula import parse
+from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
 from tiewise.pstar.existence import check_unopposed
@@ -101,12 +103,18 @@ def tergm(
     max_time: float | None = None,
     seed: int | None = None,
     level: float = 0.95,
+    lag: int | None = None,
+    pool: bool = False,
 ) -> Fit:
     """Fit a temporal p* model or temporal ERGM to two waves or more.
 
     P(y | x) = exp(θ·g(x, y)) / κ(θ, x) for each wave y given the wave x before it (Robins & Pattison 2001).
 
     {options}
+        lag: When to read attributes that change: 1 is the wave before, as a test of selection needs, and 0
+            is the modelled wave, as in R. A term's own lag= comes first.
+        pool: Allow a formula in which no tie depends on its own past. If no term looks back, the first wave
+            is modelled too, as in btergm.
     """
     return _fit("tergm", **locals())
 
@@ -132,8 +140,18 @@ def bind(family: str, network: Network, options: Mapping[str, Any]) -> PStarMode
             "model their "
             "change with tergm, or treat them as independent with pool=True."
         )
+    formula, lag = options["formula"], options.get("lag")
+    if lag is not None:
+        check_count("lag", lag, 0)
+    independent = options.get("pool") and not lag and not deepest_lag(parse(formula))
     return PStarModel(
-        network, options["formula"], family == "tergm", options["constraints"], bool(options["taper"])
+        network,
+        formula,
+        temporal=family == "tergm" and not independent,
+        constraints=options["constraints"],
+        tapered=bool(options["taper"]),
+        lag=lag,
+        held=options.get("held", "dyads"),
     )
 
 
@@ -172,29 +190,32 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _natural_model(network: Network, formula: str, constraints: str | None = None) -> PStarModel:
+def _natural_model(network: Network, formula: str, lag: int, constraints: str | None = None) -> PStarModel:
     _check_network(network)
-    return PStarModel(network, formula, len(network.wave_names) > 1, constraints)
+    check_count("lag", lag, 0)
+    return PStarModel(network, formula, len(network.wave_names) > 1, constraints, lag=lag)
 
 
-def statistics(network: Network, formula: str) -> pd.Series:
+def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
     """Count a formula's statistics. With several waves, they are summed over the transitions.
 
     Args:
         network: The data. An unobserved tie of a modelled wave counts as absent.
         formula: The terms.
+        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
     """
-    return _natural_model(network, formula).statistics(network).sum().rename("statistic")
+    return _natural_model(network, formula, lag).statistics(network).sum().rename("statistic")
 
 
-def change_statistics(network: Network, formula: str) -> pd.DataFrame:
+def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.DataFrame:
     """List each observed couple, its tie, and what that tie adds to each statistic.
 
     Args:
         network: The data.
         formula: The terms.
+        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
     """
-    model, parts = _natural_model(network, formula), []
+    model, parts = _natural_model(network, formula, lag), []
     ids = np.array(network.ids, object)
     for wave in model.modelled_waves:
         for relation in model.modelled_relations:
@@ -221,6 +242,7 @@ def simulate(
     coefficients: Mapping[str, float] | Sequence[float],
     n: int = 1,
     *,
+    lag: int = 0,
     constraints: str | None = None,
     n_jobs: int | None = None,
     max_time: float | None = None,
@@ -233,13 +255,14 @@ def simulate(
         formula: The terms.
         coefficients: One for each statistic, by name or in order. An offset with a value needs none.
         n: How many networks.
+        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
         constraints: "bd(maxout=5)", "edges" or "odegrees".
         n_jobs: The most threads to use.
         max_time: Give up after this many seconds.
         seed: Repeats the simulations.
     """
     check_count("n", n, 1)
-    model = _natural_model(network, formula, constraints)
+    model = _natural_model(network, formula, lag, constraints)
     binding = model.problem.binding
     stated = np.array(
         [value for count in binding.counts for value in count.offset or [None] * len(count.names)], float

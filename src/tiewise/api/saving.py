@@ -15,6 +15,7 @@ import numpy as np
 
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
+from tiewise.api.migration import from_format_1
 from tiewise.arrays import Array
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood, Limit
@@ -22,7 +23,7 @@ from tiewise.network import Network
 from tiewise.network.storage import export_network, import_network
 from tiewise.report.files import PathLike, replacing
 
-FORMAT, VERSION = "tiewise fit", 1
+FORMAT, VERSION = "tiewise fit", 2
 _INDEX = "fit.json"
 _MOST_BYTES = 4_000_000_000
 _MOST_INDEX_BYTES = 200_000_000
@@ -124,7 +125,7 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
         raise ValueError(f"it names an unknown model, {record.family!r}")
     return replace(
         record,
-        options=dict(record.options),
+        options=from_format_1(record.family, record.options) if found == 1 else dict(record.options),
         network=import_network(index["network"], _under("network/", arrays)),
         estimate=_import_estimate(index["estimate"], _under("estimate/", arrays)),
     )

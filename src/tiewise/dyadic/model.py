@@ -23,6 +23,7 @@ from tiewise.options import normal_quantile
 
 class DyadicModel:
     modelled_relations = (0,)
+    lag = None
 
     def __init__(self, network: Network, asked: Specification) -> None:
         asked.check(network)

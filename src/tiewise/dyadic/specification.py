@@ -8,7 +8,7 @@ import numpy as np
 
 from tiewise.errors import DataError, FormulaError, TiewiseError, listing
 from tiewise.formula import Call, Formula, Value, parse
-from tiewise.model.binding import deepest_lag
+from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 
 FAMILIES = ("p1", "j1", "p2", "j2", "b2")

@@ -1,6 +1,5 @@
 """A formula bound to the actors and waves of a network."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from tiewise.arrays import Array, Floats, Ints
-from tiewise.formula import Call, Formula, Value
+from tiewise.formula import Formula
 from tiewise.model.classes import refined
-from tiewise.network import Network
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.frame import Frame
@@ -28,11 +26,13 @@ class Binding:
     counts: tuple[Count, ...]
     levels: Mapping[str, list[Any]]
     distinctions: tuple[Array, ...]
+    lag: int | None = 0
+    """When changing attributes are read, where their terms do not say."""
 
     def rebound(self, frame: Frame, decays: Sequence[float] | None = None) -> "Binding":
         """The same statistics on other nodes, or at other decays. Counts that no term wrote are kept."""
         decays = [*self.decays.values()] if decays is None else decays
-        again = bind(frame, self.formula, self.depth, decays, self.levels)
+        again = bind(frame, self.formula, self.depth, decays, self.levels, self.lag)
         return replace(again, counts=again.counts + self.counts[len(again.counts) :])
 
     @cached_property
@@ -74,6 +74,17 @@ class Binding:
     def modelled(self) -> tuple[Base, ...]:
         return self.bases[: len(self.relations)]
 
+    @property
+    def remembered(self) -> set[Base]:
+        """The modelled bases whose ties some term sets beside an earlier tie of the same couple."""
+        return {
+            replace(base, lag=0)
+            for count in with_parts(self.counts)
+            for layer in count.layers
+            for base in layer.bases
+            if base.lag > 0 and replace(base, lag=0) in layer.bases
+        }
+
     @cached_property
     def dependence(self) -> Ints:
         """Per statistic. Ties of two modelled relations on one couple depend on each other."""
@@ -113,30 +124,19 @@ def with_parts(counts: Sequence[Count]) -> Iterator[Count]:
         yield count
 
 
-def deepest_lag(value: Value) -> int:
-    """The oldest wave that a formula names, by `lag=` or by a label such as "lag2" in `ties=`."""
-    if isinstance(value, Formula | tuple):
-        return max(map(deepest_lag, value.calls if isinstance(value, Formula) else value), default=0)
-    if not isinstance(value, Call):
-        return 0
-    lag, ties = value.keywords.get("lag"), value.keywords.get("ties")
-    labels = [
-        re.fullmatch(r"(?:.*:)?lag(\d\d?)", str(tie)) for tie in (ties if isinstance(ties, tuple) else [ties])
-    ]
-    own = [lag if isinstance(lag, int) else 0, *(int(label[1]) for label in labels if label)]
-    return max(deepest_lag((*value.arguments, *value.keywords.values())), *own)
-
-
 def bind(
     frame: Frame,
     formula: Formula,
     depth: int,
     decays: Sequence[float] = (),
     levels: Mapping[str, list[Any]] | None = None,
+    lag: int | None = 0,
 ) -> Binding:
-    context = Context(frame, frame.network.relation_names, depth, formula.span, [*decays], dict(levels or {}))
+    """`lag` is for the changing attributes whose terms have none. With None, such a term asks for one."""
+    relations = frame.network.relation_names
+    context = Context(frame, relations, depth, formula.span, [*decays], dict(levels or {}), lag=lag)
     counts = context.bind(formula)
-    binding = Binding(formula, frame, depth, tuple(counts), context.levels, tuple(context.distinctions))
+    binding = Binding(formula, frame, depth, tuple(counts), context.levels, tuple(context.distinctions), lag)
     for name, times in Counter(binding.names).items():
         if times > 1:
             last = next(count for count in reversed(counts) if name in count.names)
@@ -144,10 +144,3 @@ def bind(
                 f"The statistic {name} is in the formula twice. Remove one."
             )
     return binding
-
-
-def modelled_frame(network: Network, formula: Formula, temporal: bool) -> tuple[Frame, int]:
-    """Every wave that has as many waves before it as the formula needs, and that number."""
-    waves = len(network.wave_names)
-    depth = min(max(deepest_lag(formula), 1), waves - 1) if temporal else 0
-    return Frame.of(network, tuple(range(depth, waves)), depth), depth

@@ -7,10 +7,11 @@ import pandas as pd
 
 from tiewise.engine.tally import copy_tally
 from tiewise.formula import parse
-from tiewise.model.binding import Binding, bind, deepest_lag
+from tiewise.model.binding import Binding, bind
 from tiewise.model.given import given_ties, observed_ties
 from tiewise.model.layout import Layout, regrouped
 from tiewise.model.protocol import Model
+from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.terms.frame import Frame
 
@@ -43,5 +44,5 @@ def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
 def statistics_of(model: Model, formula: str) -> Callable[[Network], pd.DataFrame]:
     """As `Model.statistics`, for any formula on the model's actors and waves."""
     parsed, waves = parse(formula), model.modelled_waves
-    depth = min(max(deepest_lag(parsed), 1), waves[0]) if model.temporal else 0
-    return counter(bind(Frame.of(model.network, waves, depth), parsed, depth))
+    depth = min(max(deepest_lag(parsed), model.lag or 0, 1), waves[0]) if model.temporal else 0
+    return counter(bind(Frame.of(model.network, waves, depth), parsed, depth, lag=model.lag or 0))

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
 from tiewise.errors import DataError, listing
-from tiewise.model.binding import Binding
+from tiewise.model.binding import Binding, with_parts
 from tiewise.network import Couples, Network
 from tiewise.terms.layers import Base
 
 Ties = dict[Base, Couples]
+Held = Literal["dyads", "as read", "none"]
+"""The rules of `held_couples`."""
 
 
 def frozen(base: Base) -> Base:
@@ -89,6 +92,29 @@ def given_ties(binding: Binding) -> tuple[Ties, Couples]:
             doubtful.append(frame.to_nodes(wave, unknown))
         given[base] = stacked(parts)
     return given, stacked(doubtful)
+
+
+def held_couples(binding: Binding, unknown: Couples, rule: Held) -> Couples:
+    """The couples that are not modelled, because a tie that they are given was not observed.
+
+    `unknown` are those unobserved in the bases that the terms read. By the rule "dyads", a dyad is held if
+    either of its ties is unknown, or was unobserved at an earlier wave of the transition. That does not
+    depend on the terms, so nested models cover the same couples. "as read" is the rule of fits saved in
+    format 1. "none" is for earlier waves that have been filled in.
+    """
+    frame, network = binding.frame, binding.frame.network
+    if rule == "none":
+        return Couples.none()
+    if rule == "dyads":
+        unknown |= stacked(
+            frame.to_nodes(wave, network.unobserved_couples(wave - lag, relation))
+            for wave in frame.waves
+            for lag in range(1, binding.depth + 1)
+            for relation in binding.relations
+        )
+    elif not any(count.reads_graph for count in with_parts(binding.counts)):
+        return unknown
+    return unknown | unknown.reversed() if network.directed else unknown
 
 
 def marked_ties(binding: Binding, doubtful: Couples) -> tuple[Ties, Ties]:

@@ -9,9 +9,10 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.tally import outcome_changes
 from tiewise.formula import Formula
-from tiewise.model.binding import bind, deepest_lag
+from tiewise.model.binding import bind
 from tiewise.model.given import given_ties, stacked
 from tiewise.model.layout import Layout
+from tiewise.model.timing import deepest_lag
 from tiewise.network import Couples, Network
 from tiewise.terms.count import Dependence
 from tiewise.terms.frame import Frame
@@ -33,6 +34,7 @@ def couple_predictors(
     waves: Sequence[int],
     couples: Sequence[Couples],
     levels: Mapping[str, list[Any]] | None = None,
+    lag: int | None = 0,
 ) -> Predictors:
     """The change statistics of terms that depend on no other tie of the wave, for a network of one relation.
 
@@ -42,7 +44,8 @@ def couple_predictors(
     for wave, own in zip(waves, couples, strict=True):
         absent[wave, own.source] = absent[wave, own.target] = False
     frame = replace(Frame.of(replace(network, absent=absent), tuple(waves), 0), network=network)
-    binding = bind(frame, formula, min(max(deepest_lag(formula), 1), min(waves)), levels=levels)
+    depth = min(max(deepest_lag(formula), lag or 0, 1), min(waves))
+    binding = bind(frame, formula, depth, levels=levels, lag=lag)
     for count in binding.counts:
         if count.dependence is not Dependence.NONE or count.offset is not None:
             raise (count.span or formula.span).error(

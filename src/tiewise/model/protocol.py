@@ -31,6 +31,10 @@ class Model(Protocol):
         """Whether each modelled wave is conditioned on the wave before it."""
 
     @property
+    def lag(self) -> int | None:
+        """How many waves back changing attributes are read, where the fit was told."""
+
+    @property
     def observations(self) -> int:
         """The number of observed, modelled couples."""
 

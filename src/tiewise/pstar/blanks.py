@@ -8,7 +8,8 @@ import pandas as pd
 from tiewise.arrays import Array, Bools, Ints
 from tiewise.errors import DataError, listing
 from tiewise.formula import parse
-from tiewise.model.binding import bind, modelled_frame
+from tiewise.model.binding import bind
+from tiewise.model.timing import modelled_frame
 from tiewise.network import Attribute, Network
 from tiewise.pstar.choice import Choice, Column
 from tiewise.pstar.model import PStarModel
@@ -46,9 +47,9 @@ class _Watched(Frame):
 def columns_read(model: PStarModel) -> list[Column]:
     """Each wave of each attribute that the formula reads, blank or not."""
     network, formula = model.network, parse(model.formula)
-    frame, depth = modelled_frame(network, formula, model.temporal)
+    frame, depth = modelled_frame(network, formula, model.temporal, model.lag)
     watched = _Watched(network, frame.waves, frame.actor, frame.wave, frame.block)
-    levels = bind(watched, formula, depth).levels
+    levels = bind(watched, formula, depth, lag=model.lag).levels
     names = {attribute: name for name, attribute in network.attributes.items()}
     readers: dict[tuple[str, int], set[int]] = {}
     for attribute, lag in watched.read:

@@ -51,7 +51,7 @@ def imputable(binding: Binding) -> int:
 def _reversed(forward: Problem, conditioned: bool) -> Problem:
     """Each transition's waves swapped. `conditioned` holds the couples whose later tie is unobserved."""
     binding, limits = forward.binding, forward.constraints
-    problem = Problem(binding, Constraints(limits.most, "", limits.words * (limits.most is not None)), False)
+    problem = Problem(binding, Constraints(limits.most, "", limits.words * (limits.most is not None)), "none")
     ties, earlier, later = problem.ties, _earlier(binding), observed_ties(binding, problem.network)
     doubtful = stacked(problem.marked(hidden(base)) for base in earlier if conditioned)
     if problem.network.directed:
@@ -114,7 +114,7 @@ def with_drawn_earlier(
     reverse, distribution = _reversed(wider.problem, False), wider.distribution(backward)
     distribution = replace(distribution, problem=reverse, coefficients=distribution.coefficients + noise)
     drawn = reverse.free_ties(next(distribution.states(1, seed, run, conditional=True)))
-    problem = Problem(model.problem.binding, model.problem.constraints, conditioned=False)
+    problem = Problem(model.problem.binding, model.problem.constraints, held="none")
     earlier: Ties = {before: drawn[base] for base, before in _earlier(problem.binding).items()}
     problem.ties |= earlier
     return problem

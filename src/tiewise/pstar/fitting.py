@@ -8,6 +8,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
+from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
 from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.decays import public_values, with_estimated_decays
@@ -53,6 +54,8 @@ def _with_monitors(binding: Binding, constraints: Constraints) -> Binding:
 
 
 def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
+    if not settings.pool:
+        require_memory(plain.binding)
     names, method = plain.binding.names, method_for(plain, settings)
     seeds = np.random.SeedSequence(seed)
     start = by_name({} if settings.start is None else settings.start, names, "start", complete=False)

@@ -10,10 +10,11 @@ import pandas as pd
 from tiewise.arrays import Bools, Floats
 from tiewise.errors import DataError, TiewiseError
 from tiewise.formula import parse
-from tiewise.model.binding import bind, modelled_frame
+from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.given import frozen, stacked
+from tiewise.model.given import Held, frozen, stacked
+from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
 from tiewise.pstar import prediction
 from tiewise.pstar.constraints import Constraints, read_constraints
@@ -38,12 +39,15 @@ class PStarModel:
     tapered: bool = False
     decays: tuple[float, ...] = ()
     """The values of the decays that are estimated, if not those in the formula."""
+    lag: int | None = 0
+    held: Held = "dyads"
 
     @cached_property
     def problem(self) -> Problem:
         parsed = parse(self.formula)
-        frame, depth = modelled_frame(self.network, parsed, self.temporal)
-        return Problem(bind(frame, parsed, depth, self.decays), read_constraints(self.constraints, frame))
+        frame, depth = modelled_frame(self.network, parsed, self.temporal, self.lag)
+        binding = bind(frame, parsed, depth, self.decays, lag=self.lag)
+        return Problem(binding, read_constraints(self.constraints, frame), self.held)
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled addresses mean nothing in another process, so a worker binds the formula again.
@@ -102,7 +106,7 @@ class PStarModel:
         problem = self.problem
         if network is not self.network:
             frame = Frame.of(network, (wave,), problem.binding.depth)
-            problem = Problem(problem.binding.rebound(frame), Constraints(), conditioned=False)
+            problem = Problem(problem.binding.rebound(frame), Constraints(), held="none")
         base = Base(network.relation_names[relation])
         return prediction.tie_changes(problem, base, problem.frame.to_nodes(wave, couples))
 
@@ -155,7 +159,7 @@ class PStarModel:
                     raise TiewiseError(
                         "Coefficients that belong to one wave say nothing about the next. Fit without ByWave."
                     )
-                problem = Problem(binding, read_constraints(self.constraints, frame), conditioned=False)
+                problem = Problem(binding, read_constraints(self.constraints, frame), held="none")
                 distribution = Distribution(problem, coefficients)
                 return map(distribution.network, distribution.states(number, seeds, run))
 

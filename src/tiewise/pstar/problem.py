@@ -12,7 +12,17 @@ from tiewise.engine.updates import listed_ties
 from tiewise.errors import DataError
 from tiewise.model.binding import Binding, with_parts
 from tiewise.model.classes import refined
-from tiewise.model.given import Ties, frozen, given_ties, hidden, marked_ties, observed_ties, stacked
+from tiewise.model.given import (
+    Held,
+    Ties,
+    frozen,
+    given_ties,
+    held_couples,
+    hidden,
+    marked_ties,
+    observed_ties,
+    stacked,
+)
 from tiewise.model.layout import Layout
 from tiewise.network import Couples, Network
 from tiewise.pstar.constraints import Constraints
@@ -25,7 +35,7 @@ _CLIQUE = 100
 
 
 class Problem:
-    """`conditioned=False` models even the couples whose earlier tie is a guess, as a forecast must.
+    """`held` says which couples keep their state because a tie that they are given is unknown.
 
     `drawn` replaces the modelled ties by simulated ones, and keeps the waves that they are given.
     """
@@ -34,10 +44,10 @@ class Problem:
         self,
         binding: Binding,
         constraints: Constraints,
-        conditioned: bool = True,
+        held: Held = "dyads",
         drawn: Network | None = None,
     ) -> None:
-        self.binding, self.constraints = binding, constraints
+        self.binding, self.constraints, self.held = binding, constraints, held
         self.frame, self.network = binding.frame, binding.frame.network
         self.network.require_unambiguous(
             [
@@ -46,10 +56,8 @@ class Problem:
                 if any(base.name == name for base in binding.bases)
             ]
         )
-        given, doubtful = given_ties(binding)
-        if self.network.directed and any(count.reads_graph for count in with_parts(binding.counts)):
-            doubtful = doubtful | doubtful.reversed()
-        self.doubtful = doubtful if conditioned else Couples.none()
+        given, unknown = given_ties(binding)
+        self.doubtful = held_couples(binding, unknown, held)
         marks, guesses = marked_ties(binding, self.doubtful)
         self.ties: Ties = given | marks
         for base, observed in observed_ties(binding, drawn or self.network).items():
@@ -70,7 +78,7 @@ class Problem:
         if binding.counts == self.binding.counts:
             return self
         twin = object.__new__(Problem)
-        kept = ("constraints", "frame", "network", "doubtful", "ties")
+        kept = ("constraints", "held", "frame", "network", "doubtful", "ties")
         vars(twin).update({name: getattr(self, name) for name in kept}, binding=binding)
         return twin
 

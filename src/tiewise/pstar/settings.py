@@ -22,6 +22,7 @@ class Settings:
     resamples: int = 500
     start: Values | None = None
     chains: int = 2
+    pool: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():

@@ -68,7 +68,9 @@ def is_anonymous(binding: Binding) -> bool:
         group_names=(),
     )
     try:
-        alike = bind(Frame.of(bare, frame.waves, binding.depth), binding.formula, binding.depth)
+        alike = bind(
+            Frame.of(bare, frame.waves, binding.depth), binding.formula, binding.depth, lag=binding.lag
+        )
     except TiewiseError:
         return False
     by_wave = np.column_stack([frame.wave[frame.block_first], binding.scale])

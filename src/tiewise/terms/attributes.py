@@ -60,13 +60,13 @@ def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, na
 
 
 def _register_ends(prefix: str, own_name: str, who: str) -> None:
-    def slope(context: Context, attr: Column, *, lag: int = 0) -> Count:
+    def slope(context: Context, attr: Column, *, lag: int | None = None) -> Count:
         values, name, words = context.numbers(attr, lag)
         label = f"{_ENDS[prefix][2]}: {words}"
         return _ends(context, prefix, [f"{prefix}cov.{name}"], [label], np.zeros(len(values), int), values)
 
     def by_level(
-        context: Context, attr: Column, base: Positions = None, levels: Levels = -1, *, lag: int = 0
+        context: Context, attr: Column, base: Positions = None, levels: Levels = -1, *, lag: int | None = None
     ) -> Count:
         found = factor(context, attr, lag)
         return _level_ends(context, prefix, found, without(base, levels), f"{prefix}factor.{found.name}.")
@@ -122,7 +122,7 @@ def nodematch(
     keep: Positions = None,
     levels: Levels = None,
     *,
-    lag: int = 0,
+    lag: int | None = None,
 ) -> Count:
     """Ties between actors with the same value. `diff=TRUE` gives one statistic for each level.
 
@@ -142,7 +142,7 @@ def nodematch(
 
 
 @term('nodemismatch("discipline")')
-def nodemismatch(context: Context, attr: Column, *, lag: int = 0) -> Count:
+def nodemismatch(context: Context, attr: Column, *, lag: int | None = None) -> Count:
     """Ties between actors with different values."""
     found = factor(context, attr, lag)
     names, labels = [f"nodemismatch.{found.name}"], [f"Different {found.words}"]
@@ -172,7 +172,7 @@ def _difference(
 
 
 @term('absdiff("citations")')
-def absdiff(context: Context, attr: Column, pow: float = 1, *, lag: int = 0) -> Count:
+def absdiff(context: Context, attr: Column, pow: float = 1, *, lag: int | None = None) -> Count:
     """The sum over ties of the absolute difference in a numeric attribute, to the power `pow`."""
     values, name, words = context.numbers(attr, lag)
     name = f"absdiff{spelled(pow) * (pow != 1)}.{name}"
@@ -191,7 +191,7 @@ def diff(
     dir: Literal["t-h", "h-t"] = "t-h",
     sign_action: Literal["identity", "abs", "posonly", "negonly"] = "identity",
     *,
-    lag: int = 0,
+    lag: int | None = None,
 ) -> Count:
     """The sum over ties of the sender's value less the receiver's (`dir="h-t"` reverses that)."""
     values, name, words = context.numbers(attr, lag)

@@ -11,7 +11,7 @@ import numpy as np
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.errors import DataError, FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
-from tiewise.network import Couples
+from tiewise.network import Attribute, Couples
 from tiewise.terms.count import Count
 from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base, Layer
@@ -43,6 +43,8 @@ class Context:
     """Each factor's levels as first bound, so that a forecast keeps the fit's."""
     distinctions: list[Array] = field(default_factory=list)
     """Every value per node by which a term has told nodes apart."""
+    lag: int | None = 0
+    """When a changing attribute is read if its term does not say: so many waves back. None asks the user."""
     relation: str | None = None
     operator: tuple[str, Layer] | None = None
     nodes: Bools | None = None
@@ -207,14 +209,16 @@ class Context:
             raise self.error("Name one attribute here. Compute any other beforehand, as with_attribute does.")
         return attr.calls[0].name
 
-    def attribute(self, attr: Column, lag: int = 0) -> tuple[Array, str, str]:
+    def attribute(self, attr: Column, lag: int | None = None) -> tuple[Array, str, str]:
         """An attribute's value per node, its name for a coefficient, and its name in words."""
         name = self.column(attr)
-        self.need_waves(lag, f"lag={lag}")
         try:
             attribute = self.frame.network.attribute(name)
         except DataError as problem:
             raise DataError(f"{self.span.text}: {problem}") from None
+        if lag is None:
+            lag = self._usual_lag(name, attribute)
+        self.need_waves(lag, f"lag={lag}")
         values = self.frame.values(attribute, lag)
         self.distinctions.append(values)
         blank = np.isnan(values) if attribute.numeric else np.equal(values, np.array(None))
@@ -235,7 +239,20 @@ class Context:
         )
         return values, name + f".lag{lag}" * (lag > 0), name + when * (attribute.changes and self.depth > 0)
 
-    def numbers(self, attr: Column, lag: int = 0) -> tuple[Floats, str, str]:
+    def _usual_lag(self, name: str, attribute: Attribute) -> int:
+        """Read after the ties changed, an attribute that friends pass on looks like a reason for the ties."""
+        if not attribute.changes:
+            return 0
+        if self.lag is None and self.depth > 0:
+            raise self.error(
+                f"{name!r} changes from wave to wave, so say when to read it. lag=1 (--lag 1) reads it at "
+                "the wave before, as a test of selection needs. lag=0 reads it at the modelled wave, as R "
+                "does, when the ties may have influenced it. Give lag= to the fit, or to one term as in "
+                f'nodematch("{name}", lag=1).'
+            )
+        return self.lag or 0
+
+    def numbers(self, attr: Column, lag: int | None = None) -> tuple[Floats, str, str]:
         values, name, words = self.attribute(attr, lag)
         if values.dtype.kind != "f":
             raise self.error(

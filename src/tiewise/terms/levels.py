@@ -31,7 +31,7 @@ def spelled(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
 
-def factor(context: Context, attr: Column, lag: int = 0) -> Factor:
+def factor(context: Context, attr: Column, lag: int | None = None) -> Factor:
     """Levels sort as numbers, or as text ignoring case."""
     values, name, words = context.attribute(attr, lag)
     cells, found = pd.factorize(values)

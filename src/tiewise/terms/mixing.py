@@ -38,7 +38,9 @@ def _cells(
     return Count(_by_cell, names, labels, [context.layer], ints, (), Dependence.NONE, cells=found.cells)
 
 
-def _mixing(context: Context, attr: Column, levels: Levels, levels2: Levels, lag: int, pattern: str) -> Count:
+def _mixing(
+    context: Context, attr: Column, levels: Levels, levels2: Levels, lag: int | None, pattern: str
+) -> Count:
     found = factor(context, attr, lag)
     kept = chosen(context, found.levels, levels)
     size = len(kept)
@@ -64,7 +66,7 @@ def nodemix(
     *,
     levels: Levels = None,
     levels2: Levels = -1,
-    lag: int = 0,
+    lag: int | None = None,
 ) -> Count:
     """Ties for each pair of levels, but the first. `levels2` chooses other pairs, and `base` drops some."""
     return _mixing(context, attr, levels, without(base, levels2), lag, "mix.{0}.{1}.{2}")
@@ -72,7 +74,7 @@ def nodemix(
 
 @term('mm("discipline")')
 def mm(
-    context: Context, attrs: Column, levels: Levels = None, levels2: Levels = -1, *, lag: int = 0
+    context: Context, attrs: Column, levels: Levels = None, levels2: Levels = -1, *, lag: int | None = None
 ) -> Count:
     """The cells of one attribute's mixing matrix: `nodemix` under other names."""
     return _mixing(context, attrs, levels, levels2, lag, "mm[{0}={1},{0}={2}]")
@@ -80,7 +82,7 @@ def mm(
 
 @term('absdiffcat("discipline")')
 def absdiffcat(
-    context: Context, attr: Column, base: Positions = None, levels: Levels = None, *, lag: int = 0
+    context: Context, attr: Column, base: Positions = None, levels: Levels = None, *, lag: int | None = None
 ) -> Count:
     """Ties for each absolute difference in a numeric attribute, but 0. `levels` chooses among them."""
     values, found = context.numbers(attr, lag)[0], factor(context, attr, lag)

@@ -77,11 +77,11 @@ def subgraph(context: Context, formula: Formula, attrs: Formula) -> list[Count]:
     column, wanted = str(condition.arguments[0]), condition.arguments[1]
     if not isinstance(wanted, str | int | float):
         raise context.error("Compare the attribute with a number, or with text in quotes.")
-    values, _, words = context.attribute(column) if isinstance(wanted, str) else context.numbers(column)
+    values, name, words = context.attribute(column) if isinstance(wanted, str) else context.numbers(column)
     if isinstance(wanted, str):
         values = np.array([spelled(value) for value in values])
     nodes = _COMPARISONS[condition.name](values, wanted)
-    if not nodes.any() and column not in context.levels:
+    if not nodes.any() and name not in context.levels:
         raise context.error(
             f"No actor meets the condition: {column!r} is {listing(factor(context, column).levels)}."
         )
@@ -90,7 +90,7 @@ def subgraph(context: Context, formula: Formula, attrs: Formula) -> list[Count]:
     value = f'"{wanted}"' if isinstance(wanted, str) else spelled(wanted)
     sign = {"==": "is", "!=": "is not"}.get(condition.name, condition.name)
     label = f"Among actors whose {words} {sign} {spelled(wanted)}"
-    return _prefixed(inside.bind(formula), f"S({column}{condition.name}{value})", label)
+    return _prefixed(inside.bind(formula), f"S({name}{condition.name}{value})", label)
 
 
 def _each(context: Context, formula: Formula, kind: str, of_block: Ints, names: list[str]) -> list[Count]:
