@@ -3,64 +3,99 @@
 import hashlib
 import inspect
 import os
-import tempfile
+import re
 import threading
 from collections.abc import Callable
-from functools import cache, partial
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.ccallback import CFunc
 from platformdirs import user_cache_path
+
+from tiewise.errors import TiewiseError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent
 _SETTING = threading.RLock()
 _OPTIONS = {"error_model": "numpy"}
+_DECLARATION = re.compile(rb"@(?:compiled|inlined|callee|intrinsic)\b")
+
+
+def compiled_sources(package: Path) -> dict[Path, bytes]:
+    """This file, and each file at any depth whose functions or structures can be compiled into another's.
+
+    A file with nothing but terms' kernels is called only by address, and Numba itself sees it change.
+    """
+    texts = {path: path.read_bytes() for path in sorted(package.rglob("*.py"))}
+    return {
+        path: text
+        for path, text in texts.items()
+        if path.name == "compiling.py" or b"(Struct):" in text or _DECLARATION.search(text)
+    }
 
 
 @cache
-def _cache_folder(source_folder: Path) -> str | None:
-    """A writable folder named by every source that the kernels in `source_folder` can call.
+def _cache_folder() -> Path:
+    """Named by the compiled sources. Numba alone keeps stale code after a callee in another file changes."""
+    digest = hashlib.sha256(b"".join(compiled_sources(_PACKAGE).values())).hexdigest()
+    return Path(os.environ.get("TIEWISE_CACHE") or user_cache_path("tiewise")).absolute() / digest[:16]
 
-    Numba alone would keep stale code after a callee in another file changes.
+
+class _DispensableCache(FunctionCache):  # type: ignore[misc]
+    """A cache only saves time, so no fault of its files or of the disk may stop a fit.
+
+    Unpickling a damaged file can raise nearly any exception.
     """
-    if not source_folder.is_relative_to(_PACKAGE):
-        return None
-    sources = sorted({Path(__file__), *source_folder.glob("*.py"), *(_PACKAGE / "engine").glob("*.py")})
-    texts = [text for path in sources if b"tiewise.compiling" in (text := path.read_bytes())]
-    root = Path(os.environ.get("TIEWISE_CACHE") or user_cache_path("tiewise"))
-    folder = root / hashlib.sha256(b"".join(texts)).hexdigest()[:16]
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return str(folder)
 
-
-def _folder_for(function: Callable[..., Any]) -> str | None:
-    return _cache_folder(Path(inspect.getfile(function)).parent)
-
-
-def _cached(
-    decorator: Callable[..., Any], function: Callable[..., Any], folder: str | None, **options: Any
-) -> Any:
-    # Numba reads this setting while decorating; the user's own kernels keep theirs.
-    with _SETTING:
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder or ""
+    def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return decorator(cache=folder is not None, **_OPTIONS, **options)(function)
+            return super().load_overload(signature, context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, code: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, code)
+
+
+def _cache_for(function: Callable[..., Any]) -> Any:
+    """No cache for a user's own function, whose callees are unknown, or if the folder cannot be written."""
+    if not Path(inspect.getfile(function)).is_relative_to(_PACKAGE):
+        return NullCache()
+    # Numba reads this setting as it makes a cache; the user's own kernels keep theirs.
+    with _SETTING:
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_folder())
+        try:
+            found = _DispensableCache(function)
+        except (RuntimeError, OSError):
+            return NullCache()
         finally:
             numba.config.CACHE_DIR = previous
+    # Numba falls back on folders of its own, which no hash keeps fresh.
+    return found if Path(found.cache_path).is_relative_to(_cache_folder()) else NullCache()
+
+
+def _refuse_to_interpret(*_: object) -> NoReturn:
+    raise TiewiseError(
+        "NUMBA_DISABLE_JIT is set, and tiewise's models run only as compiled code. "
+        "Set NUMBA_DISABLE_JIT=0 in the environment, and start again."
+    )
 
 
 def compiled(function: Function) -> Function:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(
-        Function, _cached(numba.njit, function, _folder_for(function), nogil=True, no_cfunc_wrapper=True)
-    )
+    if numba.config.DISABLE_JIT:
+        return cast(Function, _refuse_to_interpret)
+    dispatcher = numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function)
+    dispatcher._cache = _cache_for(function)
+    return cast(Function, dispatcher)
 
 
 def inlined(function: Function) -> Function:
@@ -75,14 +110,19 @@ def callee(function: Function) -> Function:
 
 def addressable(function: Callable[..., Any], signature: Any) -> Callable[[], int]:
     """A way to get the address at which compiled code can call a function, which compiles on first use."""
-    # The folder is named now, since the sources could be upgraded before that.
-    folder = _folder_for(function)
+    if numba.config.DISABLE_JIT:
+        return _refuse_to_interpret
+    # The cache notes the state of the sources now, since they could be upgraded before that.
+    stored = _cache_for(function)
     built: list[Any] = []
 
     def address() -> int:
         with _SETTING:
             if not built:
-                built.append(_cached(partial(numba.cfunc, signature), function, folder))
+                callback = CFunc(function, (signature.args, signature.return_type), {}, dict(_OPTIONS))
+                callback._cache = stored
+                callback.compile()
+                built.append(callback)
         return int(built[0].address)
 
     return address

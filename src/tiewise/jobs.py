@@ -1,7 +1,7 @@
 """Independent jobs, through joblib: on threads, or wherever `joblib.parallel_config` sends them."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -62,8 +62,11 @@ def spread(
     from joblib.parallel import get_active_backend
 
     leash = _Leash(run.max_time, run)
-    n_jobs = run.n_jobs if run.n_jobs != -1 else get_active_backend()[1] or -1
-    parallel = Parallel(n_jobs, prefer="threads", return_as="generator")
+    backend, configured = get_active_backend()
+    n_jobs = run.n_jobs if run.n_jobs != -1 else configured or -1
+    # Some back ends, such as `multiprocessing`, hand over no result until they have them all.
+    streams = backend.supports_return_generator
+    parallel = Parallel(n_jobs, prefer="threads", return_as="generator" if streams else "list")
     results = parallel(delayed(_do)(work, arguments, leash) for arguments in jobs)
     try:
         for done, result in enumerate(results, 1):
@@ -73,6 +76,7 @@ def spread(
             yield result
     finally:
         leash.pulled = True
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*tasks", UserWarning, "joblib")
-            results.close()
+        if streams:
+            # Closing the generator would warn of the abandoned jobs. An exception ends them in silence.
+            with suppress(OutOfTime):
+                results.throw(OutOfTime())

@@ -2,11 +2,11 @@
 
 import secrets
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from functools import cache
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -33,9 +33,33 @@ def chosen_seed(seed: int | None) -> int:
     return int(seed)
 
 
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()
+class _OneBlasThread:
+    """Our matrices are small, and idle BLAS threads spin on the cores that the chains need.
+
+    The limit holds for the whole process, so the first run to start sets it and the last to end lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+        self._runs = 0
+        self._libraries: Any = None
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._runs == 0:
+                self._libraries = self._libraries or ThreadpoolController()
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._runs += 1
+
+    def __exit__(self, *details: object) -> None:
+        with self._lock:
+            self._runs -= 1
+            if self._runs == 0:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
 
 
 class Run:
@@ -59,8 +83,7 @@ class Run:
         self._share, self._stage = 0.0, ""
 
     def __enter__(self) -> Self:
-        # Our matrices are small, and idle BLAS threads spin on the cores that the chains need.
-        self._exits.enter_context(_libraries().limit(limits=1, user_api="blas"))
+        self._exits.enter_context(_ONE_BLAS_THREAD)
         if self.n_jobs != 1:
             self._pool = ThreadPoolExecutor(None if self.n_jobs == -1 else self.n_jobs)
             self._exits.callback(self._pool.shutdown, cancel_futures=True)

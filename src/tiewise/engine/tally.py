@@ -1,5 +1,6 @@
 """A graph with its statistics, kept up to date through the terms' change statistics."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ from numba import types
 
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import addressable, compiled, inlined
-from tiewise.engine.graph import Graph
+from tiewise.engine.graph import Graph, degree, incoming, outgoing
 from tiewise.engine.native import (
     Float64s,
     Int32s,
@@ -21,8 +22,10 @@ from tiewise.engine.native import (
 )
 from tiewise.engine.updates import consider, copy_graph, make_room, toggle
 
-_PIECE = 20_000
-"""Toggles per compiled call, so that Ctrl-C is seen between them."""
+_PIECE_SECONDS = 0.02
+"""Ctrl-C is seen only between compiled calls. A call that is quicker than this gets twice the effort next."""
+_FIRST_EFFORT, _MOST_EFFORT = 2_000, 200_000
+"""A pair takes 1, and 1 for each tie of its two actors, so that a call ends soon after it meets a hub."""
 
 
 class Term(Struct):
@@ -82,6 +85,12 @@ def copy_tally(tally: Tally) -> Tally:
     )
 
 
+def _with_own_scratch(tally: Tally) -> Tally:
+    """The same ties, for one thread to read. Even to consider a toggle writes to the graph and the tally."""
+    graph = tally.graph.sharing(found=private_copy(tally.graph.found))
+    return tally.sharing(graph=graph, change=private_copy(tally.change))
+
+
 @inlined
 def measure(tally: Tally, i: int, j: int) -> None:
     """Have the terms work out the effect of the toggle last considered."""
@@ -119,8 +128,11 @@ class _Walk(Struct):
 
 
 @compiled
-def _walk(tally: Tally, walk: _Walk, first: int, end: int) -> int:
-    """Visit, pair by pair, every joint state of its variables, one toggle at a time (a Gray code)."""
+def _walk(tally: Tally, walk: _Walk, first: int, end: int, effort: int) -> int:
+    """Visit, pair by pair, every joint state of its variables, one toggle at a time (a Gray code).
+
+    Return the first row that is left, once the effort is spent or the graph needs room.
+    """
     graph, size, others = tally.graph, tally.size, (1 << walk.variables) - 1
     for row in range(first, end):
         outcomes = starting_at(walk.outcomes, row * others * size)
@@ -140,15 +152,20 @@ def _walk(tally: Tally, walk: _Walk, first: int, end: int) -> int:
                 collect(tally, i, into)
             if walk.keep or others > 1:
                 toggle(graph, i, j)
-        if graph.full:
+        effort -= 1 + degree(graph, outgoing(graph, walk.base[0]), walk.source[row])
+        effort -= degree(graph, incoming(graph, walk.base[0]), walk.target[row])
+        if graph.full or effort <= 0:
             return row + 1
     return end
 
 
 def _finish(tally: Tally, walk: _Walk) -> None:
-    done, rows = 0, len(walk.source)
+    done, rows, effort = 0, len(walk.source), _FIRST_EFFORT
     while done < rows:
-        done = _walk(tally, walk, done, min(rows, done + _PIECE))
+        begun = time.perf_counter()
+        done = _walk(tally, walk, done, rows, effort)
+        quick = time.perf_counter() - begun < _PIECE_SECONDS
+        effort = min(2 * effort, _MOST_EFFORT) if quick else max(effort // 2, 1)
         if tally.graph.full:
             make_room(tally.graph)
 
@@ -164,10 +181,11 @@ def outcome_changes(
     """Pairs by outcomes by statistics: the effect of toggling each non-empty set of a pair's variables.
 
     A variable is a base, and whether the pair is reversed. Outcome k toggles those in the bits of k + 1.
+    The tally is left untouched, so threads can share it.
     """
     base, reverse = zip(*variables, strict=True)
     # Toggling back restores the ties but not their order, on which a chain's draws depend.
-    tally = copy_tally(tally) if len(base) > 1 else tally
+    tally = copy_tally(tally) if len(base) > 1 else _with_own_scratch(tally)
     outcomes = np.zeros((len(source), 2 ** len(variables) - 1, tally.size))
     walk = _Walk(
         source=source, target=target, variables=len(base), base=base, reverse=reverse, outcomes=outcomes
