@@ -26,7 +26,7 @@ def _outcome(model: Model) -> Hashable:
         rank[present] = ids[present].argsort().argsort()
         states: list[Hashable] = [frozenset(ids[present])]
         for relation in model.modelled_relations:
-            for listed in (network.tie_couples, network.unobserved_couples, network.impossible_couples):
+            for listed in (network.tie_couples, network.unobserved_couples, network.structural_couples):
                 couples = listed(wave, relation)
                 couples = couples[present[couples.source] & present[couples.target]]
                 couples = Couples(rank[couples.source], rank[couples.target])

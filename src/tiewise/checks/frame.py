@@ -33,9 +33,9 @@ class Frame:
         return Graphs(ties, len(self.actors), self.directed)
 
     def unknown(self, wave: int) -> Couples:
-        """The couples that were not observed at a wave, or could have no tie."""
+        """The couples that were not observed at a wave, or not left to chance."""
         unobserved = self.network.unobserved_couples(wave, self.relation)
-        return self.inside(unobserved | self.network.impossible_couples(wave, self.relation))
+        return self.inside(unobserved | self.network.structural_couples(wave, self.relation))
 
     @cached_property
     def size(self) -> int:

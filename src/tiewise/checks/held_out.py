@@ -74,7 +74,7 @@ def joined(model: Model, relation: int, held_out: Network, wave: int) -> HeldOut
 
     ties = moved(held_out.tie_couples(wave, theirs))
     _refuse_fitted_wave(frame, held_out.wave_names[wave], ties)
-    unknown = moved(held_out.unobserved_couples(wave, theirs) | held_out.impossible_couples(wave, theirs))
+    unknown = moved(held_out.unobserved_couples(wave, theirs) | held_out.structural_couples(wave, theirs))
     unknown |= frame.unknown(frame.wave)
     return HeldOut(frame, ties - unknown, unknown)
 

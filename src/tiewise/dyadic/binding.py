@@ -19,6 +19,7 @@ from tiewise.dyadic.fixed import fixed_penalty
 from tiewise.dyadic.information import Factor, Information
 from tiewise.dyadic.specification import Specification
 from tiewise.errors import FormulaError, listing
+from tiewise.running import Run
 
 _INTERCEPT_LABELS = {
     "p": "Density: log-odds of a one-way tie against none",
@@ -135,14 +136,18 @@ def design_of(
     )
 
 
-def require_distinct(asked: Specification, dyads: Dyads, design: Design, coefficients: Coefficients) -> None:
+def require_distinct(
+    asked: Specification, dyads: Dyads, design: Design, coefficients: Coefficients, run: Run
+) -> None:
     """Refuse predictors that the observed couples cannot tell apart."""
     seen = dyads.states.T < UNOBSERVED
     weights = np.zeros((3, 3, len(design.outcomes)))
     weights[0, 0], weights[1, 1], weights[2, 2] = *seen, seen.all(axis=0)
     if asked.random:
         design = design.without_effects()
-    sizes, axes = np.linalg.eigh(Factor(Information(design, weights), fixed_penalty(design, 1e-9)).profile)
+    sizes, axes = np.linalg.eigh(
+        Factor(Information(design, weights), fixed_penalty(design, 1e-9), run).profile
+    )
     if sizes[0] > 1e-4:
         return
     names = [name for name, share in zip(coefficients.names, axes[:, 0], strict=True) if abs(share) > 1e-4]

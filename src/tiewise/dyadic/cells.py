@@ -11,8 +11,12 @@ import numpy as np
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.compiling import compiled, inlined
 
-NO_TIE, TIE, UNOBSERVED, IMPOSSIBLE = range(4)
+NO_TIE, TIE, UNOBSERVED, IMPOSSIBLE, FIXED = range(5)
 """The states of one couple. A dyad's outcome is `first + 4 * second`."""
+_WITH_FIXED = 16
+"""In an outcome a fixed tie stands as IMPOSSIBLE, since neither is modelled, and adds this."""
+_OUTCOMES = np.arange(2 * _WITH_FIXED)
+_STATES = np.array([_OUTCOMES & 3, _OUTCOMES >> 2 & 3])
 
 CELLS = ((NO_TIE, NO_TIE), (TIE, NO_TIE), (NO_TIE, TIE), (TIE, TIE))
 
@@ -74,11 +78,43 @@ def _j_cell(a: float, b: float, ratio: float, first: int, second: int) -> Scored
     )
 
 
+@inlined
+def _cell(marginal: bool, a: float, b: float, ratio: float, first: int, second: int) -> Scored:
+    return _j_cell(a, b, ratio, first, second) if marginal else _p_cell(a, b, ratio, first, second)
+
+
+@inlined
+def _with_and_without(outcome: int) -> tuple[int, int]:
+    """For a dyad with a fixed tie: its outcome with that as a plain tie, and with its other tie unknown."""
+    first, second = outcome & 3, outcome >> 2 & 3
+    if first == IMPOSSIBLE:
+        return TIE + 4 * second, TIE + 4 * UNOBSERVED
+    return first + 4 * TIE, UNOBSERVED + 4 * TIE
+
+
+@inlined
+def _any_cell(marginal: bool, a: float, b: float, ratio: float, outcome: int) -> Scored:
+    """The reverse of a fixed tie is modelled given that tie: P(y | 1) = P(1, y) / P(1)."""
+    if outcome < _WITH_FIXED:
+        return _cell(marginal, a, b, ratio, outcome & 3, outcome >> 2)
+    whole, given = _with_and_without(outcome)
+    joint = _cell(marginal, a, b, ratio, whole & 3, whole >> 2)
+    margin = _cell(marginal, a, b, ratio, given & 3, given >> 2)
+    return joint[0] - margin[0], joint[1] - margin[1], joint[2] - margin[2], joint[3] / margin[3]
+
+
 @compiled
 def score_in_place(marginal: bool, work: Floats, outcomes: Array) -> None:
     """Turn three rows of odds into the scores of their logs; the fourth row gets the probabilities."""
     a, b, ratio, cell = work[0], work[1], work[2], work[3]
-    if marginal:
+    highest = 0
+    for d in range(len(outcomes)):
+        highest |= outcomes[d]
+    # The two common loops have no branch, so that they work on several dyads at once.
+    if highest >= _WITH_FIXED:
+        for d in range(len(outcomes)):
+            a[d], b[d], ratio[d], cell[d] = _any_cell(marginal, a[d], b[d], ratio[d], int(outcomes[d]))
+    elif marginal:
         for d in range(len(outcomes)):
             a[d], b[d], ratio[d], cell[d] = _j_cell(a[d], b[d], ratio[d], outcomes[d] & 3, outcomes[d] >> 2)
     else:
@@ -87,7 +123,9 @@ def score_in_place(marginal: bool, work: Floats, outcomes: Array) -> None:
 
 
 def outcomes_of(first: Array, second: Array) -> Array:
-    return np.asarray(first + 4 * second, np.uint8)
+    outcomes = np.asarray(np.minimum(first, IMPOSSIBLE) + 4 * np.minimum(second, IMPOSSIBLE), np.uint8)
+    outcomes[(first == FIXED) | (second == FIXED)] += _WITH_FIXED
+    return outcomes
 
 
 def scored(
@@ -106,9 +144,10 @@ def _alternatives(settled: int) -> tuple[Array, Bools]:
 
     States from `settled` up stay as they are.
     """
-    states, cells = np.array([np.arange(16) & 3, np.arange(16) >> 2]), np.array(CELLS)[:, :, None]
+    states = np.where((_STATES == IMPOSSIBLE) & (_OUTCOMES >= _WITH_FIXED), FIXED, _STATES)
+    cells, held = np.array(CELLS)[:, :, None], np.where(states == FIXED, TIE, NO_TIE)
     first, second = np.where(states < settled, cells, states).transpose(1, 0, 2)
-    return outcomes_of(first, second), np.asarray(np.all((states < settled) | (cells == NO_TIE), axis=1))
+    return outcomes_of(first, second), np.asarray(np.all((states < settled) | (cells == held), axis=1))
 
 
 def _scored_cells(marginal: bool, odds: Floats, outcomes: Array, settled: int) -> tuple[Floats, Floats]:
@@ -121,7 +160,7 @@ def _scored_cells(marginal: bool, odds: Floats, outcomes: Array, settled: int) -
 
 
 def probabilities(marginal: bool, odds: Floats, outcomes: Array) -> Floats:
-    """The four `CELLS` by dyads. The outcomes serve only to say which ties are impossible."""
+    """The four `CELLS` by dyads. The outcomes serve only to say which ties are impossible or fixed."""
     return _scored_cells(marginal, odds, outcomes, IMPOSSIBLE)[1]
 
 
@@ -136,6 +175,11 @@ def observed_information(marginal: bool, odds: Floats, outcomes: Array) -> Float
 
     Both families' follow from the scores of the four cells. For j, differentiate the odds ratio twice.
     """
+    if (fixed := outcomes >= _WITH_FIXED).any():
+        whole, given = np.array(list(map(_with_and_without, _OUTCOMES.tolist())), np.uint8)[outcomes].T
+        information = observed_information(marginal, odds, np.where(fixed, whole, outcomes))
+        information[:, :, fixed] -= observed_information(marginal, odds[:, fixed], given[fixed])
+        return information
     own, chance = scored(marginal, odds, outcomes)
     scores, cells = _scored_cells(marginal, odds, outcomes, IMPOSSIBLE)
     if marginal:
@@ -149,8 +193,7 @@ def observed_information(marginal: bool, odds: Floats, outcomes: Array) -> Float
 
 def agreeing(outcomes: Array) -> Bools:
     """The `CELLS` by dyads: those that do not contradict what was observed."""
-    states = np.arange(16) & 3, np.arange(16) >> 2
-    table = [(states[0] != 1 - first) & (states[1] != 1 - second) for first, second in CELLS]
+    table = [(_STATES[0] != 1 - first) & (_STATES[1] != 1 - second) for first, second in CELLS]
     return np.array(table).take(outcomes, axis=1)
 
 

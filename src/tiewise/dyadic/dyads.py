@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tiewise.arrays import Array, Bools, Ints
-from tiewise.dyadic.cells import IMPOSSIBLE, NO_TIE, TIE, UNOBSERVED
+from tiewise.dyadic.cells import FIXED, IMPOSSIBLE, NO_TIE, TIE, UNOBSERVED
 from tiewise.errors import DataError
 from tiewise.network import Couples, Network
 from tiewise.terms.frame import Frame
@@ -25,7 +25,7 @@ class Dyads:
 
     @classmethod
     def of(cls, network: Network, waves: tuple[int, ...], depth: int) -> "Dyads":
-        """Every pair within a group and wave that can have a tie."""
+        """Every pair within a group and wave that has a tie to model."""
         frame = Frame.of(network, waves, depth)
         nodes = np.arange(frame.nodes)
         later = (frame.block_first + frame.block_sizes)[frame.block] - nodes - 1
@@ -38,7 +38,7 @@ class Dyads:
         ends = np.column_stack([np.repeat(nodes, later), second]).astype(np.int32)
         every = cls(frame, ends, np.zeros(0))
         every = replace(every, states=every.states_in(network))
-        return every.where(every.possible[:, 0] | every.possible[:, 1])
+        return every.where((every.states[:, 0] < IMPOSSIBLE) | (every.states[:, 1] < IMPOSSIBLE))
 
     def where(self, kept: Bools) -> "Dyads":
         dyads = self if kept.all() else Dyads(self.frame, self.ends[kept], self.states[kept])
@@ -63,6 +63,7 @@ class Dyads:
             TIE: network.tie_couples,
             UNOBSERVED: network.unobserved_couples,
             IMPOSSIBLE: network.impossible_couples,
+            FIXED: network.fixed_couples,
         }
         for wave in self.frame.waves:
             for state, couples_at in listed.items():
@@ -78,6 +79,11 @@ class Dyads:
     @cached_property
     def possible(self) -> Bools:
         return np.asarray(self.states != IMPOSSIBLE)
+
+    @cached_property
+    def modelled(self) -> Bools:
+        """The possible couples without the fixed ties, which have predictors but are not explained."""
+        return np.asarray(self.states < IMPOSSIBLE)
 
     @cached_property
     def rows(self) -> dict[int, slice]:

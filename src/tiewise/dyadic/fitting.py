@@ -82,8 +82,8 @@ def fit(
 ) -> Estimate:
     """`method` is `exact`, `laplace` or `mcmc`; `chains`, `ess` and `seed` serve the last."""
     design, coefficients = model.design, model.coefficients
-    require_distinct(model.asked, model.dyads, design, coefficients)
     try:
+        require_distinct(model.asked, model.dyads, design, coefficients, run)
         if method == "mcmc":
             prior, notes = compiled_prior(design, coefficients, model.priors), _prior_notes(model, run)
             estimate = fit_posterior(Sampler(design, prior, chains, seed, run), coefficients, start, ess)

@@ -9,8 +9,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from tiewise.arrays import Array, Floats
+from tiewise.dyadic.cholesky import cholesky
 from tiewise.dyadic.design import GROUP_DENSITY, RECEIVER, Design
-from tiewise.dyadic.information import Information, Penalty, cholesky
+from tiewise.dyadic.information import Information, Penalty
 
 # This share of the prior settles how senders and receivers split what the data cannot tell apart.
 _PRIOR_SHARE = 0.01

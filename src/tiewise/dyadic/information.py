@@ -9,16 +9,20 @@ from scipy.linalg import lapack
 from tiewise.arrays import Array, Floats
 from tiewise.compiling import compiled
 from tiewise.dyadic.cells import expected_information, observed_information
+from tiewise.dyadic.cholesky import cholesky, cholesky_by_panels, inverse_by_panels
 from tiewise.dyadic.design import RECEIVER, SENDER, Design
+from tiewise.running import Run
 
 
-def dyad_weights(design: Design, odds: Floats, expected: bool = False) -> Floats:
+def dyad_weights(design: Design, odds: Floats, run: Run | None = None, expected: bool = False) -> Floats:
     """Each dyad's 3 by 3 information about its linear predictors, observed or expected; dyads come last."""
     weights, information = (
         np.empty((3, 3, len(design.outcomes))),
         expected_information if expected else observed_information,
     )
     for piece in design.pieces():
+        if run:
+            run.check()
         weights[:, :, piece] = information(design.marginal, odds[:, piece], design.outcomes[piece])
     return weights
 
@@ -102,7 +106,8 @@ class Factor:
     Raises `numpy.linalg.LinAlgError` if the effects' part is not positive definite.
     """
 
-    def __init__(self, information: Information, penalty: Penalty) -> None:
+    def __init__(self, information: Information, penalty: Penalty, run: Run) -> None:
+        self._check = run.check
         self.groups, self.border = information.groups, information.border
         self.corner = information.corner + penalty.corner
         self.roots = []
@@ -110,7 +115,7 @@ class Factor:
             places = np.arange(len(block))
             block[places, places] += penalty.diagonal[group]
             block[places[1:], places[:-1]] += penalty.beside[group][1:]
-            self.roots.append(cholesky(block))
+            self.roots.append(cholesky_by_panels(block, run.check))
 
     @property
     def log_determinant(self) -> float:
@@ -143,13 +148,5 @@ class Factor:
 
     def inverse(self) -> Floats:
         """Of the effects' part: entry (e, f), f >= e, is where `Design.address` says."""
-        blocks = [lapack.dpotri(root, lower=True)[0].ravel("F") for root in self.roots]
+        blocks = [inverse_by_panels(root, self._check).ravel("F") for root in self.roots]
         return blocks[0] if len(blocks) == 1 else np.concatenate([np.zeros(0), *blocks])
-
-
-def cholesky(lower: Floats) -> Floats:
-    """From a lower triangle, in its place where that can be done."""
-    root, failed = lapack.dpotrf(lower, lower=True, overwrite_a=True, clean=False)
-    if failed:
-        raise np.linalg.LinAlgError("not positive definite")
-    return np.asarray(root)

@@ -22,7 +22,7 @@ _LEAST_VARIANCE = 1e-5
 _SCORE_STEP = 2e-3
 
 
-def _determinant_gradient(design: Design, parameters: Floats, inverse: Floats) -> Floats:
+def _determinant_gradient(design: Design, parameters: Floats, inverse: Floats, run: Run) -> Floats:
     """Of minus half the log-determinant: the scores' second derivatives, weighed by the covariances."""
     covariances = np.zeros((3, 3, len(design.outcomes)))
     for meeting in design.meetings:
@@ -34,6 +34,7 @@ def _determinant_gradient(design: Design, parameters: Floats, inverse: Floats) -
     pairs = list(combinations_with_replacement(range(3), 2))
     steps = np.exp([_SCORE_STEP * np.isin(range(3), pair) for pair in pairs])[:, :, None]
     for piece in design.pieces():
+        run.check()
         scores = partial(scored, design.marginal, odds[:, piece], design.outcomes[piece])
         twice, own = 2 * scores()[0], covariances[:, :, piece]
         for (k, m), times in zip(pairs, steps, strict=True):
@@ -109,7 +110,7 @@ class Objective:
         )
         effects, inverse = mode.parameters[count:], mode.factor.inverse()
         self.effect_variances = inverse[design.address + np.arange(len(effects))]
-        bend = _determinant_gradient(design, mode.parameters, inverse)
+        bend = _determinant_gradient(design, mode.parameters, inverse, self.run)
         # The determinant also changes because the mode moves.
         knock_on, precision = mode.factor.solve_effects(bend[count:]), np.linalg.inv(covariance)
         scales = np.linalg.cholesky(covariance).diagonal()

@@ -25,14 +25,14 @@ class Mode:
     converged: bool
 
 
-def _factor_at(design: Design, odds: Floats, penalty: Penalty, hold_coefficients: bool) -> Factor:
+def _factor_at(design: Design, odds: Floats, penalty: Penalty, hold_coefficients: bool, run: Run) -> Factor:
     """Of the observed information; of the expected where the likelihood is not concave."""
     try:
-        factor = Factor(Information(design, dyad_weights(design, odds)), penalty)
+        factor = Factor(Information(design, dyad_weights(design, odds, run)), penalty, run)
         if not hold_coefficients:
             np.linalg.cholesky(factor.profile)
     except np.linalg.LinAlgError:
-        return Factor(Information(design, dyad_weights(design, odds, expected=True)), penalty)
+        return Factor(Information(design, dyad_weights(design, odds, run, expected=True)), penalty, run)
     return factor
 
 
@@ -51,6 +51,7 @@ def find_mode(
     """
 
     def evaluate(parameters: Floats) -> tuple[float, float, Floats, Floats]:
+        run.check()
         odds = design.odds(parameters)
         (value, gradient), (cost, pull) = design.log_likelihood(odds), penalty.at(parameters)
         return value, value - cost, gradient - pull, odds
@@ -70,7 +71,7 @@ def find_mode(
         run.check()
         step, gain = newton(factor) if factor else (start, 0.0)
         if factor is None or not tolerance < gain < last_gain / 5:
-            factor = _factor_at(design, odds, penalty, hold_coefficients)
+            factor = _factor_at(design, odds, penalty, hold_coefficients, run)
             step, gain = newton(factor)
             if gain <= tolerance:
                 return Mode(parameters, value, penalised, gradient, factor, True)

@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.arrays import Bools, Floats
 from tiewise.dyadic import prediction, simulation
 from tiewise.dyadic.binding import Effects, coefficients_of, design_of
-from tiewise.dyadic.cells import TIE, UNOBSERVED
+from tiewise.dyadic.cells import FIXED, TIE, UNOBSERVED
 from tiewise.dyadic.columns import Columns, FactorLevels, columns_of, require_symmetric
 from tiewise.dyadic.design import GROUP_DENSITY, Design
 from tiewise.dyadic.dyads import Dyads
@@ -82,11 +82,11 @@ class DyadicModel:
         return np.isin(np.arange(len(self.network.ids)), frame.actor[frame.wave == wave])
 
     def modelled_couples(self, wave: int, relation: int) -> Couples:
-        return self.dyads.couples(wave, self.dyads.possible)
+        return self.dyads.couples(wave, self.dyads.modelled)
 
     def statistics(self, network: Network) -> pd.DataFrame:
         """Each predictor, not centred, summed over the ties or the mutual dyads."""
-        ties = self.dyads.states_in(network).T == TIE
+        ties = np.isin(self.dyads.states_in(network).T, (TIE, FIXED))
         found, own = [], self.coefficients
         for rows in self.dyads.rows.values():
             counts = np.zeros((3, ties.shape[1]))
@@ -108,7 +108,7 @@ class DyadicModel:
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         rows = self.dyads.rows[wave]
         cells = prediction.mean_cells(self.design.within(rows), estimate)
-        return np.asarray((cells[1:3] + cells[3]).T[self.dyads.possible[rows]])
+        return np.asarray((cells[1:3] + cells[3]).T[self.dyads.modelled[rows]])
 
     def marginal_effects(self, estimate: Estimate) -> tuple[list[str], Floats, Floats]:
         return prediction.marginal_effects(self.dyads, self.design, self.coefficients, estimate)

@@ -11,7 +11,7 @@ from tiewise.io import direction, presence
 from tiewise.io.attributes import attributes_of, nodes_within, read_nodes
 from tiewise.io.grid import Grid
 from tiewise.io.layer import Layer
-from tiewise.io.numbers import IMPOSSIBLE, UNOBSERVED
+from tiewise.io.numbers import FIXED, IMPOSSIBLE, UNOBSERVED
 from tiewise.io.options import Options
 from tiewise.io.presence import ActorList
 from tiewise.io.roster import Roster, ids_in, names_in, waves_in
@@ -34,6 +34,7 @@ class Findings:
     absent: list[ActorList] | None = None
     missing: Sequence[Layer | ActorList] = ()
     impossible: list[Layer] = field(default_factory=list)
+    fixed: list[Layer] = field(default_factory=list)
     covariates: dict[str, list[Layer]] = field(default_factory=dict)
     relations: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
@@ -54,8 +55,9 @@ def assemble(found: Findings, options: Options) -> Network:
     if repeats and any(layer.shape != "matrix" for layer in found.ties):
         which = "" if network.directed else ", in either direction"
         notes.append(f"Dropped {counted(repeats, 'repeated row')}{which}.")
-    values = rows.table.value
     network = _with_states(network, found, rows, options)
+    values = np.where(rows.table.value == FIXED, 1.0, rows.table.value)
+    rows = replace(rows, table=replace(rows.table, value=values))
     ties = rows[np.isfinite(values) & (values != 0)]
     _check_ties(ties, network)
     network = replace(
@@ -122,7 +124,7 @@ def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[
 
 
 def _with_states(network: Network, found: Findings, rows: Rows, options: Options) -> Network:
-    """With the couples that are unobserved or impossible, whether listed apart or coded among the ties."""
+    """With the couples that are unobserved, impossible or fixed, listed apart or coded among the ties."""
     roster, values = rows.roster, rows.table.value
     ties = rows[np.isfinite(values) & (values != 0)] if found.missing else None
 
@@ -139,6 +141,7 @@ def _with_states(network: Network, found: Findings, rows: Rows, options: Options
     coded = rows.table[values == IMPOSSIBLE]
     network = replace(network, absent=network.absent | _cut_off(coded, network))
     impossible = settled(coded, listed(found.impossible))
+    fixed = settled(rows.table[values == FIXED], listed(found.fixed))
     actors = [part.positions(roster) for part in found.missing if isinstance(part, ActorList)]
     silent = TieTable.joined([*actors, *presence.unanswered(found.ties, roster)])
     silent = replace(rows, table=silent, origin=np.arange(len(silent))).spread().table
@@ -148,10 +151,11 @@ def _with_states(network: Network, found: Findings, rows: Rows, options: Options
         # An undirected tie may have been reported by its other end.
         claimed = TieTable.joined([couples, unanswered]) if network.directed else couples
         ties.refuse(
-            ties.table.among(claimed), "is a tie, but is also listed as missing. Remove one of the two."
+            ties.table.among(claimed) & ~ties.table.among(fixed),
+            "is a tie, but is also listed as missing. Remove one of the two.",
         )
     missing = settled(rows.table[np.isnan(values)], couples, unanswered)
-    return replace(network, missing=missing[~missing.among(impossible)], impossible=impossible)
+    return replace(network, missing=missing[~missing.among(impossible)], impossible=impossible, fixed=fixed)
 
 
 def _cut_off(impossible: TieTable, network: Network) -> Bools:
@@ -178,6 +182,12 @@ def _check_ties(ties: Rows, network: Network) -> None:
     ties.refuse(
         table.among(network.impossible), "is a tie, but is also listed as impossible. Remove one of the two."
     )
+    if len(lacking := network.fixed[~network.fixed.among(table)]):
+        source, target = network.ids[lacking.source[0]], network.ids[lacking.target[0]]
+        raise DataError(
+            f"{source!r} to {target!r} is listed as fixed, but is no tie at wave "
+            f"{network.wave_names[lacking.wave[0]]}. Add the tie, or give the fixed ties a column `wave`."
+        )
 
 
 def _covariate(layers: list[Layer], roster: Roster, network: Network, options: Options) -> TieTable:

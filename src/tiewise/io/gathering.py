@@ -25,7 +25,7 @@ from tiewise.network.names import find
 _PARTS = {
     **dict.fromkeys(["ties", "edges", "edgelist", "links"], "ties"),
     **dict.fromkeys(["nodes", "actors", "attributes", "vertices", "roster"], "nodes"),
-    **{name: name for name in ("missing", "absent", "impossible")},
+    **{name: name for name in ("missing", "absent", "impossible", "fixed")},
 }
 _PROSE = ("readme", "about", "license", "licence", "notes", "codebook")
 _REMARKS = ("", "unnamed: 0", "name", "label", "group", "note", "notes", "reason", "comment")
@@ -38,7 +38,7 @@ class Gatherer:
     notes: list[str] = field(default_factory=list)
 
     def gather(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
-        """`given` holds the arguments nodes, missing, absent and impossible, which replace a folder's own."""
+        """`given` holds the arguments from nodes to fixed, which replace a folder's own."""
         listed = _by_wave(source) is not None
         covariate, couples = self.options.for_part("covariate"), self.options.for_part("couples")
         parts, others = ({}, []) if listed else self._sorted(source)
@@ -64,6 +64,8 @@ class Gatherer:
             found.missing = self._unobserved(given["missing"])
         if given["impossible"] is not None:
             found.impossible = self.layers(given["impossible"], "impossible", couples)
+        if given["fixed"] is not None:
+            found.fixed = self.layers(given["fixed"], "fixed", couples)
         for name, value in covariates.items():
             found.covariates[str(name)] = self.layers(value, f"the covariate {name!r}", covariate)
         return found

@@ -14,12 +14,14 @@ from tiewise.network.names import as_text
 
 NOT_AVAILABLE = ("NA", "NaN", "nan", "<NA>")
 ANSWERS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
-UNOBSERVED, IMPOSSIBLE = np.nan, np.inf
-"""The two states that stand among the values of ties until a network is assembled."""
+UNOBSERVED, IMPOSSIBLE, FIXED = np.nan, np.inf, -np.inf
+"""The states that stand among the values of ties until a network is assembled."""
 
 _NUMBER = re.compile(r"[+\-−]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _GROUPED = {mark: re.compile(rf"[+\-−]?[1-9][0-9]{{0,2}}(?:[{mark}][0-9]{{3}})+") for mark in ".,"}
-_MEANINGS = {"missing": UNOBSERVED, "impossible": IMPOSSIBLE}
+_MEANINGS = {"missing": UNOBSERVED, "impossible": IMPOSSIBLE, "fixed": FIXED}
+_SIENA_FIXED = 11
+_SIENA_CODES = (0, 1, 9, 10, _SIENA_FIXED)
 
 
 class AmbiguousNumber(Exception):
@@ -79,6 +81,12 @@ def tie_values(
     recoded = values.copy()
     for code, meaning in by_number.items():
         recoded[values == code] = meaning
+    if _hides_fixed_ties(values, recoded):
+        raise DataError(
+            f"{place.name}: among ties of 0 and 1, the code 11 is SIENA's for a tie that cannot end. As an "
+            'ordinary tie it would make all ties seem to last. Declare it with codes={11: "fixed"}. If such '
+            "ties could have ended, leave 11 out of codes= and use select(min_value=1)."
+        )
     for k in np.flatnonzero(np.isnan(values)):
         text = cells.texts[k]
         if text.casefold() not in words:
@@ -93,13 +101,20 @@ def tie_values(
     return np.asarray(recoded[cells.codes])
 
 
+def _hides_fixed_ties(values: Floats, recoded: Floats) -> bool:
+    """Whether data that are binary but for their codes have SIENA's structural one recoded as a plain tie."""
+    plain = np.isfinite(recoded)
+    return bool(np.isin(values[plain], _SIENA_CODES).all() and (recoded[values == _SIENA_FIXED] == 1).any())
+
+
 def _declared(codes: Mapping[Any, Any]) -> tuple[dict[str, float], dict[float, float]]:
     by_text, by_number = {}, {}
     for code, meaning in codes.items():
         key, word = as_text(code), as_text(meaning)
         if word not in _MEANINGS and not is_number(word):
             raise DataError(
-                f'codes gives {code!r} the meaning {meaning!r}. Use "missing", "impossible" or a number.'
+                f"codes gives {code!r} the meaning {meaning!r}. "
+                'Use "missing", "impossible", "fixed" or a number.'
             )
         value = _MEANINGS[word] if word in _MEANINGS else _number(word)
         if not is_number(key):

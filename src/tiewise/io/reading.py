@@ -45,6 +45,7 @@ def read(
     missing: Source | None = None,
     absent: Source | None = None,
     impossible: Source | None = None,
+    fixed: Source | None = None,
     covariates: Mapping[str, Source] | None = None,
     directed: bool | None = None,
     groups: str | bool | None = None,
@@ -66,13 +67,14 @@ def read(
         missing: The couples that were not observed, or the actors who did not answer, optionally by `wave`.
         absent: The actors who were not there, optionally by `wave`.
         impossible: The couples that cannot have a tie, optionally by `wave`.
+        fixed: The ties that could not be otherwise, and so are not modelled, optionally by `wave`.
         covariates: Dyadic covariates by name, each a list of couples or a matrix.
         directed: Whether ties have a direction, if the source does not say.
         groups: The attribute between whose groups no tie is possible, or False for none.
         shape: The layout of the table of ties, if that is ambiguous.
         columns: The names of the columns that hold the source, target, wave, relation, value or id.
         nominations: How the names of a survey's columns of nominations start, one per relation.
-        codes: What some values mean: missing, impossible, or another number.
+        codes: What some values mean: missing, impossible, fixed, or another number.
         wave_order: The names of all waves, earliest first.
         factors: The attributes to keep as text, although they hold numbers.
         sep: The character between the cells of text files.
@@ -92,7 +94,7 @@ def read(
     if not isinstance(covariates, Mapping | None):
         raise DataError('covariates is a dict by name, such as {"distance": "distance.csv"}.')
     options = Options(**{name: chosen[name] for name in Options.__dataclass_fields__ if name in chosen})
-    parts = {"nodes": nodes, "missing": missing, "absent": absent, "impossible": impossible}
+    parts = {"nodes": nodes, "missing": missing, "absent": absent, "impossible": impossible, "fixed": fixed}
 
     found = Gatherer(options).gather(source, parts, covariates or {})
     found.relations = list(dict.fromkeys(map(str, chosen.get("relations", ()))))

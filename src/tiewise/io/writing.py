@@ -62,6 +62,7 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
     others = {
         "missing": couple_frame(network, network.missing).drop(columns="value"),
         "impossible": couple_frame(network, network.impossible).drop(columns="value"),
+        "fixed": couple_frame(network, network.fixed).drop(columns="value"),
         "absent": pd.DataFrame(
             {"id": [network.ids[k] for k in actor], "wave": [network.wave_names[k] for k in wave]}
         ),

@@ -17,7 +17,7 @@ Held = Literal["dyads", "as read", "none"]
 
 
 def frozen(base: Base) -> Base:
-    """Marks the couples of a modelled base that keep their state: impossible, or conditioned on."""
+    """Marks the couples of a modelled base that keep their state: impossible, fixed, or conditioned on."""
     return replace(base, role="frozen")
 
 
@@ -126,14 +126,14 @@ def marked_ties(binding: Binding, doubtful: Couples) -> tuple[Ties, Ties]:
     frame, network = binding.frame, binding.frame.network
     marks, guesses = {}, {}
     for base, relation in zip(binding.modelled, binding.relations, strict=True):
-        impossible = stacked(
-            frame.to_nodes(wave, network.impossible_couples(wave, relation)) for wave in frame.waves
+        structural = stacked(
+            frame.to_nodes(wave, network.structural_couples(wave, relation)) for wave in frame.waves
         )
         unknown = {wave: network.unobserved_couples(wave, relation) for wave in frame.waves}
-        marks[frozen(base)] = impossible | doubtful
+        marks[frozen(base)] = structural | doubtful
         marks[hidden(base)] = stacked(frame.to_nodes(*item) for item in unknown.items()) - marks[frozen(base)]
         guessed = (
             frame.to_nodes(wave, _guess(network, base.name, wave, unknown[wave])) for wave in frame.waves
         )
-        guesses[base] = stacked(guessed) - impossible
+        guesses[base] = stacked(guessed) - structural
     return {base: couples for base, couples in marks.items() if len(couples)}, guesses

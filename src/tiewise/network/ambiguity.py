@@ -28,7 +28,8 @@ def open_questions(network: "Network", relations: Iterable[int]) -> list[str]:
 
 
 def _about_values(network: "Network", relation: int) -> str:
-    values = network.tie_table.value[network.tie_table.relation == relation]
+    ties = network.tie_table
+    values = ties.value[(ties.relation == relation) & ~ties.among(network.fixed)]
     if not len(values) or values.min() == values.max():
         return ""
     which = f"The {network.relation_names[relation]} ties" if len(network.relation_names) > 1 else "The ties"
@@ -37,5 +38,5 @@ def _about_values(network: "Network", relation: int) -> str:
     return (
         f"{which} have the values {shown}. Say which count as a tie, with select(min_value=...) or "
         "select(max_value=...) (--min-value, --max-value). If some are codes, declare them when reading, "
-        'as in codes={9: "missing", 10: "impossible"}.'
+        'as in codes={9: "missing", 10: "impossible", 11: "fixed"}.'
     )

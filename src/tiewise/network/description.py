@@ -100,6 +100,7 @@ def headline(network: Network) -> str:
         "absence": int(network.absent.sum()),
         "unobserved couple": len(network.missing),
         "impossible couple": len(network.impossible),
+        "fixed tie": len(network.fixed),
     }
     return "; ".join(parts + [counted(count, noun) for noun, count in others.items() if count])
 

@@ -28,6 +28,8 @@ def with_ties(network: "Network", drawn: Mapping[tuple[int, int], Couples]) -> "
         kept &= (table.wave != wave) | (table.relation != relation)
         if len(network.missing):
             couples = couples - network.unobserved_couples(wave, relation)
+        if len(network.fixed):
+            couples = couples | network.fixed_couples(wave, relation)
         parts.append(TieTable.of(couples, wave, relation))
     # Drawn ties have no value, so the relation's other waves lose theirs.
     others = replace(table, value=np.where(binary, 1.0, table.value))[kept]
@@ -42,16 +44,22 @@ def with_waves(network: "Network", names: Sequence[int | str]) -> "Network":
     last = len(network.wave_names) - 1
     rows = np.minimum(np.arange(len(waves)), last)
 
-    def carried(table: TieTable) -> TieTable:
+    def copies(table: TieTable) -> list[TieTable]:
         latest = table[table.wave == last]
-        copies = [replace(latest, wave=np.full(len(latest), wave)) for wave in range(last + 1, len(waves))]
-        return TieTable.joined([table, *copies])
+        return [replace(latest, wave=np.full(len(latest), wave)) for wave in range(last + 1, len(waves))]
+
+    def carried(table: TieTable) -> TieTable:
+        return TieTable.joined([table, *copies(table)])
+
+    fixed_ties = network.tie_table[network.tie_table.among(network.fixed)]
 
     return replace(
         network,
         wave_names=waves,
         absent=network.absent[rows],
         impossible=carried(network.impossible),
+        fixed=carried(network.fixed),
+        tie_table=TieTable.joined([network.tie_table, *copies(fixed_ties)]),
         covariates={name: carried(table) for name, table in network.covariates.items()},
         attributes={
             name: replace(attribute, values=attribute.values[rows]) if attribute.changes else attribute

@@ -28,7 +28,8 @@ def by_wave(network: "Network") -> tuple[pd.DataFrame, pd.DataFrame]:
         possible = others - _named(network, network.impossible_couples(wave, relation))
         named, unknown = _named(network, ties), _named(network, holes)
         # Of an undirected actor who did not answer, only the ties that others reported are known.
-        silent = (unknown > 0) & (unknown + (0 if network.directed else named) == possible)
+        known_anyway = _named(network, network.fixed_couples(wave, relation)) if network.directed else named
+        silent = (unknown > 0) & (unknown + known_anyway == possible)
         who = {"absent": ~present, "silent": silent, "friendless": present & ~silent & (named == 0)}
         sides = 1 if network.directed else 2
         answered = ties - holes.reversed()
@@ -56,6 +57,8 @@ def by_transition(network: "Network") -> pd.DataFrame:
     for (relation, name), wave in product(enumerate(network.relations), range(1, len(network.waves))):
         before = known_at(network, network.tie_couples(wave - 1, relation), wave, relation)
         after = known_at(network, network.tie_couples(wave, relation), wave - 1, relation)
+        fixed = network.fixed_couples(wave, relation)
+        before, after = before - fixed, after - fixed
         kept = len(before & after)
         formed, ended = len(after) - kept, len(before) - kept
         names = network.wave_names[wave - 1 : wave + 1]

@@ -51,6 +51,8 @@ class Network:
     origin: str = ""
     """The Python that makes these data again, where there is any."""
     citation: str = ""
+    fixed: TieTable = field(default_factory=lambda: TieTable.joined([]))
+    """Those of the ties that could not be otherwise. No model explains them, but every model sees them."""
 
     def __repr__(self) -> str:
         from tiewise.network.description import headline
@@ -141,7 +143,7 @@ class Network:
         return extension.with_waves(self, names)
 
     def with_ties(self, drawn: Mapping[tuple[int, int], Couples]) -> "Network":
-        """These data with other ties at some (wave, relation). Unobserved couples stay unobserved."""
+        """These data with other ties at some (wave, relation). Unobserved and fixed couples stay so."""
         return extension.with_ties(self, drawn)
 
     def require_unambiguous(self, relations: list[int]) -> None:
@@ -159,6 +161,14 @@ class Network:
     def impossible_couples(self, wave: int, relation: int = 0) -> Couples:
         """Structural zeros between present actors of one group."""
         return self.impossible.couples_at(wave, relation)
+
+    def fixed_couples(self, wave: int, relation: int = 0) -> Couples:
+        """Structural ones, which are among the `tie_couples`."""
+        return self.fixed.couples_at(wave, relation)
+
+    def structural_couples(self, wave: int, relation: int = 0) -> Couples:
+        """The impossible couples and the fixed ties: those that are not left to chance."""
+        return self.impossible_couples(wave, relation) | self.fixed_couples(wave, relation)
 
     def allows(self, table: TieTable) -> Bools:
         """Which rows join two actors who are present at the row's wave and in one group."""

@@ -32,12 +32,13 @@ def select(
         return network
     values = network.tie_table.value
     kept = (values >= (-np.inf if low is None else low)) & (values <= (np.inf if high is None else high))
-    if len(values) and not kept.any():
+    fixed = network.tie_table.among(network.fixed)
+    if len(free := values[~fixed]) and not kept[~fixed].any():
         raise DataError(
-            f"No tie is left: the values run from {values.min():g} to {values.max():g}. "
+            f"No tie is left: the values run from {free.min():g} to {free.max():g}. "
             "Change min_value or max_value."
         )
-    return replace(network, tie_table=network.tie_table[kept], values_chosen=True)
+    return replace(network, tie_table=network.tie_table[kept | fixed], values_chosen=True)
 
 
 def _check_bounds(*bounds: object) -> None:
@@ -64,6 +65,7 @@ def _renumbered(network: "Network", new: Ints, *columns: str) -> "Network":
         tie_table=moved(network.tie_table),
         missing=moved(network.missing),
         impossible=moved(network.impossible),
+        fixed=moved(network.fixed),
         covariates={name: moved(table) for name, table in network.covariates.items()},
     )
 

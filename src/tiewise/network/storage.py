@@ -33,6 +33,8 @@ def export_network(network: Network) -> tuple[dict[str, Any], dict[str, Array]]:
     values |= {name: list(getattr(network, name)) for name in [*_NAMES, "notes", "covariates"]}
     arrays: dict[str, Array] = {"absent": network.absent, "group": network.group}
     tables = {name: getattr(network, name) for name in _TABLES}
+    if len(network.fixed):
+        tables["fixed"] = network.fixed
     tables |= {f"covariate{k}": table for k, table in enumerate(network.covariates.values())}
     for name, table in tables.items():
         arrays |= {f"{name}.{column}": getattr(table, column) for column in _COLUMNS}
@@ -59,6 +61,8 @@ def import_network(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Ne
     _require(network.allows(layers).all(), "couples of absent or separate actors")
     _require(len(layers.distinct()) == len(layers), "couples")
     _require((np.isfinite(layers.value) & (layers.value != 0)).all(), "values")
+    _require(network.fixed.among(network.tie_table).all(), "fixed ties")
+    _require(len(network.fixed.distinct()) == len(network.fixed), "fixed ties")
     return network
 
 
@@ -110,6 +114,7 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
     return Network(
         **parts,
         **{name: table(name, 0) for name in _TABLES},  # type: ignore[arg-type]
+        fixed=table("fixed", 0) if "fixed.source" in arrays else TieTable.joined([]),
         absent=absent,
         group=group,
         notes=_items(values["notes"], str, "notes"),

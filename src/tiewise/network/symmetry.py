@@ -31,6 +31,7 @@ def undirected(network: "Network", rule: str) -> "Network":
         tie_table=ties,
         missing=missing[~missing.among(ties)],
         impossible=_merged(network.impossible, not either),
+        fixed=_merged(network.fixed, either),
         covariates={name: _merged(table, either) for name, table in network.covariates.items()},
     )
 

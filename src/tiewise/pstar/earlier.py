@@ -34,10 +34,10 @@ def _earlier(binding: Binding) -> dict[Base, Base]:
     return {base: before for base in binding.modelled if (before := replace(base, lag=1)) in binding.bases}
 
 
-def _before(binding: Binding, base: Base, impossible: bool = False) -> Couples:
-    """The couples that were unobserved, or else impossible, at the wave before."""
+def _before(binding: Binding, base: Base, structural: bool = False) -> Couples:
+    """The couples that were unobserved, or else impossible or fixed, at the wave before."""
     frame, network = binding.frame, binding.frame.network
-    listed = network.impossible_couples if impossible else network.unobserved_couples
+    listed = network.structural_couples if structural else network.unobserved_couples
     relation = network.relation_names.index(base.name)
     return stacked(frame.to_nodes(wave, listed(wave - 1, relation)) for wave in frame.waves)
 
@@ -59,7 +59,7 @@ def _reversed(forward: Problem, conditioned: bool) -> Problem:
     for base in binding.modelled:
         ties.pop(hidden(base), None)
     for base, before in earlier.items():
-        unknown, held = _before(binding, base), _before(binding, base, impossible=True) | doubtful
+        unknown, held = _before(binding, base), _before(binding, base, structural=True) | doubtful
         ties[base], ties[before] = ties[before], later[base] if conditioned else ties[base]
         if problem.constraints:
             ties[base] -= unknown
