@@ -52,6 +52,10 @@ class Count:
 
     scale: float | Floats = 1.0
     """A factor on the statistics, or one per block."""
+    operator_scale: float | Floats = 1.0
+    """The part of `scale` that operators gave: -1 under Diss, 0 in the blocks that ByWave leaves out."""
+    factors: Sequence["Count"] = ()
+    """Of a product: its two counts, the first varying fastest. Marginal effects follow them."""
     per_block: bool = False
     """It is a count of ties times `scale`, so any term can interact with it."""
     nodes: Bools | None = None

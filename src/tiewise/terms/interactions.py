@@ -46,7 +46,14 @@ def product(context: Context, first: Count, second: Count) -> Count:
             "A term with an estimated decay cannot interact. Fix its decay, as in gwesp(0.5)."
         )
     if first.per_block or second.per_block:
-        return replace(first if second.per_block else second, names=names, labels=labels, scale=scale)
+        return replace(
+            first if second.per_block else second,
+            names=names,
+            labels=labels,
+            scale=scale,
+            operator_scale=first.operator_scale * second.operator_scale,
+            factors=[first, second],
+        )
     bases = {base for layer in (*first.layers, *second.layers) for base in layer.bases}
     modelled, *others = filter(context.is_modelled, bases)
     if others:
@@ -65,6 +72,8 @@ def product(context: Context, first: Count, second: Count) -> Count:
         scale=scale,
         nodes=context.nodes,
         parts=[first, second],
+        operator_scale=first.operator_scale * second.operator_scale,
+        factors=[first, second],
     )
 
 

@@ -29,6 +29,8 @@ def _prefixed(counts: list[Count], name: str, words: str, scale: float | Floats 
                 f"{words}: {label[0].lower()}{label[1:]}".replace("density: ", "") for label in count.labels
             ],
             scale=count.scale * scale,
+            operator_scale=count.operator_scale * scale,
+            factors=_prefixed([*count.factors], name, words, scale),
             per_block=False,
         )
         for count in counts
