@@ -26,6 +26,7 @@ class Options:
     codes: Mapping[Any, Any] = field(default_factory=dict)
     wave_order: Sequence[int | str] = ()
     factors: Sequence[str] = ()
+    level_order: Mapping[str, Sequence[str]] = field(default_factory=dict)
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None

@@ -100,6 +100,8 @@ class Attribute:
     """Waves by actors; one row if it never changes. Floats with NaN for blank, or text objects with None."""
     problem: str | None = None
     """Why no model may use it, found in reading. It does no harm until a term asks for it."""
+    order: tuple[str, ...] = ()
+    """The order of its levels, if the source declares one, as an R factor or a pandas Categorical does."""
 
     @property
     def numeric(self) -> bool:

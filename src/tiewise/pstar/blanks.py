@@ -114,5 +114,5 @@ def with_drawn_attributes(
     for _ in range(_SWEEPS):
         for choice in choices:
             choice.redraw(columns, random, run)
-    filled = {name: Attribute(table) for name, table in values.items()}
+    filled = {name: replace(network.attributes[name], values=table) for name, table in values.items()}
     return replace(network, attributes={**network.attributes, **filled})
