@@ -144,7 +144,7 @@ def test_codes_need_a_meaning_before_a_model(file):
     path = file("0 1 9 10\n1 0 11 10\n0 0 0 10\n10 10 10 10\n", "siena.dat")
     with pytest.raises(tw.DataError, match=r"values 1, 9, 10 and 11.*min_value.*codes"):
         tw.read(path).require_unambiguous([0])
-    network = tw.read(path, codes={9: "missing", "10": "impossible", 11: 1})
+    network = tw.read(path, codes={9: "missing", "10": "impossible", 11: "fixed"})
     network.require_unambiguous([0])
     assert pairs(network) == [("1", "2"), ("2", "1"), ("2", "3")]
     assert (len(network.missing), len(network.impossible), network.absent[0].tolist()) == (1, 0, [0, 0, 0, 1])
