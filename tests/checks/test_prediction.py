@@ -23,7 +23,7 @@ def test_probabilities_name_actors_and_keep_unobserved_apart_from_no_tie():
 def test_marginal_effects_have_normal_intervals():
     model = Coins(network_of([np.zeros((3, 3), bool)] * 2))
     row = marginal_effects(model, (0.1, 0.8), level=0.9).loc["previous"]
-    assert row.tolist() == pytest.approx([0.7, 0.1, 0.7 - 0.1644854, 0.7 + 0.1644854])
+    assert row.tolist()[:4] == pytest.approx([0.7, 0.1, 0.7 - 0.1644854, 0.7 + 0.1644854])
 
 
 def test_the_planted_tie_and_actor_are_the_worst_explained():

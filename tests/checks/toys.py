@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from tiewise.model.effects import MarginalEffects
 from tiewise.network import Couples, Network, TieTable
 
 
@@ -97,4 +98,5 @@ class Coins:
             yield draw
 
     def marginal_effects(self, estimate):
-        return ["previous"], np.array([estimate[1] - estimate[0]]), np.array([[0.01]])
+        step = np.array([estimate[1] - estimate[0]])
+        return MarginalEffects(["previous"], step, np.array([[0.01]]), ["step from 0 to 1"], ["6 pairs"])

@@ -243,9 +243,10 @@ class Fit(Displayed):
         return Scores(**vars(scores(self.model, self.estimate, held_out, wave=wave, n=n, seed=seed)))
 
     def marginal_effects(self) -> pd.DataFrame:
-        """Give the slope of a tie's probability in each predictor, averaged over the couples.
+        """Give each predictor's average effect on the probability of a tie, among the pairs at risk.
 
-        A slope is not the difference that a whole step from 0 to 1 makes. For that, use predict or log_odds.
+        It is a step for a predictor with two values or a level of a factor, and otherwise a slope. Products
+        move with their parts. The columns `kind` and `among` say in words what each effect is.
         """
         from tiewise.checks.prediction import marginal_effects
 

@@ -71,13 +71,15 @@ def tie_probabilities(model: Model, estimate: Estimate, *, seed: int | None = No
 
 
 def marginal_effects(model: Model, estimate: Estimate, *, level: float = 0.95) -> pd.DataFrame:
-    """The slope of a tie's probability in each predictor, averaged over the couples."""
+    """What each predictor does to the probability of a tie, on average among the pairs at risk."""
     check_level(level)
-    names, effects, covariance = model.marginal_effects(estimate)
-    errors = np.sqrt(np.maximum(np.diag(covariance), 0))
+    found = model.marginal_effects(estimate)
+    errors = np.sqrt(np.maximum(np.diag(found.covariance), 0))
     reach = normal_quantile(level) * errors
-    columns = {"effect": effects, "std_error": errors, "lower": effects - reach, "upper": effects + reach}
-    return pd.DataFrame(columns, index=pd.Index(names, name="name"))
+    columns = {"effect": found.values, "std_error": errors}
+    columns |= {"lower": found.values - reach, "upper": found.values + reach}
+    table = pd.DataFrame(columns, index=pd.Index(found.names, name="name"))
+    return table.assign(kind=found.kinds, among=found.among)
 
 
 def surprises(model: Model, estimate: Estimate, *, n: int = 10, seed: int | None = None) -> Surprises:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.cells import probabilities
+from tiewise.dyadic.cells import CELLS, TIE, UNOBSERVED, probabilities
 from tiewise.dyadic.coefficients import Coefficients
 from tiewise.dyadic.design import Design
 from tiewise.dyadic.dyads import Dyads
+from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate
 from tiewise.running import Run
 
@@ -26,19 +27,31 @@ def some_parameters(estimate: Estimate, count: int, random: np.random.Generator)
     return [rows[k] for k in np.resize(random.permutation(len(rows)), count)]
 
 
-def _spaced_parameters(estimate: Estimate) -> Floats:
+def spaced_parameters(estimate: Estimate) -> Floats:
     rows = all_parameters(estimate)
     return rows[:: max(len(rows) // _AVERAGED_DRAWS, 1)].astype(float)
 
 
 def mean_cells(design: Design, estimate: Estimate) -> Floats:
     """The four cells by dyads."""
-    rows, total = _spaced_parameters(estimate), np.zeros((4, len(design.outcomes)))
+    rows, total = spaced_parameters(estimate), np.zeros((4, len(design.outcomes)))
     with Run("Prediction", n_jobs=1) as run:
         for done, parameters in enumerate(rows):
             total += probabilities(design.marginal, design.odds(parameters), design.outcomes)
             run.report(done / len(rows))
     return total / len(rows)
+
+
+def given_reverse(dyads: Dyads, design: Design, estimate: Estimate, wave: int) -> Floats:
+    """The probability of each modelled tie of a wave, given its reverse where that was observed."""
+    rows = dyads.rows[wave]
+    cells, states = mean_cells(design.within(rows), estimate), dyads.states[rows]
+    chances = []
+    for side, tied in enumerate(np.array(CELLS).T == TIE):
+        reverse = np.array(CELLS)[:, 1 - side, None]
+        likely = cells * ((reverse == states[:, 1 - side]) | (states[:, 1 - side] >= UNOBSERVED))
+        chances.append(likely[tied].sum(axis=0) / likely.sum(axis=0))
+    return np.column_stack(chances)[dyads.modelled[rows]]
 
 
 def _slopes(dyads: Dyads, design: Design, parameters: Floats) -> Floats:
@@ -55,7 +68,7 @@ def _slopes(dyads: Dyads, design: Design, parameters: Floats) -> Floats:
 
 def marginal_effects(
     dyads: Dyads, design: Design, coefficients: Coefficients, estimate: Estimate
-) -> tuple[list[str], Floats, Floats]:
+) -> MarginalEffects:
     """A symmetric predictor changes for both ties of a dyad at once. In the j family `rho` moves no tie."""
     shares = np.zeros((len(coefficients.names), 3))
     both = design.levels[:, dyads.possible.all(axis=1)]
@@ -69,7 +82,7 @@ def marginal_effects(
         values = coefficients.report @ parameters[: design.coefficients]
         return np.asarray(values * (shares @ _slopes(dyads, design, parameters)))[kept]
 
-    names, rows = [coefficients.names[k] for k in kept], _spaced_parameters(estimate)
+    names, rows = [coefficients.names[k] for k in kept], spaced_parameters(estimate)
     found = np.array([effects(parameters) for parameters in rows])
     if estimate.draws is None:
         steps = 0.01 * estimate.arrays["error_axes"].T
@@ -77,4 +90,5 @@ def marginal_effects(
         spread = spread.reshape(len(steps), len(kept))
     else:
         spread = (found - found.mean(axis=0)) / np.sqrt(len(found) - 1)
-    return names, found.mean(axis=0), spread.T @ spread
+    words = ["slope"] * len(names), ["all pairs"] * len(names)
+    return MarginalEffects(names, found.mean(axis=0), spread.T @ spread, *words)

@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.tally import outcome_changes
 from tiewise.formula import Formula
-from tiewise.model.binding import bind
+from tiewise.model.binding import Binding, bind
 from tiewise.model.given import given_ties, stacked
 from tiewise.model.layout import Layout
 from tiewise.model.timing import deepest_lag
@@ -40,6 +40,19 @@ def couple_predictors(
 
     Only the actors of `couples` need attributes. Each couple lies within a group.
     """
+    binding = couple_binding(network, formula, waves, couples, levels, lag)
+    values = couple_changes(binding, couples)
+    return Predictors(binding.names, binding.labels, values, binding.levels)
+
+
+def couple_binding(
+    network: Network,
+    formula: Formula,
+    waves: Sequence[int],
+    couples: Sequence[Couples],
+    levels: Mapping[str, list[Any]] | None = None,
+    lag: int | None = 0,
+) -> Binding:
     absent = np.ones_like(network.absent)
     for wave, own in zip(waves, couples, strict=True):
         absent[wave, own.source] = absent[wave, own.target] = False
@@ -52,7 +65,12 @@ def couple_predictors(
                 f"{count.names[0]} is not a predictor of single ties: it depends on other ties, or is an "
                 "offset. Use terms of attributes, covariates and earlier waves here, or fit it with ergm."
             )
-    layout = Layout(binding)
-    nodes = stacked(frame.to_nodes(wave, own) for wave, own in zip(waves, couples, strict=True))
-    values = outcome_changes(layout.tally(given_ties(binding)[0]), nodes.source, nodes.target, [(0, False)])
-    return Predictors(binding.names, binding.labels, values[:, 0], binding.levels)
+    return binding
+
+
+def couple_changes(binding: Binding, couples: Sequence[Couples]) -> Floats:
+    """For the couples of each of the binding's waves."""
+    frame, layout = binding.frame, Layout(binding)
+    nodes = stacked(frame.to_nodes(wave, own) for wave, own in zip(frame.waves, couples, strict=True))
+    tally = layout.tally(given_ties(binding)[0])
+    return outcome_changes(tally, nodes.source, nodes.target, [(0, False)])[:, 0]

@@ -6,6 +6,7 @@ from typing import Protocol
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
+from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.network import Couples, Network
 
@@ -63,8 +64,8 @@ class Model(Protocol):
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         """For `modelled_couples`: the probability of a tie, knowing no other tie of that wave."""
 
-    def marginal_effects(self, estimate: Estimate) -> tuple[list[str], Floats, Floats]:
-        """Names, average effects on the probability of a tie, and the covariance of those effects."""
+    def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
+        """Average effects on the probability of a tie, as `model.effects` defines them."""
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         """The log-likelihood at the estimate, or a TiewiseError that says why there is none."""

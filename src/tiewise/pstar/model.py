@@ -12,6 +12,7 @@ from tiewise.errors import DataError, TiewiseError
 from tiewise.formula import parse
 from tiewise.model.binding import bind
 from tiewise.model.counting import counter
+from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.given import Held, frozen, stacked
 from tiewise.model.timing import modelled_frame
@@ -24,6 +25,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import Distribution
 from tiewise.pstar.tapering import taper_weights
 from tiewise.running import Run
+from tiewise.terms.count import Dependence
 from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base
 
@@ -168,30 +170,40 @@ class PStarModel:
                     network = next(next_waves(network, wave, 1))
                 yield network
 
+    @property
+    def dependent(self) -> bool:
+        return self.problem.dependence is Dependence.NETWORK or self.tapered or bool(self.problem.constraints)
+
+    def _imputes(self, estimate: Estimate) -> bool:
+        """Whether unobserved ties must be simulated. Pseudolikelihood was fitted to guesses at them."""
+        return self.dependent and self.problem.has_hidden and estimate.method != "mple"
+
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
         with Run("Predicting") as run:
-            seeds = np.random.SeedSequence(seed)
-            return prediction.tie_probabilities(
-                self.distribution(estimate), self._base(relation), couples, seeds, run
+            distribution, seeds = self.distribution(estimate), np.random.SeedSequence(seed)
+            return prediction.given_none(
+                distribution, self._base(relation), couples, not self.dependent, seeds, run
             )
 
-    def marginal_effects(self, estimate: Estimate) -> tuple[list[str], Floats, Floats]:
-        values, direction = self._linear(estimate)
-        with Run("Marginal effects") as run:
-            effects, jacobian = prediction.marginal_effects(
-                self.problem, values + FAR * direction, values, run
+    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
+        with Run("Predicting") as run:
+            distribution, seeds = self.distribution(estimate), np.random.SeedSequence(seed)
+            return prediction.given_rest(
+                distribution, self._base(relation), couples, self._imputes(estimate), seeds, run
             )
-        # A derivative's coefficient moves by the term's own for each unit of decay.
-        for column in self.problem.binding.decays:
-            jacobian[:, column] *= values[column - 1]
-        finite = np.isfinite(estimate.limits)
-        kept = np.flatnonzero(finite & ~np.isin(estimate.names, estimate.fixed + estimate.not_log_odds))
-        return (
-            [estimate.names[k] for k in kept],
-            effects[kept],
-            jacobian[kept] @ estimate.covariance @ jacobian[kept].T,
-        )
+
+    def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
+        # It brings in SciPy, which a plain fit does without.
+        from tiewise.pstar.effects import marginal_effects
+
+        estimated = ~np.isin(estimate.names, estimate.fixed + estimate.not_log_odds)
+        columns = np.flatnonzero(np.isfinite(estimate.limits) & estimated).tolist()
+        with Run("Marginal effects") as run:
+            return marginal_effects(
+                self.distribution(estimate), estimate.covariance, columns, self._imputes(estimate), run
+            )
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         if "imputations" in estimate.arrays:
