@@ -91,7 +91,7 @@ def numpyro_draws(family, centred, network, seed):
 
 
 def tiewise_draws(family, network, seed):
-    fit = partial(getattr(tw, family), network, **PREDICTORS, n_jobs=1)
+    fit = partial(getattr(tw, family), network, **PREDICTORS, priors="published", n_jobs=1)
     fit(ess=50)
     started = time.process_time()
     draws = fit(seed=seed).estimate.draws

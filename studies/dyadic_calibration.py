@@ -49,7 +49,9 @@ def prior_draw(family, network, random):
     else:
         predictors = {"sender": "x", "density": distance, "reciprocity": distance}
         names += ["sender.x", "reciprocity", "reciprocity.absdiff.x"]
-        covariance = stats.invwishart(3, np.eye(2)).rvs(random_state=random)
+        # Huang and Wand's prior, with 2 degrees of freedom and scales of 1.
+        mixing = stats.invgamma(0.5).rvs(2, random)
+        covariance = stats.invwishart(3, np.diag(4 / mixing)).rvs(random_state=random)
         entries = ["sender_variance", "receiver_variance", "sender_receiver_covariance"]
         truth = dict(zip(entries, covariance[[0, 1, 0], [0, 1, 1]], strict=True))
     if not network.group_names:
@@ -71,7 +73,9 @@ def replicate(scenario, seed):
     predictors, priors, truth = prior_draw(family, actors, random)
     drawing, fitting = random.integers(2**31, size=2)
     (network,) = tw.simulate_dyadic(actors, family, truth, **predictors, seed=drawing)
-    fit = getattr(tw, family)(network, **predictors, priors=priors, chains=2, ess=300, n_jobs=1, seed=fitting)
+    fit = getattr(tw, family)(
+        network, **predictors, priors=priors, pool=True, chains=2, ess=300, n_jobs=1, seed=fitting
+    )
     spaced = fit.draws.iloc[np.linspace(0, len(fit.draws) - 1, DRAWS).astype(int)]
     unconverged = any("did not converge" in note for note in fit.estimate.notes)
     return [(scenario, name, np.sum(spaced[name] < value), unconverged) for name, value in truth.items()]

@@ -35,7 +35,7 @@ TRUTH = {
 
 
 def replicate(size, slope, seed):
-    """Draw predictors and a network, and fit j2 under its default priors."""
+    """Draw predictors and a network, and fit j2 under the paper's priors."""
     random = np.random.default_rng(seed)
     ids = [str(actor) for actor in range(size)]
     nodes = pd.DataFrame(
@@ -45,7 +45,9 @@ def replicate(size, slope, seed):
     roster = tw.read([], nodes=nodes, covariates={"digraph": digraph}, directed=True)
     truth, (drawing, fitting) = TRUTH | {SLOPE: slope}, random.integers(2**31, size=2)
     (network,) = tw.simulate_dyadic(roster, "j2", truth, **PREDICTORS, seed=drawing)
-    estimate = tw.j2(network, **PREDICTORS, chains=2, ess=400, n_jobs=1, seed=fitting).estimate
+    estimate = tw.j2(
+        network, **PREDICTORS, priors="published", chains=2, ess=400, n_jobs=1, seed=fitting
+    ).estimate
     true = np.array([truth[name] for name in estimate.names])
     lower99, lower95, upper95, upper99 = np.quantile(
         estimate.draws, [0.005, 0.025, 0.975, 0.995], axis=(0, 1)

@@ -48,7 +48,7 @@ def test_without_actor_effects_the_estimates_have_closed_forms(lawyers):
 
 @families
 def test_errors_of_effects_invert_the_information_under_the_constraints(fit, survey, slope):
-    found = fit(survey(size=16).network, density='nodematch("sex")')
+    found = fit(survey(size=16).network, pool=True, density='nodematch("sex")')
     design, parameters = found.model.design, found.estimate.arrays["parameters"].ravel()
     effects = found.model.effect_names().merge(found.actor_effects)
     groups = effects["actor"].str[1:].astype(int) % 3
@@ -139,7 +139,7 @@ def test_an_empty_network_says_nothing_of_reciprocity(fit, actor_effects):
 
 
 def test_j1_follows_reciprocity_to_infinity_where_the_likelihood_has_corners(survey):
-    fit = tw.j1(survey(size=5).network)
+    fit = tw.j1(survey(size=5).network, pool=True)
     assert fit.table.loc["reciprocity", "estimate"] == np.inf
     assert "corners" in str(fit)
     design, parameters = fit.model.design, fit.estimate.arrays["parameters"].ravel()
@@ -156,3 +156,10 @@ def test_a_non_respondent_has_no_sender_effect_in_j1():
     ties[4] = np.nan
     effects = tw.j1(network_of(ties)).actor_effects
     assert effects.loc[effects["estimate"].isna(), ["actor", "effect"]].values.tolist() == [["5", "sender"]]
+
+
+@families
+def test_a_predictor_far_from_zero_changes_no_slope(fit, lawyers):
+    network = lawyers.with_attribute("stamp", lawyers.nodes["age"].to_numpy() + 1e9)
+    near, far = (fit(network, sender=x, actor_effects=False).table for x in ("age", "stamp"))
+    np.testing.assert_allclose(far.iloc[1:, :2], near.iloc[1:, :2], rtol=1e-5)

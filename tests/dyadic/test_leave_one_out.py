@@ -42,7 +42,7 @@ def test_fits_are_compared_dyad_by_dyad_whatever_the_roster(lawyers):
 
 
 def test_arviz_gets_the_draws_the_effects_and_the_same_loo(survey):
-    fit = tw.j2(survey().network, ess=300, seed=1)
+    fit = tw.j2(survey().network, pool=True, ess=300, seed=1)
     tree = tw.to_arviz(fit, log_likelihood=True)
     effects = fit.actor_effects.set_index(["effect", "actor"])["estimate"]
     assert tree.posterior["density"].mean() == pytest.approx(fit.table.loc["density", "estimate"])

@@ -43,7 +43,7 @@ def test_given_effects_are_used_and_wrong_values_refused():
 )
 def test_draws_keep_the_gaps_and_match_the_predictions(family, options, survey):
     data = survey(size=9, directed=family != "b2")
-    fit = getattr(tw, family)(data.network, density='nodematch("sex")', seed=1, **options)
+    fit = getattr(tw, family)(data.network, pool=True, density='nodematch("sex")', seed=1, **options)
     draws = np.array(
         [
             draw.to_matrix(wave=2).reindex(index=data.ids, columns=data.ids)
@@ -94,7 +94,7 @@ def test_a_forecast_feeds_each_wave_into_the_next(survey):
     for draw in fit.model.forecast(fit.estimate, 2, 60, seed=1):
         couples = fit.model.modelled_couples(1, 0)
         np.add.at(counts, tuple(couples.among(draw.tie_couples(wave)).astype(int) for wave in (2, 3)), 1)
-        assert len(draw.unobserved_couples(1)) == len(fit.network.unobserved_couples(1))
+        assert not len(draw.unobserved_couples(1))
     assert counts[:, 1] / counts.sum(axis=1) == pytest.approx([formed, kept], abs=0.025)
 
 

@@ -11,7 +11,7 @@ from tiewise.dyadic.fitting import fit
 from tiewise.dyadic.model import DyadicModel
 from tiewise.dyadic.simulation import from_values
 from tiewise.dyadic.specification import FAMILIES, PARTS, Specification
-from tiewise.errors import TiewiseError, listing
+from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
@@ -27,11 +27,16 @@ _ARGUMENTS = {
     "actor": 'Attributes of the actors, added at both ends of a tie, such as "status + age".',
     "density": 'Predictors of a tie: terms of ergm that depend on no other tie, such as nodematch("office").',
     "reciprocity": "Predictors of reciprocity: such terms that are the same for both ties of a dyad.",
+    "lag": "When to read attributes that change: 1 is the wave before, as a test of selection needs, and 0 "
+    "is the modelled wave. A term's own lag= comes first.",
+    "pool": "Treat several waves as independent, given the actors' effects, where no predictor reads the "
+    "earlier tie.",
     "actor_effects": "Give each actor a fixed sender effect and a fixed receiver effect.",
     "group_effects": "With several groups, give each its own random density and reciprocity.",
     "center": "Centre the predictors, so that the intercepts hold at their means.",
     "method": "Sample the posterior, or maximise Laplace's approximation to the likelihood.",
-    "priors": 'Priors that replace the defaults, by name, each written as in "normal(-2, 1)".',
+    "priors": 'Priors that replace the defaults, by name, each written as in "normal(-2, 1)"; or '
+    '"published", for those of Zijlstra (2017).',
     "ess": "The effective sample size that every parameter must reach.",
     "chains": "The number of Markov chains.",
     "start": "Values to start from, by name.",
@@ -55,6 +60,8 @@ def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicMod
     """The model that a fit's options describe."""
     if family not in FAMILIES:
         raise TiewiseError(f"There is no dyadic model {family!r}. The models are {listing(FAMILIES)}.")
+    if options.get("lag") is not None:
+        check_count("lag", options["lag"], 0)
     asked = Specification(
         family,
         {part: options[part] for part in PARTS if options.get(part) is not None},
@@ -62,6 +69,7 @@ def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicMod
         actor_effects=options.get("actor_effects", True),
         group_effects=options.get("group_effects", True),
         priors=options.get("priors") or {},
+        lag=options.get("lag"),
     )
     return DyadicModel(network, asked)
 
@@ -72,13 +80,35 @@ def _named(option: str, given: Any) -> dict[str, Any]:
     return dict(given.items())
 
 
+def _priors(given: Any) -> dict[str, Any] | str:
+    if not isinstance(given, str):
+        return _named("priors", given)
+    if given != "published":
+        raise TiewiseError(
+            f'priors must be a dict by name, such as {{"density": "normal(-2, 1)"}}, '
+            f'or "published", not {given!r}.'
+        )
+    return given
+
+
+def _require_memory(model: DyadicModel) -> None:
+    if len(model.modelled_waves) > 1 and not model.remembers:
+        raise DataError(
+            f"{len(model.modelled_waves)} waves would be modelled, and no predictor lets a tie depend on "
+            "whether it was there at the wave before. Ties that last would count as new evidence at every "
+            "wave, and the standard errors would be too small. Add memory to density=, or choose one wave "
+            "with select(waves=...). If the waves really are independent, give pool=True (--pool)."
+        )
+
+
 def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
     options: dict[str, Any] = dict(arguments, seed=chosen_seed(arguments["seed"]))
     network, method = options.pop("network"), options.get("method", "exact")
     chains, ess = options.get("chains", 1), options.get("ess", 1)
-    options |= {
-        name: _named(name, options[name]) for name in ("priors", "start") if options.get(name) is not None
-    }
+    if options.get("start") is not None:
+        options["start"] = _named("start", options["start"])
+    if options.get("priors") is not None:
+        options["priors"] = _priors(options["priors"])
     options = {
         name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
     }
@@ -98,6 +128,8 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
         )
     with Run(family, options["max_time"], options.get("n_jobs", 1)) as run:
         model = bind(family, network, options)
+        if not options["pool"]:
+            _require_memory(model)
         estimate = fit(model, method, options.get("start") or {}, chains, ess, options["seed"], run)
     return Fit(family, options, model, estimate)
 
@@ -110,6 +142,8 @@ def p1(
     reciprocity: str | None = None,
     sender: str | None = None,
     receiver: str | None = None,
+    lag: int | None = None,
+    pool: bool = False,
     actor_effects: bool = True,
     center: bool = False,
     max_time: float | None = None,
@@ -132,6 +166,8 @@ def j1(
     reciprocity: str | None = None,
     sender: str | None = None,
     receiver: str | None = None,
+    lag: int | None = None,
+    pool: bool = False,
     actor_effects: bool = True,
     center: bool = False,
     max_time: float | None = None,
@@ -153,10 +189,12 @@ def p2(
     receiver: str | None = None,
     density: str | None = None,
     reciprocity: str | None = None,
+    lag: int | None = None,
+    pool: bool = False,
     group_effects: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
-    priors: Mapping[str, str] | None = None,
+    priors: Mapping[str, str] | Literal["published"] | None = None,
     ess: int = 1000,
     chains: int = 4,
     start: Mapping[str, float] | None = None,
@@ -180,10 +218,12 @@ def j2(
     receiver: str | None = None,
     density: str | None = None,
     reciprocity: str | None = None,
+    lag: int | None = None,
+    pool: bool = False,
     group_effects: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
-    priors: Mapping[str, str] | None = None,
+    priors: Mapping[str, str] | Literal["published"] | None = None,
     ess: int = 1000,
     chains: int = 4,
     start: Mapping[str, float] | None = None,
@@ -205,10 +245,12 @@ def b2(
     *,
     actor: str | None = None,
     density: str | None = None,
+    lag: int | None = None,
+    pool: bool = False,
     group_effects: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
-    priors: Mapping[str, str] | None = None,
+    priors: Mapping[str, str] | Literal["published"] | None = None,
     ess: int = 1000,
     chains: int = 4,
     start: Mapping[str, float] | None = None,
@@ -232,6 +274,7 @@ def simulate_dyadic(
     actor: str | None = None,
     density: str | None = None,
     reciprocity: str | None = None,
+    lag: int = 0,
     group_effects: bool = True,
     center: bool | None = None,
     n: int = 1,
@@ -239,7 +282,8 @@ def simulate_dyadic(
 ) -> list[Network]:
     """Draw networks on these actors from a dyadic regression with given parameters.
 
-    Each network has new random effects. As in fitting, p2, j2 and b2 centre their predictors by default.
+    Each network has new random effects, and each wave follows the simulated one before it. As in
+    fitting, p2, j2 and b2 centre their predictors by default.
     """
     model = bind(family, network, locals())
     check_count("n", n, 1, 1_000_000)

@@ -123,10 +123,11 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
     record = Record(**index)
     if record.family not in FAMILIES:
         raise ValueError(f"it names an unknown model, {record.family!r}")
+    network = import_network(index["network"], _under("network/", arrays))
     return replace(
         record,
-        options=from_format_1(record.family, record.options) if found == 1 else dict(record.options),
-        network=import_network(index["network"], _under("network/", arrays)),
+        options=from_format_1(record.family, network, record.options) if found == 1 else dict(record.options),
+        network=network,
         estimate=_import_estimate(index["estimate"], _under("estimate/", arrays)),
     )
 

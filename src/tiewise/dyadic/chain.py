@@ -16,6 +16,7 @@ from tiewise.compiling import callee, compiled
 from tiewise.dyadic.design import RECEIVER
 from tiewise.dyadic.gibbs import draw_spread, draw_tilts
 from tiewise.dyadic.guide import Guide
+from tiewise.dyadic.jumps import Jump, propose
 from tiewise.dyadic.target import (
     SLOPE,
     Likelihood,
@@ -28,7 +29,6 @@ from tiewise.dyadic.target import (
 )
 from tiewise.dyadic.tree import colour, factorise, whiten, whiten_gradient
 
-JUMP_FREEDOM = 5.0
 _ACCEPTANCE = 0.85
 _SHORTEST_STEP, _LONGEST_STEP = 0.02, 2.0
 
@@ -42,28 +42,11 @@ class Noise(NamedTuple):
     gammas: Floats
     uniforms: Floats
     jumps: Floats
-    """Proposed spreads, from a multivariate t."""
-
-
-class Jump(NamedTuple):
-    """That multivariate t."""
-
-    centre: Floats
-    precision: Floats
-    dimensions: int
+    """Draws of the `Jump`."""
 
 
 # A point is a matrix with these rows.
 _PARAMETERS, _SCORES, _WHITE, _FORCE, _SHIFT = range(5)
-
-
-@callee
-def _jump_density(jump: Jump, spread: Floats) -> float:
-    distance = 0.0
-    for a in range(len(spread)):
-        for b in range(len(spread)):
-            distance += (spread[a] - jump.centre[a]) * jump.precision[a, b] * (spread[b] - jump.centre[b])
-    return -(JUMP_FREEDOM + jump.dimensions) / 2 * math.log1p(distance / JUMP_FREEDOM)
 
 
 @callee
@@ -153,14 +136,11 @@ def advance(
             there[_WHITE, k] = here[_WHITE, k] = here[_WHITE, k] - here[_SHIFT, k]
         density = fit + _weigh(prior, guide, spread, rows, here)
 
-        # Some proposals are centred on the present spread, in case the t was fitted badly.
         proposed, local = noise.jumps[t], uniforms[4] < (0.6 if gain > 0 else 0.2)
-        for k in range(len(spread) if local else 0):
-            proposed[k] = spread[k] + (proposed[k] - jump.centre[k]) * 1.7 / math.sqrt(jump.dimensions)
+        correction = propose(jump, spread, proposed, local)
         new_own = _renew(prior, guide, proposed, other_rows, there[_SHIFT])
         new_fit = _place(data, guide, other_rows, there)
         new_density = new_fit + _weigh(prior, guide, proposed, other_rows, there)
-        correction = 0.0 if local else _jump_density(jump, spread) - _jump_density(jump, proposed)
         if math.log(uniforms[0]) < new_density + new_own - density - own + correction < math.inf:
             here, there, rows, other_rows, fit, density = there, here, other_rows, rows, new_fit, new_density
             _copy(proposed, spread)

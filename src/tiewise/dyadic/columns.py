@@ -28,6 +28,8 @@ class Columns:
     labels: tuple[str, ...]
     values: Floats
     """A row for each of the dyads' `nodes`, or for each possible couple."""
+    remembers: bool = False
+    """Whether a predictor reads an earlier tie of the same couple."""
 
     def by_couple(self, dyads: Dyads) -> Floats:
         """Dyads by their two couples by predictors; 0 for an impossible couple."""
@@ -50,7 +52,7 @@ def columns_of(
     couples = [
         dyads.with_partners(wave) if of_actors else dyads.couples(wave, dyads.possible) for wave in waves
     ]
-    found = couple_predictors(network, formula, waves, couples, levels)
+    found = couple_predictors(network, formula, waves, couples, levels, asked.lag)
     levels.update(found.levels)
     names, labels = list(found.names), list(found.labels)
     if of_actors:
@@ -62,6 +64,7 @@ def columns_of(
             f"{part.capitalize()}: {label if of_actors else label[0].lower() + label[1:]}" for label in labels
         ),
         np.asarray(found.values, float),
+        found.remembers,
     )
 
 

@@ -14,7 +14,7 @@ from tiewise.dyadic.fixed import fit_fixed, separation
 from tiewise.dyadic.laplace import fit_laplace
 from tiewise.dyadic.model import DyadicModel
 from tiewise.dyadic.posterior import fit_posterior
-from tiewise.dyadic.priors import compiled_prior
+from tiewise.dyadic.priors import compiled_prior, require_near_zero
 from tiewise.dyadic.sampler import Sampler
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.estimate import Estimate
@@ -85,6 +85,7 @@ def fit(
     try:
         require_distinct(model.asked, model.dyads, design, coefficients, run)
         if method == "mcmc":
+            require_near_zero(coefficients, model.asked.priors)
             prior, notes = compiled_prior(design, coefficients, model.priors), _prior_notes(model, run)
             estimate = fit_posterior(Sampler(design, prior, chains, seed, run), coefficients, start, ess)
         else:

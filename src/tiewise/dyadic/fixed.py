@@ -1,8 +1,10 @@
 """p1 and j1: exact maximum likelihood, with a fixed effect for each sender and receiver or without."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from tiewise.arrays import Floats, Ints
+from tiewise.arrays import Bools, Floats, Ints
 from tiewise.dyadic.cells import NO_TIE, TIE
 from tiewise.dyadic.centring import Centring
 from tiewise.dyadic.coefficients import Coefficients
@@ -14,6 +16,9 @@ from tiewise.errors import ConvergenceError
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.running import Run
 
+_STEP_RIDGE = 0.03
+"""Small beside the information of even one tie, yet it keeps a step from undoing an infinite estimate."""
+_HELD = 1e6
 _KINKED_ODDS = 1e7
 _KINK_NOTE = (
     "With infinite reciprocity the likelihood has corners, so the standard errors are only rough. "
@@ -42,6 +47,12 @@ def fixed_penalty(design: Design, ridge: float) -> Penalty:
     return Penalty(
         ridge * np.eye(design.coefficients), np.zeros(design.coefficients), diagonal, np.zeros(effects)
     )
+
+
+def finite_penalty(design: Design, finite: Bools) -> Penalty:
+    """For steps away from a maximum: it holds the effects that are not `finite`, and bounds the rest."""
+    penalty = fixed_penalty(design, _STEP_RIDGE)
+    return replace(penalty, diagonal=np.where(finite, penalty.diagonal, _HELD))
 
 
 def _kinked(design: Design, mode: Mode) -> bool:

@@ -7,37 +7,48 @@ import numpy as np
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import callee
 from tiewise.dyadic.design import RECEIVER, SENDER
-from tiewise.dyadic.target import SLOPE, Prior, precisions
+from tiewise.dyadic.target import SLOPE, Prior, inverse_diagonal, is_paired, precisions
 
 
 def gamma_shapes(prior: Prior) -> Floats:
-    """Of the variates that `draw_spread` takes: by kind for the variances, then for the half-t's mixing."""
+    """Of the variates that `draw_spread` takes: by kind for the variances, then for the mixing scales."""
+    dimensions = np.ones(SLOPE)
     shapes = (prior.spread_freedom + prior.counts) / 2
     if prior.counts[RECEIVER]:
+        dimensions[[SENDER, RECEIVER]] = 2
+        if not prior.wishart:
+            shapes[[SENDER, RECEIVER]] += 0.5
         shapes[SENDER] -= 0.5
-    return np.concatenate([shapes, (prior.spread_freedom + 1) / 2])
+    return np.concatenate([shapes, (prior.spread_freedom + dimensions) / 2])
 
 
 @callee
 def draw_spread(prior: Prior, parameters: Floats, spread: Floats, gammas: Floats, normal: float) -> None:
-    """Given the effects. A half-t is an inverse gamma mixed over its scale (Huang and Wand 2013)."""
-    first, precision = len(parameters) - len(prior.kind), precisions(spread)
+    """Given the effects, in Huang and Wand's (2013) two steps.
+
+    Each 1 / a[k] is gamma((v + p) / 2) with the rate v inverse(S)[k, k] + 1 / A[k]^2. Given those, S is
+    inverse Wishart: the sender variance and the receivers' residual variance are inverse gamma, and the
+    slope is normal.
+    """
+    first, inverse = len(parameters) - len(prior.kind), inverse_diagonal(spread)
     sender_squares = 0.0
     for kind in range(SLOPE):
         if prior.counts[kind] == 0:
             continue
         freedom, scale = prior.spread_freedom[kind], prior.spread_scale[kind]
-        squares, products = 0.0, 0.0
+        if prior.wishart and is_paired(prior, kind):
+            squares = scale
+        else:
+            squares = 2 * freedom * gammas[SLOPE + kind] / (freedom * inverse[kind] + 1 / (scale * scale))
+        products = 0.0
         for e in range(len(prior.kind)):
             if prior.kind[e] == kind:
                 squares += parameters[first + e] * parameters[first + e]
                 products += parameters[first + e] * parameters[first + e - 1]
-        if kind == RECEIVER:
-            squares += scale - products * products / sender_squares
-        elif kind == SENDER and prior.counts[RECEIVER] > 0:
-            sender_squares = squares = squares + scale
-        else:
-            squares += 2 * freedom * gammas[SLOPE + kind] / (freedom * precision[kind] + 1 / (scale * scale))
+        if kind == SENDER:
+            sender_squares = squares
+        elif kind == RECEIVER:
+            squares -= products * products / sender_squares
         variance = squares / (2 * gammas[kind])
         spread[kind] = math.log(variance) / 2
         if kind == RECEIVER:

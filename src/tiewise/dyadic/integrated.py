@@ -4,44 +4,20 @@ The covariance is `L L'` with `L` free, so a variance of 0 or a correlation of 1
 """
 
 from collections.abc import Mapping
-from functools import partial
-from itertools import combinations_with_replacement
 
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.cells import scored
 from tiewise.dyadic.coefficients import Coefficients
+from tiewise.dyadic.curvature import determinant_gradient
 from tiewise.dyadic.design import KINDS, RECEIVER, SENDER, Design
 from tiewise.dyadic.fixed import separation
 from tiewise.dyadic.information import Penalty
 from tiewise.dyadic.mode import find_mode
 from tiewise.running import Run
 
-_LEAST_VARIANCE = 1e-5
-_SCORE_STEP = 2e-3
-
-
-def _determinant_gradient(design: Design, parameters: Floats, inverse: Floats, run: Run) -> Floats:
-    """Of minus half the log-determinant: the scores' second derivatives, weighed by the covariances."""
-    covariances = np.zeros((3, 3, len(design.outcomes)))
-    for meeting in design.meetings:
-        found = inverse.take(meeting.entries)
-        covariances[meeting.predictors] += found
-        if meeting.distinct:
-            covariances[meeting.predictors[::-1]] += found
-    odds, total = design.odds(parameters), np.zeros((3, len(design.outcomes)))
-    pairs = list(combinations_with_replacement(range(3), 2))
-    steps = np.exp([_SCORE_STEP * np.isin(range(3), pair) for pair in pairs])[:, :, None]
-    for piece in design.pieces():
-        run.check()
-        scores = partial(scored, design.marginal, odds[:, piece], design.outcomes[piece])
-        twice, own = 2 * scores()[0], covariances[:, :, piece]
-        for (k, m), times in zip(pairs, steps, strict=True):
-            weight = 2 * own[k, k] - own[k].sum(axis=0) if k == m else own[k, m]
-            if weight.any():
-                total[:, piece] += weight * (scores(times)[0] + scores(1 / times)[0] - twice)
-    return design.gradient(total) / (2 * _SCORE_STEP**2)
+LEAST_VARIANCE = 1e-5
+"""Added to each variance, so that the covariance always has an inverse."""
 
 
 class Objective:
@@ -87,7 +63,7 @@ class Objective:
         """The standardised coefficients, the root of the covariance, and the covariance."""
         free, root = self.axes.shape[1], self.origin[1].copy()
         root[self.cells] += self.root_errors * offsets[free:]
-        covariance = root @ root.T + _LEAST_VARIANCE * np.eye(len(KINDS))
+        covariance = root @ root.T + LEAST_VARIANCE * np.eye(len(KINDS))
         return self.origin[0] + self.axes @ offsets[:free], root, covariance
 
     def reported(self, offsets: Floats) -> Floats:
@@ -110,7 +86,7 @@ class Objective:
         )
         effects, inverse = mode.parameters[count:], mode.factor.inverse()
         self.effect_variances = inverse[design.address + np.arange(len(effects))]
-        bend = _determinant_gradient(design, mode.parameters, inverse, self.run)
+        bend = determinant_gradient(design, mode.parameters, inverse, self.run)
         # The determinant also changes because the mode moves.
         knock_on, precision = mode.factor.solve_effects(bend[count:]), np.linalg.inv(covariance)
         scales = np.linalg.cholesky(covariance).diagonal()

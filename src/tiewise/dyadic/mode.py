@@ -25,7 +25,7 @@ class Mode:
     converged: bool
 
 
-def _factor_at(design: Design, odds: Floats, penalty: Penalty, hold_coefficients: bool, run: Run) -> Factor:
+def factor_at(design: Design, odds: Floats, penalty: Penalty, hold_coefficients: bool, run: Run) -> Factor:
     """Of the observed information; of the expected where the likelihood is not concave."""
     try:
         factor = Factor(Information(design, dyad_weights(design, odds, run)), penalty, run)
@@ -71,7 +71,7 @@ def find_mode(
         run.check()
         step, gain = newton(factor) if factor else (start, 0.0)
         if factor is None or not tolerance < gain < last_gain / 5:
-            factor = _factor_at(design, odds, penalty, hold_coefficients, run)
+            factor = factor_at(design, odds, penalty, hold_coefficients, run)
             step, gain = newton(factor)
             if gain <= tolerance:
                 return Mode(parameters, value, penalised, gradient, factor, True)

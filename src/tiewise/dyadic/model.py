@@ -1,13 +1,14 @@
 """A dyadic regression bound to data, as checks, reports and `Fit` see it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
-from tiewise.dyadic import prediction, simulation
+from tiewise.dyadic import forecasting, prediction, simulation
 from tiewise.dyadic.binding import Effects, coefficients_of, design_of
 from tiewise.dyadic.cells import FIXED, TIE, UNOBSERVED
 from tiewise.dyadic.columns import Columns, FactorLevels, columns_of, require_symmetric
@@ -23,11 +24,10 @@ from tiewise.options import normal_quantile
 
 class DyadicModel:
     modelled_relations = (0,)
-    lag = None
 
     def __init__(self, network: Network, asked: Specification) -> None:
         asked.check(network)
-        self.network, self.asked = network, asked
+        self.network, self.asked, self.lag = network, asked, asked.lag
         self.modelled_waves = tuple(range(asked.depth, len(network.wave_names)))
         if not self.modelled_waves:
             raise DataError(
@@ -40,6 +40,7 @@ class DyadicModel:
         self.left_out = len(every.ends) - len(self.dyads.ends)
         self.effects = Effects.of(asked, self.dyads)
         columns = self._columns(network, self.dyads)
+        self.remembers = any(part.remembers for part in columns.values())
         self.coefficients = coefficients_of(asked, columns, self.effects)
         self.design = design_of(asked, self.dyads, columns, self.coefficients, self.effects)
 
@@ -51,12 +52,17 @@ class DyadicModel:
             require_symmetric(columns["reciprocity"], dyads)
         return columns
 
-    def last_wave_of(self, network: Network) -> tuple[Dyads, Design]:
-        """The same model, with the same parameters, for the last wave of longer data."""
-        dyads = Dyads.of(network, (len(network.wave_names) - 1,), self.asked.depth)
-        return dyads, design_of(
-            self.asked, dyads, self._columns(network, dyads), self.coefficients, self.effects
-        )
+    def design_for(self, network: Network, dyads: Dyads, effects: Effects) -> Design:
+        """The same model, with the same coefficients, for other ties or further waves on the same roster."""
+        dyads = replace(dyads, frame=replace(dyads.frame, network=network))
+        return design_of(self.asked, dyads, self._columns(network, dyads), self.coefficients, effects)
+
+    @cached_property
+    def dyads_by_wave(self) -> list[Dyads]:
+        """The modelled dyads of each wave that has any, in frames of their own."""
+        depth, waves = self.asked.depth, [w for w, rows in self.dyads.rows.items() if rows.stop > rows.start]
+        every = [Dyads.of(self.network, (wave,), depth) for wave in waves]
+        return [dyads.with_known_past(depth) for dyads in every] if self.asked.reads_earlier_ties else every
 
     @cached_property
     def priors(self) -> dict[str, Distribution]:
@@ -95,15 +101,15 @@ class DyadicModel:
             found.append((sums * own.sds + own.ends * own.means * sums[own.intercepts]).round(8) + 0.0)
         return pd.DataFrame(found, [self.network.wave_names[wave] for wave in self.modelled_waves], own.names)
 
-    def simulate(self, estimate: Estimate, n: int, seed: int, spacing: float = 1) -> Iterator[Network]:
+    def simulate(
+        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: str = "observed"
+    ) -> Iterator[Network]:
         random = np.random.default_rng(seed)
         for parameters in prediction.some_parameters(estimate, n, random):
-            yield simulation.drawn_network(self.network, self.dyads, self.design, parameters, random)
+            yield simulation.drawn_data(self, parameters, given, random)
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
-        random = np.random.default_rng(seed)
-        for parameters in prediction.some_parameters(estimate, n, random):
-            yield simulation.drawn_future(self, parameters, steps, random)
+        return forecasting.futures(self, estimate, steps, n, np.random.default_rng(seed))
 
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         rows = self.dyads.rows[wave]

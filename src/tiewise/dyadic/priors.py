@@ -15,8 +15,15 @@ from tiewise.formula import parse
 
 _FOR_COEFFICIENTS = {"normal": ("mean", "sd"), "t": ("df", "mean", "scale"), "cauchy": ("mean", "scale")}
 _FOR_SDS = {"half_t": ("df", "scale")}
-_FOR_COVARIANCE = {"inverse_wishart": ("df", "sender_scale", "receiver_scale")}
+_FOR_COVARIANCE = dict.fromkeys(["huang_wand", "inverse_wishart"], ("df", "sender_scale", "receiver_scale"))
 _COVARIANCE = "actor_covariance"
+_DEFAULT_COVARIANCE = "huang_wand(2, 1, 1)"
+"""A uniform correlation, and half-t SDs, which can come as near to 0 as the data ask."""
+_FARTHEST_MEAN = 10
+"""In SDs. Beyond it, a slope of 0.25 per SD moves an intercept by more than the scale of j2's prior."""
+_DEFAULT_SD = "half_t(3, 1)"
+_PUBLISHED = {_COVARIANCE: "inverse_wishart(3, 1, 1)"}
+"""Where the priors of Zijlstra (2017) and of R's dyads differ from the defaults."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +58,18 @@ def _read(parameter: str, text: str, known: Mapping[str, tuple[str, ...]]) -> Di
     proper = all(math.isfinite(value) and (value > 0 or key == "mean") for key, value in numbers.items())
     if not proper or not len(numbers) == len(keys) == len(call.arguments) + len(call.keywords):
         raise wrong
-    if known is _FOR_COVARIANCE and numbers["df"] <= 1:
+    if call.name == "inverse_wishart" and numbers["df"] <= 1:
         raise TiewiseError(f"The inverse Wishart prior needs more than 1 degree of freedom, not {text!r}.")
     return Distribution(call.name, numbers)
 
 
 def chosen_priors(
-    marginal: bool, coefficients: Coefficients, given: Mapping[str, str]
+    marginal: bool, coefficients: Coefficients, given: Mapping[str, str] | str
 ) -> dict[str, Distribution]:
-    """The defaults, with those replaced whose names match a key of `given`. `*` matches any text."""
+    """The defaults, with those replaced whose names match a key of `given`. `*` matches any text.
+
+    The only text that `given` can be is "published".
+    """
     priors: dict[str, Distribution] = {}
     allowed: dict[str, Mapping[str, tuple[str, ...]]] = {}
     for name, part, sd in zip(coefficients.names, coefficients.parts, coefficients.sds, strict=True):
@@ -69,8 +79,9 @@ def chosen_priors(
         allowed[name] = _FOR_COEFFICIENTS
     for name in dict.fromkeys(_spread_names(coefficients).values()):
         allowed[name] = _FOR_COVARIANCE if name == _COVARIANCE else _FOR_SDS
-        ((family, keys),) = allowed[name].items()
-        priors[name] = Distribution(family, dict.fromkeys(keys, 1.0) | {"df": 3.0})
+        priors[name] = _read(name, _DEFAULT_COVARIANCE if name == _COVARIANCE else _DEFAULT_SD, allowed[name])
+    if isinstance(given, str):
+        given = {name: text for name, text in _PUBLISHED.items() if name in priors}
     for pattern, text in given.items():
         matches = [pattern] if pattern in priors else [name for name in priors if fnmatchcase(name, pattern)]
         if not matches:
@@ -80,6 +91,22 @@ def chosen_priors(
             )
         priors |= {name: _read(name, text, allowed[name]) for name in matches}
     return priors
+
+
+def require_near_zero(coefficients: Coefficients, given: Mapping[str, str] | str) -> None:
+    """Refuse a default prior for an intercept that holds far outside the data: it would flatten a slope."""
+    if coefficients.centred:
+        return
+    patterns = [] if isinstance(given, str) else list(given)
+    distances = np.abs(coefficients.means) / coefficients.sds
+    for name, first, distance in zip(coefficients.names, coefficients.intercepts, distances, strict=True):
+        intercept = coefficients.names[first]
+        if distance > _FARTHEST_MEAN and not any(fnmatchcase(intercept, pattern) for pattern in patterns):
+            raise TiewiseError(
+                f"The predictor of {name} lies {distance:,.0f} standard deviations from 0, where {intercept} "
+                f"holds with center=False, so the prior of {intercept} would pull {name} toward 0. "
+                f"Leave out center=False, or give {intercept} a prior of your own."
+            )
 
 
 def _spread_names(coefficients: Coefficients) -> dict[int, str]:
@@ -98,4 +125,5 @@ def compiled_prior(design: Design, coefficients: Coefficients, priors: Mapping[s
         scales[SENDER] = priors[_COVARIANCE].arguments["sender_scale"]
     standardise = rows / np.array([[prior.scale] for prior in own])
     freedom = np.array([prior.freedom for prior in own], float)
-    return Prior(design.kind, design.counts, standardise, freedom, freedoms, scales)
+    wishart = _COVARIANCE in priors and priors[_COVARIANCE].name == "inverse_wishart"
+    return Prior(design.kind, design.counts, standardise, freedom, freedoms, scales, wishart)

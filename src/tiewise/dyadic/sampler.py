@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.chain import JUMP_FREEDOM, Jump, Noise, advance
+from tiewise.dyadic.chain import Noise, advance
 from tiewise.dyadic.design import RECEIVER, Design
 from tiewise.dyadic.gibbs import gamma_shapes
 from tiewise.dyadic.guide import guide_at
 from tiewise.dyadic.information import Penalty, dyad_weights
+from tiewise.dyadic.jumps import JUMP_FREEDOM, Jump, coordinates_of
 from tiewise.dyadic.mode import find_mode
 from tiewise.dyadic.target import CHUNK, SLOPE, Likelihood, Prior, covariance_of
 from tiewise.running import Run
@@ -90,7 +91,8 @@ class Sampler:
         # The mean gradient, paired with the mean draw, has no noise where the likelihood is quadratic.
         pull = np.sum([chain.pulls for chain in self._chains], axis=0) / len(draws)
         self._guide = guide_at(self.design, weights / len(some), parameters.mean(axis=0), pull, penalty)
-        self._aim_jumps(spreads.mean(axis=0), np.cov(spreads.T))
+        points = np.array([coordinates_of(spread) for spread in spreads])
+        self._aim_jumps(points.mean(axis=0), np.cov(points.T))
         step = float(np.exp(np.mean([np.log(chain.step) for chain in self._chains])))
         for chain in self._chains:
             chain.step = step
@@ -100,7 +102,9 @@ class Sampler:
         self._jump_root, precision = np.zeros_like(covariance), np.zeros_like(covariance)
         self._jump_root[varying] = np.linalg.cholesky(covariance[varying])
         precision[varying] = np.linalg.inv(covariance[varying])
-        self._jump = Jump(centre * self._varying, precision, int(self._varying.sum()))
+        self._jump = Jump(
+            centre * self._varying, precision, int(self._varying.sum()), bool(self._varying[SLOPE])
+        )
 
     def _noise(self, random: np.random.Generator, count: int) -> Noise:
         shapes = gamma_shapes(self.prior)

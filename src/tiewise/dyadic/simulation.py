@@ -1,24 +1,23 @@
 """Networks drawn from a dyadic regression. Given the effects, dyads are independent, so draws are exact."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
-from tiewise.dyadic.cells import CELLS, agreeing, probabilities
+from tiewise.dyadic.cells import CELLS, probabilities
 from tiewise.dyadic.design import RECEIVER, SENDER, Design
 from tiewise.dyadic.dyads import Dyads
 from tiewise.errors import TiewiseError, listing
-from tiewise.network import Network, TieTable
+from tiewise.network import Network
 
 if TYPE_CHECKING:
     from tiewise.dyadic.model import DyadicModel
 
 
-def _ties(cells: Floats, random: np.random.Generator) -> Bools:
+def drawn_ties(cells: Floats, random: np.random.Generator) -> Bools:
     """Dyads by their two couples."""
     sums = cells.cumsum(axis=0)
     chosen = np.sum(sums[:3] <= random.random(cells.shape[1]) * sums[3], axis=0)
@@ -38,27 +37,18 @@ def drawn_network(
     network: Network, dyads: Dyads, design: Design, parameters: Floats, random: np.random.Generator
 ) -> Network:
     cells = probabilities(design.marginal, design.odds(parameters), design.outcomes)
-    return _with_ties(network, dyads, _ties(cells, random))
+    return _with_ties(network, dyads, drawn_ties(cells, random))
 
 
-def drawn_future(
-    model: "DyadicModel", parameters: Floats, steps: int, random: np.random.Generator
-) -> Network:
-    """The data with further waves. Unobserved ties are drawn first, given the observed ones."""
-    data, dyads, design = model.network, model.dyads, model.design
-    network = data
-    if len(data.missing):
-        cells = probabilities(design.marginal, design.odds(parameters), design.outcomes) * agreeing(
-            design.outcomes
-        )
-        network = _with_ties(replace(data, missing=TieTable.joined([])), dyads, _ties(cells, random))
-    last, observed = data.wave_names[-1], len(data.wave_names)
-    names = [last + step if isinstance(last, int) else f"{last} + {step}" for step in range(1, steps + 1)]
-    for name in names:
-        network = network.with_waves([name])
-        network = drawn_network(network, *model.last_wave_of(network), parameters, random)
-    future = {(wave, 0): network.tie_couples(wave) for wave in range(observed, observed + steps)}
-    return data.with_waves(names).with_ties(future)
+def drawn_data(model: "DyadicModel", parameters: Floats, given: str, random: np.random.Generator) -> Network:
+    """Every modelled wave, `given` the "observed" waves before it or the "simulated" ones."""
+    network = model.network
+    if given == "observed" or not model.asked.reads_earlier_ties or len(model.modelled_waves) == 1:
+        return drawn_network(network, model.dyads, model.design, parameters, random)
+    for dyads in model.dyads_by_wave:
+        design = model.design_for(network, dyads, model.effects)
+        network = drawn_network(network, dyads, design, parameters, random)
+    return network
 
 
 def _drawn_effects(design: Design, covariance: Floats, random: np.random.Generator) -> Floats:
@@ -93,7 +83,7 @@ def _given_effects(model: "DyadicModel", given: Mapping[str, float]) -> tuple[Fl
 
 
 def from_values(model: "DyadicModel", given: Mapping[str, float], n: int, seed: int) -> Iterator[Network]:
-    """Each network has its own random effects. With earlier ties as predictors, those are the data's."""
+    """Each network has its own random effects. Each modelled wave follows the simulated one before it."""
     design, random = model.design, np.random.default_rng(seed)
     effects, rest = (np.zeros(0), dict(given)) if model.asked.random else _given_effects(model, given)
     values, covariance = model.coefficients.standardised(rest, "coefficients")
@@ -101,4 +91,4 @@ def from_values(model: "DyadicModel", given: Mapping[str, float], n: int, seed: 
         raise TiewiseError(f"coefficients needs a value for {listing(lacking, 30)}.")
     for _ in range(n):
         effects = _drawn_effects(design, covariance, random) if model.asked.random else effects
-        yield drawn_network(model.network, model.dyads, design, np.append(values, effects), random)
+        yield drawn_data(model, np.append(values, effects), "simulated", random)

@@ -27,7 +27,9 @@ class Specification:
     center: bool
     actor_effects: bool = True
     group_effects: bool = True
-    priors: Mapping[str, str] = field(default_factory=dict)
+    priors: Mapping[str, str] | str = field(default_factory=dict)
+    lag: int | None = 0
+    """When changing attributes are read, where their terms do not say. With None, such a term asks."""
 
     @property
     def marginal(self) -> bool:
@@ -56,7 +58,7 @@ class Specification:
     @cached_property
     def depth(self) -> int:
         """How many earlier waves the predictors look back."""
-        return max(deepest_lag(tuple(self.formulas.values())), int(self.reads_earlier_ties))
+        return max(deepest_lag(tuple(self.formulas.values())), int(self.reads_earlier_ties), self.lag or 0)
 
     def check(self, network: Network) -> None:
         """Refuse data that the family does not suit."""

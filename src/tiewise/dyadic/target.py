@@ -2,6 +2,14 @@
 
 The effects' covariance is held as a *spread*: the log SD of each kind of effect, a receiver effect's
 being conditional on the sender effect; and last, the slope of that regression.
+
+Huang and Wand's (2013) prior for a covariance S of p effects, with freedom v and scales A, is an inverse
+Wishart with v + p - 1 degrees of freedom and the scale 2 v diag(1 / a), mixed over
+a[k] ~ inverse gamma(1/2, 1 / A[k]^2). Its density is proportional to
+
+    |S|^(-(v + 2p) / 2) * product over k of (v inverse(S)[k, k] + 1 / A[k]^2)^(-(v + p) / 2).
+
+Each SD is then half-t(v, A[k]), and with v = 2 the correlation is uniform. For p = 1 it is the half-t.
 """
 
 import math
@@ -41,7 +49,9 @@ class Prior(NamedTuple):
     """Of each of those; infinite for a normal."""
     spread_freedom: Floats
     spread_scale: Floats
-    """By kind: of the inverse Wishart where there are receiver effects, else of a half-t."""
+    """By kind of effect."""
+    wishart: bool
+    """Whether sender and receiver effects have an inverse Wishart prior, rather than Huang and Wand's."""
 
 
 def covariance_of(spread: Floats) -> Floats:
@@ -127,17 +137,40 @@ def effect_prior(kind: Ints, spread: Floats, parameters: Floats, gradient: Float
 
 
 @callee
+def is_paired(prior: Prior, kind: int) -> bool:
+    """Whether this kind of effect is one of a correlated pair, sender and receiver."""
+    return bool(kind <= RECEIVER and prior.counts[RECEIVER] > 0)
+
+
+@callee
+def inverse_diagonal(spread: Floats) -> tuple[float, float, float, float]:
+    """The diagonal of the inverse of the covariance."""
+    sender, receiver, density, reciprocity = precisions(spread)
+    return sender + spread[SLOPE] * spread[SLOPE] * receiver, receiver, density, reciprocity
+
+
+@callee
+def conditional_freedom(prior: Prior, kind: int) -> float:
+    """The power of this kind's SD in the inverse Wishart's density of the spread, negated."""
+    freedom = float(prior.spread_freedom[kind])
+    if not is_paired(prior, kind):
+        return freedom
+    wishart_freedom = freedom if prior.wishart else freedom + 1
+    return wishart_freedom + 1 if kind == RECEIVER else wishart_freedom - 1
+
+
+@callee
 def spread_prior(prior: Prior, spread: Floats) -> float:
-    """The spread's density, with the normalising constant of the effects' density."""
-    precision, total = precisions(spread), 0.0
+    """The spread's log-density, with the normalising constant of the effects' density."""
+    inverse, total = inverse_diagonal(spread), 0.0
     for kind in range(SLOPE):
         freedom, scale, count = prior.spread_freedom[kind], prior.spread_scale[kind], prior.counts[kind]
-        if kind == SENDER and prior.counts[RECEIVER] > 0:
-            total -= (count + freedom - 1) * spread[kind] + scale * precision[kind] / 2
-        elif kind == RECEIVER and count > 0:
-            squares = scale + prior.spread_scale[SENDER] * spread[SLOPE] * spread[SLOPE]
-            total -= (count + freedom + 1) * spread[kind] + squares * precision[kind] / 2
-        elif count > 0:
-            tail = math.log1p(1 / (precision[kind] * freedom * scale * scale))
-            total -= (count - 1) * spread[kind] + (freedom + 1) / 2 * tail
+        if count == 0:
+            continue
+        total -= (count + conditional_freedom(prior, kind)) * spread[kind]
+        if prior.wishart and is_paired(prior, kind):
+            total -= scale * inverse[kind] / 2
+        else:
+            dimensions = 2 if is_paired(prior, kind) else 1
+            total -= (freedom + dimensions) / 2 * math.log(freedom * inverse[kind] + 1 / (scale * scale))
     return total

@@ -26,6 +26,8 @@ class Predictors:
     """Couples, wave after wave, by predictors."""
     levels: Mapping[str, list[Any]]
     """The factors' levels, to give again when the same predictors are needed for other waves."""
+    remembers: bool
+    """Whether a predictor reads an earlier tie of the same couple."""
 
 
 def couple_predictors(
@@ -42,7 +44,7 @@ def couple_predictors(
     """
     binding = couple_binding(network, formula, waves, couples, levels, lag)
     values = couple_changes(binding, couples)
-    return Predictors(binding.names, binding.labels, values, binding.levels)
+    return Predictors(binding.names, binding.labels, values, binding.levels, bool(binding.remembered))
 
 
 def couple_binding(
