@@ -29,7 +29,7 @@ def test_the_likelihood_ratio_of_the_saturated_model_is_that_of_the_transition_t
 
 
 def test_the_simulated_score_nears_the_closed_form_for_one_added_count():
-    fit = tw.tergm(EIES, 'edges(ties="2")')
+    fit = tw.tergm(EIES, 'edges(ties="2")', lag=1)
     # Pearson's statistic for the 2 by 2 table of ties before and after.
     expected = 992 * (143 * 778 - 10 * 61) ** 2 / (153 * 839 * 204 * 788)
     test = simulated_score(fit.model, fit.estimate, "bernoulli()", 400, 1)
@@ -87,7 +87,7 @@ def test_undirected_ties_have_two_rungs_and_controls_are_never_removed():
     result = tw.ladder(
         undirected, method="mple", backward=True, alpha=1e-300, controls='absdiff("citations")'
     )
-    assert result.table["parameters"].to_dict() == {"bernoulli": 3, "markov": 10, "reduced": 2}
-    assert list(result.final.table.index) == ["edges.2", "absdiff.citations"]
+    assert result.table["parameters"].to_dict() == {"bernoulli": 3, "markov": 10, "reduced": 3}
+    assert list(result.final.table.index) == ["edges.2", "edges.c", "absdiff.citations"]
     order = list(result.removed.index)
     assert order.index("triangle.22c") < order.index("kstar2.2c") < order.index("kstar2.22")

@@ -28,6 +28,12 @@ def rewrite(path, name, change):
             archive.writestr(each, data)
 
 
+def reversed_names(text):
+    index = json.loads(text)
+    index["estimate"]["names"].reverse()
+    return json.dumps(index)
+
+
 def npy(array):
     np.save(file := io.BytesIO(), array)
     return file.getvalue()
@@ -86,6 +92,9 @@ def test_damage_anywhere_is_refused_or_harmless(saved):
         ("fit.json", lambda text: json.dumps(json.loads(text) | {"family": "os"}), "unknown model"),
         ("fit.json", lambda text: json.dumps(json.loads(text) | {"options": {}}), "cannot be set up"),
         ("fit.json", lambda text: "[]", "damaged"),
+        ("fit.json", reversed_names, "not those of the model"),
+        ("estimate/values.npy", lambda _: npy(np.full(7, np.nan)), "do not match"),
+        ("estimate/covariance.npy", lambda _: npy(np.tri(7)), "do not match"),
         ("estimate/values.npy", lambda _: npy(np.zeros(2)), "do not match"),
         ("estimate/values.npy", lambda _: npy(np.array([print], object)), "allow_pickle"),
     ],

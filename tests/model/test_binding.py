@@ -56,8 +56,10 @@ def test_each_wave_can_estimate_a_decay_of_its_own():
 def test_a_trend_and_a_lag_fit_their_own_shares():
     drawn = random_study(1, 15, 3)
     ties = drawn.ties["tie"][:, ~np.eye(15, dtype=bool)]
-    intercept, slope = tw.tergm(drawn.network(), "edges + timecov()").table["estimate"]
-    assert [intercept + 2 * slope, intercept + 3 * slope] == pytest.approx(logit(ties[1:].mean(axis=1)))
+    intercept, slope = tw.tergm(drawn.network().select(waves=[1, 2]), "edges + timecov()", pool=True).table[
+        "estimate"
+    ]
+    assert [intercept + slope, intercept + 2 * slope] == pytest.approx(logit(ties[:2].mean(axis=1)))
     new, kept = tw.tergm(drawn.network(), 'edges + memory("autoregression", lag=2)').table["estimate"]
     assert [new, new + kept] == pytest.approx([logit(ties[2][ties[0] == past].mean()) for past in (0, 1)])
 

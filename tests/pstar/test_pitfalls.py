@@ -153,7 +153,7 @@ def test_the_test_of_constancy_is_pearsons_for_densities():
     drawn = random_study(3, 12, 4)
     ties = drawn.ties["tie"][1:].sum(axis=(1, 2))
     expected = chi2_contingency([ties, 132 - ties])
-    summary = " ".join(str(tw.tergm(drawn.network(), "edges")).split())
+    summary = " ".join(str(tw.tergm(drawn.network().select(waves=[2, 3, 4]), "edges", pool=True)).split())
     assert f"chi-square {expected.statistic:.1f} on 2 df, p = {expected.pvalue:.3f}" in summary
 
 

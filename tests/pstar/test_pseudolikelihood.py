@@ -32,6 +32,7 @@ def test_the_sandwich_sums_over_couples_that_share_an_actor(directed, waves):
     study.ties["tie"][:, 0, 1:8] = 1
     study.ties["tie"][:, 1:8, 0] = 1
     formula, couples = 'edges + gwesp(0.5) + nodecov("age") + nodematch("sex")', study.couples()
+    formula += " + memory" * (waves > 1)
     changes, ties = study.changes(formula, couples), study.state(couples)
     values, information, chances = logistic(changes, ties)
     scores = changes * (ties - chances)[:, None]

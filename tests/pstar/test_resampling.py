@@ -68,9 +68,13 @@ def test_infinite_and_fixed_coefficients_stay_so_in_resamples():
 @pytest.mark.parametrize(
     ("waves", "formula", "message"),
     [
-        (10, "edges", r'10 transitions or more, and the model has 9.*errors="bootstrap" or method="mle"'),
+        (
+            10,
+            "edges + memory",
+            r'10 transitions or more, and the model has 9.*errors="bootstrap" or method="mle"',
+        ),
         (11, "edges + gwesp", "needs fixed decays"),
-        (11, "ByWave(~edges)", "had no finite estimate"),
+        (11, "memory + ByWave(~edges)", "had no finite estimate"),
     ],
 )
 def test_resampling_waves_is_refused_where_it_cannot_hold(waves, formula, message):

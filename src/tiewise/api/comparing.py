@@ -7,17 +7,17 @@ import numpy as np
 
 from tiewise.api.fit import Fit
 from tiewise.errors import TiewiseError, listing
-from tiewise.model.protocol import Model
 from tiewise.network import Couples
 from tiewise.network.description import counted
 from tiewise.report.comparison import Column, Comparison
 from tiewise.report.inference import is_posterior
-from tiewise.report.summary import criteria, modelled_actors
+from tiewise.report.summary import criteria, modelled_actors, used_pairs
 
 
-def _outcome(model: Model) -> Hashable:
+def _outcome(fit: Fit) -> Hashable:
     """What a likelihood is the probability of, whatever the order of the roster."""
-    network = model.network
+    model, network = fit.model, fit.network
+    kinds = network.tie_couples, network.unobserved_couples, network.structural_couples, model.held_couples
     ids = np.array(network.ids)
     waves: list[Hashable] = []
     for wave in model.modelled_waves:
@@ -26,13 +26,13 @@ def _outcome(model: Model) -> Hashable:
         rank[present] = ids[present].argsort().argsort()
         states: list[Hashable] = [frozenset(ids[present])]
         for relation in model.modelled_relations:
-            for listed in (network.tie_couples, network.unobserved_couples, network.structural_couples):
+            for listed in kinds:
                 couples = listed(wave, relation)
                 couples = couples[present[couples.source] & present[couples.target]]
                 couples = Couples(rank[couples.source], rank[couples.target])
                 states.append(np.sort((couples if network.directed else couples.ascending()).keys).tobytes())
         waves.append(tuple(states))
-    return network.directed, model.observations, tuple(waves)
+    return network.directed, used_pairs(model, fit.estimate), tuple(waves)
 
 
 def _comparable(keys: dict[str, Hashable], what: str, notes: list[str]) -> list[str]:
@@ -43,14 +43,14 @@ def _comparable(keys: dict[str, Hashable], what: str, notes: list[str]) -> list[
     kept = [name for name, key in keys.items() if key == commonest and size > 1]
     notes.append(
         f"No {what} is shown for {listing(name for name in keys if name not in kept)}: "
-        "values for different ties, constraints or tapers are not comparable."
+        "values for different pairs of actors, constraints or tapers are not comparable."
     )
     return kept
 
 
 def _measures(fits: dict[str, Fit], simulate: bool, notes: list[str]) -> dict[str, dict[str, float]]:
     measures: dict[str, dict[str, float]] = {name: {} for name in fits}
-    outcomes = {name: _outcome(fit.model) for name, fit in fits.items()}
+    outcomes = {name: _outcome(fit) for name, fit in fits.items()}
     keys: dict[str, Hashable] = {}
     for name, fit in fits.items():
         if fit.estimate.likelihood or (simulate and fit.estimate.method == "mcmle"):
@@ -116,6 +116,6 @@ def compare(
     measures = _measures(named, log_likelihood, notes)
     columns = {}
     for name, fit in named.items():
-        sizes = {"actors": modelled_actors(fit.model), "couples": fit.model.observations}
+        sizes = {"actors": modelled_actors(fit.model), "couples": used_pairs(fit.model, fit.estimate)}
         columns[name] = Column(fit.model.title, fit.estimate, fit.level, sizes | measures[name])
     return Comparison(columns, tuple(notes), labels, odds_ratios, digits)

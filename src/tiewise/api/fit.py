@@ -3,22 +3,22 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
 from tiewise.api import families, saving
-from tiewise.errors import TiewiseError
+from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.protocol import Model
+from tiewise.model.protocol import Given, Model
 from tiewise.network import Network
-from tiewise.options import check_count
+from tiewise.options import check_choice, check_count
 from tiewise.report import inference
 from tiewise.report.checks import Forecast, GoodnessOfFit, Scores, Surprises
 from tiewise.report.display import Displayed, Shown
 from tiewise.report.files import PathLike, replacing, writable
 from tiewise.report.sheet import Sheet
-from tiewise.report.summary import criteria, summary_sheet
+from tiewise.report.summary import criteria, summary_sheet, used_pairs
 from tiewise.running import chosen_seed
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class Fit(Displayed):
         if likelihood is not None:
             facts |= {"log_likelihood": likelihood.value, "log_likelihood_error": likelihood.mc_error}
             facts |= dict(zip(("aic", "bic"), criteria(likelihood), strict=True))
-        facts |= {"pseudo_deviance": self.pseudo_deviance, "couples": self.model.observations}
+        facts |= {"pseudo_deviance": self.pseudo_deviance, "couples": used_pairs(self.model, self.estimate)}
         facts |= {"data": sheet.above[0], "notes": self.estimate.notes, "seed": self.seed}
         return Shown.of(sheet, table=table, **facts, options=self.options, versions=self.versions)
 
@@ -159,15 +159,20 @@ class Fit(Displayed):
     def contents(self) -> Mapping[str, Any]:
         return self.summary().contents
 
-    def simulate(self, n: int = 1, *, seed: int | None = None) -> list[Network]:
-        """Draw networks from the fitted model, each wave given the observed one before it.
+    def simulate(
+        self, n: int = 1, *, given: Literal["simulated", "observed"] = "simulated", seed: int | None = None
+    ) -> list[Network]:
+        """Draw networks from the fitted model, each wave following the one before it.
 
         Args:
             n: How many networks.
+            given: With three waves or more, whether each follows the simulated wave before it, which makes a
+                whole panel, or the observed one.
             seed: Repeats the simulations.
         """
         check_count("n", n, 1)
-        return list(self.model.simulate(self.estimate, n, chosen_seed(seed)))
+        check_choice("given", given, get_args(Given))
+        return list(self.model.simulate(self.estimate, n, chosen_seed(seed), given=given))
 
     def gof(
         self,
@@ -327,4 +332,8 @@ def load(path: PathLike) -> Fit:
         model = families.bind(saved.family, saved.network, saved.options, saved.estimate)
     except (TiewiseError, LookupError, TypeError) as problem:
         raise TiewiseError(f"The model saved in {path} cannot be set up again. {problem}") from None
+    if not model.describes(saved.estimate):
+        raise DataError(
+            f"{path} is damaged: its estimates are not those of the model that it names. Fit the model again."
+        )
     return Fit(saved.family, saved.options, model, saved.estimate, saved.command, saved.versions)

@@ -123,6 +123,12 @@ def ladder(
         below = fits.get(rung, below)
     if any(row.get("test") == "simulated score" for row in rows.values()):
         notes.append(f"The smallest p-value that a simulated score can have is {1 / (_SIMULATIONS + 1)}.")
+    if fits["bernoulli"].estimate.observations != below.estimate.observations:
+        del rows["bernoulli"]["pseudo_deviance"]
+        notes.append(
+            "The bernoulli rung has no pseudo-deviance: it can use the reverse of an unobserved tie, and the "
+            "other rungs cannot."
+        )
     removed: dict[str, pd.Series] = {}
     if backward:
         top = list(fits)[-1]
@@ -167,7 +173,7 @@ def _reduced(
     removed: dict[str, pd.Series],
     notes: list[str],
 ) -> Fit:
-    """Backward removal, which it records in `removed` and `notes`. The first two, a new and a kept tie, stay."""
+    """Backward removal, recorded in `removed` and `notes`. The first two, a new and a kept tie, stay."""
     while True:
         free = {
             each.name: each

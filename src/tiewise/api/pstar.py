@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,15 @@ from tiewise.api.fit import Fit
 from tiewise.compiling import Function
 from tiewise.errors import ConvergenceError, DataError, TiewiseError, listing
 from tiewise.formula import parse
+from tiewise.model.protocol import Given
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
-from tiewise.options import check_count, check_level
+from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.existence import check_unopposed
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.imputation import fit_imputed
 from tiewise.pstar.model import PStarModel
+from tiewise.pstar.panels import drawn_networks
 from tiewise.pstar.parameters import FAR, by_name, split_infinite
 from tiewise.pstar.regression import whole_table
 from tiewise.pstar.resampling import with_resampled_errors
@@ -242,19 +244,22 @@ def simulate(
     coefficients: Mapping[str, float] | Sequence[float],
     n: int = 1,
     *,
+    given: Literal["simulated", "observed"] = "simulated",
     lag: int = 0,
     constraints: str | None = None,
     n_jobs: int | None = None,
     max_time: float | None = None,
     seed: int | None = None,
 ) -> list[Network]:
-    """Draw networks at given coefficients, each wave given the observed one before it.
+    """Draw networks at given coefficients, each wave following the one before it.
 
     Args:
         network: The actors, their attributes, and the ties that the chain starts from.
         formula: The terms.
         coefficients: One for each statistic, by name or in order. An offset with a value needs none.
         n: How many networks.
+        given: With three waves or more, whether each follows the simulated wave before it, which makes a
+            whole panel, or the observed one.
         lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
         constraints: "bd(maxout=5)", "edges" or "odegrees".
         n_jobs: The most threads to use.
@@ -262,6 +267,7 @@ def simulate(
         seed: Repeats the simulations.
     """
     check_count("n", n, 1)
+    check_choice("given", given, get_args(Given))
     model = _natural_model(network, formula, lag, constraints)
     binding = model.problem.binding
     stated = np.array(
@@ -282,8 +288,8 @@ def simulate(
                 check_unopposed(
                     problem, direction, whole_table(problem, False, np.random.default_rng(0), run)
                 )
-            states = distribution.states(n, np.random.SeedSequence(chosen_seed(seed)), run)
-            return [distribution.network(state) for state in states]
+            seeds = np.random.SeedSequence(chosen_seed(seed))
+            return list(drawn_networks(distribution, n, given, seeds, run))
     except OutOfTime:
         raise TiewiseError(
             f"The simulation was not done when max_time ({max_time:g} s) ran out. Allow more time."

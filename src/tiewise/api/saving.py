@@ -76,6 +76,11 @@ def _import_estimate(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> 
         and all(array.ndim == 3 for array in chains)
         and all(isinstance(text, str) for text in (*estimate.names, *estimate.labels, *estimate.notes))
         and estimate.covariance.shape == (len(estimate.labels), size) == (size, size)
+        and all(array.shape[2] == size for array in chains)
+        and np.isfinite(estimate.values).all()
+        and np.allclose(estimate.covariance, estimate.covariance.T, equal_nan=True)
+        and set(estimate.fixed + estimate.not_log_odds) <= set(estimate.names)
+        and len(estimate.pictures) in (0, size)
     )
     if not sound:
         raise ValueError("the parts of its estimate do not match")

@@ -90,6 +90,19 @@ class DyadicModel:
     def modelled_couples(self, wave: int, relation: int) -> Couples:
         return self.dyads.couples(wave, self.dyads.modelled)
 
+    def held_couples(self, wave: int, relation: int) -> Couples:
+        if not self.left_out:
+            return Couples.none()
+        every = Dyads.of(self.network, self.modelled_waves, self.asked.depth)
+        return every.couples(wave, every.modelled) - self.modelled_couples(wave, relation)
+
+    def describes(self, estimate: Estimate) -> bool:
+        own, effects = self.coefficients, len(self.effects.kind)
+        widths = {"effects": effects, "effect_errors": effects, "parameters": len(own.names) + effects}
+        return estimate.names == own.names + tuple(variance.name for variance in own.variances) and all(
+            array.shape[-1:] == (widths[name],) for name, array in estimate.arrays.items() if name in widths
+        )
+
     def statistics(self, network: Network) -> pd.DataFrame:
         """Each predictor, not centred, summed over the ties or the mutual dyads."""
         ties = np.isin(self.dyads.states_in(network).T, (TIE, FIXED))

@@ -69,6 +69,8 @@ class Estimate:
     """Per coefficient, its configuration as in "0>1:c 1>2:c 0>2:2", or "". Empty where none has one."""
     not_log_odds: tuple[str, ...] = ()
     """Variances and decays, which have no odds ratio."""
+    observations: int | None = None
+    """The couples that the estimator used, if not just the model's: imputing adds some, for one."""
     likelihood: Likelihood | None = None
     """Where it came free with the fit. Otherwise ask the model."""
     pseudo_deviance: float | None = None

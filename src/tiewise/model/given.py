@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,8 @@ from tiewise.network import Couples, Network
 from tiewise.terms.layers import Base
 
 Ties = dict[Base, Couples]
+Panel = dict[tuple[int, int], Couples]
+"""Ties between actors, by wave and relation."""
 Held = Literal["dyads", "as read", "none"]
 """The rules of `held_couples`."""
 
@@ -58,6 +61,16 @@ def _guess(network: Network, name: str, wave: int, unknown: Couples) -> Couples:
         guessed.append(unknown & ties)
         unknown = unknown[away | unknown.among(unobserved)]
     return stacked([*guessed, unknown & _observed(network, name, wave)[0].reversed()])
+
+
+def guessed_panel(network: Network, relations: Iterable[int]) -> Panel:
+    """Every wave of these relations, with a guess at each unobserved tie."""
+    panel = {}
+    for relation, wave in product(relations, range(len(network.wave_names))):
+        name = network.relation_names[relation]
+        ties, unknown = _observed(network, name, wave)
+        panel[wave, relation] = stacked([ties, _guess(network, name, wave, unknown)])
+    return panel
 
 
 def _bridged(network: Network, name: str, wave: int, unknown: Couples) -> Couples:

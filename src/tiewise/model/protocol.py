@@ -1,7 +1,7 @@
 """What checks, reports and `Fit` may ask of a model, whatever its family."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Literal, Protocol
 
 import pandas as pd
 
@@ -9,6 +9,9 @@ from tiewise.arrays import Bools, Floats
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.network import Couples, Network
+
+Given = Literal["simulated", "observed"]
+"""Which earlier waves a simulated wave follows."""
 
 
 class Model(Protocol):
@@ -45,21 +48,32 @@ class Model(Protocol):
     def modelled_couples(self, wave: int, relation: int) -> Couples:
         """Every couple whose tie may vary, observed or not. Refused where they are too many to list."""
 
+    def held_couples(self, wave: int, relation: int) -> Couples:
+        """The couples that are not modelled because a tie that they are given was not observed."""
+
+    def describes(self, estimate: Estimate) -> bool:
+        """Whether an estimate has this model's coefficients, and arrays of the shapes that it needs."""
+
     def statistics(self, network: Network) -> pd.DataFrame:
         """The model's own statistics, modelled waves by names, for its data or a draw of `simulate`.
 
         Earlier waves always come from the model's own data.
         """
 
-    def simulate(self, estimate: Estimate, n: int, seed: int, spacing: float = 1) -> Iterator[Network]:
-        """Copies of `network` with each modelled wave drawn given the observed waves before it.
+    def simulate(
+        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
+    ) -> Iterator[Network]:
+        """Copies of `network` with each modelled wave drawn given the observed or simulated ones before it.
 
         They keep its absences and unobserved couples. A posterior gives its predictive distribution.
         A Markov chain may take its draws as close as `spacing` correlation times of its slowest statistic.
         """
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
-        """Copies of `network` with `steps` further waves, each drawn given the one before it."""
+        """Copies of `network` with `steps` further waves, each drawn given the one before it.
+
+        Each has coefficients of its own, drawn by their errors, and its last observed wave filled in.
+        """
 
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         """For `modelled_couples`: the probability of a tie, knowing no other tie of that wave."""

@@ -105,14 +105,9 @@ def with_drawn_earlier(
     """The model's problem with its earlier waves drawn, at coefficients drawn from the backward fit."""
     backward = fitted.estimate
     wider = replace(model, formula=fitted.formula).at(backward.values)
-    noise = np.random.default_rng(seed).multivariate_normal(
-        np.zeros(len(backward.values)), backward.covariance, check_valid="ignore"
-    )
-    # A derivative's coefficient moves by the term's own for each unit of decay.
-    for column in wider.problem.binding.decays:
-        noise[column] *= backward.values[column - 1]
-    reverse, distribution = _reversed(wider.problem, False), wider.distribution(backward)
-    distribution = replace(distribution, problem=reverse, coefficients=distribution.coefficients + noise)
+    (coefficients,) = wider.drawn_coefficients(backward, 1, np.random.default_rng(seed))
+    reverse = _reversed(wider.problem, False)
+    distribution = replace(wider.distribution(backward), problem=reverse, coefficients=coefficients)
     drawn = reverse.free_ties(next(distribution.states(1, seed, run, conditional=True)))
     problem = Problem(model.problem.binding, model.problem.constraints, held="none")
     earlier: Ties = {before: drawn[base] for base, before in _earlier(problem.binding).items()}

@@ -126,6 +126,7 @@ def _estimate(
         fixed=tuple(np.array(binding.names[:size])[~parameters.estimated[:size]].tolist()),
         pictures=binding.pictures[:size],
         not_log_odds=tuple(binding.names[column] for column in binding.decays),
+        observations=problem.pseudo_observations if method == "mple" else problem.observations,
         pseudo_deviance=-2 * solution.value if pseudo and solution.value is not None else None,
         trace=None if solution.trace is None else solution.trace[..., :size],
         notes=(

@@ -15,11 +15,14 @@ from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.given import Held, frozen, stacked
+from tiewise.model.protocol import Given
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
 from tiewise.pstar import prediction
 from tiewise.pstar.constraints import Constraints, read_constraints
+from tiewise.pstar.forecast import futures
 from tiewise.pstar.likelihood import log_likelihood
+from tiewise.pstar.panels import drawn_networks
 from tiewise.pstar.parameters import FAR, Parameters
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import Distribution
@@ -99,6 +102,15 @@ class PStarModel:
         nodes = stacked(parts)
         return frame.to_actors(wave, nodes[~problem.among(frozen(self._base(relation)), nodes)])
 
+    def held_couples(self, wave: int, relation: int) -> Couples:
+        held = self.problem.frame.to_actors(wave, self.problem.doubtful.distinct())
+        return held - self.network.structural_couples(wave, relation)
+
+    def describes(self, estimate: Estimate) -> bool:
+        centre = estimate.arrays.get("centre")
+        tapered = centre is not None and centre.shape == self.problem.totals.shape and "r" in estimate.arrays
+        return estimate.names == self.problem.binding.names and tapered == self.tapered
+
     @cached_property
     def statistics(self) -> Callable[[Network], pd.DataFrame]:
         return counter(self.problem.binding)
@@ -130,11 +142,22 @@ class PStarModel:
             self.problem, values + FAR * direction, taper, centre, bool(self.problem.dependence), steps
         )
 
-    def simulate(self, estimate: Estimate, n: int, seed: int, spacing: float = 1) -> Iterator[Network]:
-        distribution = self.distribution(estimate)
+    def drawn_coefficients(self, estimate: Estimate, n: int, random: np.random.Generator) -> Floats:
+        """Draws from the normal approximation around the estimate, as coefficients of the statistics."""
+        errors = random.multivariate_normal(
+            np.zeros(len(estimate.values)), estimate.covariance, n, check_valid="ignore"
+        )
+        # A derivative's coefficient moves by the term's own for each unit of decay.
+        for column in self.problem.binding.decays:
+            errors[:, column] *= estimate.values[column - 1]
+        return self.distribution(estimate).coefficients + errors
+
+    def simulate(
+        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
+    ) -> Iterator[Network]:
         with Run("Simulating") as run:
-            states = distribution.states(n, np.random.SeedSequence(seed), run, spacing=spacing)
-            yield from map(distribution.network, states)
+            seeds = np.random.SeedSequence(seed)
+            yield from drawn_networks(self.distribution(estimate), n, given, seeds, run, spacing)
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
         if self.tapered:
@@ -146,29 +169,10 @@ class PStarModel:
             raise TiewiseError(
                 "Only a temporal model with no fixed number of ties can forecast. Use simulate instead."
             )
-        first, seeds = len(self.network.wave_names), np.random.SeedSequence(seed)
-        last = self.network.wave_names[-1]
-        extended = self.network.with_waves(
-            [last + k if isinstance(last, int) else f"{last}+{k}" for k in range(1, steps + 1)]
-        )
-        coefficients = self.distribution(estimate).coefficients
+        coefficients = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
         with Run("Forecasting") as run:
-
-            def next_waves(network: Network, wave: int, number: int) -> Iterator[Network]:
-                frame = Frame.of(network, (wave,), self.problem.binding.depth)
-                binding = self.problem.binding.rebound(frame)
-                if binding.names != estimate.names:
-                    raise TiewiseError(
-                        "Coefficients that belong to one wave say nothing about the next. Fit without ByWave."
-                    )
-                problem = Problem(binding, read_constraints(self.constraints, frame), held="none")
-                distribution = Distribution(problem, coefficients)
-                return map(distribution.network, distribution.states(number, seeds, run))
-
-            for network in next_waves(extended, first, n):
-                for wave in range(first + 1, first + steps):
-                    network = next(next_waves(network, wave, 1))
-                yield network
+            seeds = np.random.SeedSequence(seed)
+            yield from futures(self.distribution(estimate), self.constraints, coefficients, steps, seeds, run)
 
     @property
     def dependent(self) -> bool:

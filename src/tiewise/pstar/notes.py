@@ -4,6 +4,7 @@ import numpy as np
 
 from tiewise.model.given import hidden
 from tiewise.model.layout import regrouped
+from tiewise.network.description import counted
 from tiewise.pstar.parameters import Parameters
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
@@ -25,18 +26,14 @@ def on_model(problem: Problem, settings: Settings, parameters: Parameters) -> li
     if problem.constraints:
         notes.append(f"The networks are constrained to {problem.constraints.words}.")
     if unobserved := sum(len(problem.marked(hidden(base))) for base in problem.binding.modelled):
-        guessed = settings.method == "mple" and problem.dependence is not Dependence.NONE
-        fate = (
-            "left out with their reverses, and guessed where they are a neighbour"
-            if guessed
-            else "integrated out"
-        )
-        notes.append(f"{unobserved:,} unobserved couples are {fate}.")
-    if len(problem.doubtful):
+        fate = "The likelihood sums over them, taking them to be missing at random."
+        if settings.method == "mple" and problem.dependence is not Dependence.NONE:
+            fate = "They are left out with their reverses, and guessed where another tie depends on them."
+        notes.append(f"{counted(unobserved, 'possible tie')} had no answer. {fate}")
+    if held := len(problem.doubtful.distinct()):
         notes.append(
-            f"{len(problem.doubtful.distinct()):,} couples are held as they are, because a tie that "
-            "they are given was not observed. Where such a tie is a neighbour, it counts only if the waves "
-            "on both sides have it."
+            f"Not modelled: {counted(held, 'possible tie')} between actors whose earlier tie, in one "
+            "direction or both, was not observed."
         )
     for column in problem.binding.decays:
         if not parameters.estimated[column]:

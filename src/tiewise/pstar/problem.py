@@ -1,7 +1,7 @@
 """A formula, data and constraints, ready for the engine."""
 
 from functools import cached_property, reduce
-from itertools import combinations
+from itertools import combinations, product
 from operator import or_
 
 import numpy as np
@@ -14,6 +14,7 @@ from tiewise.model.binding import Binding, with_parts
 from tiewise.model.classes import refined
 from tiewise.model.given import (
     Held,
+    Panel,
     Ties,
     frozen,
     given_ties,
@@ -106,6 +107,18 @@ class Problem:
         )
         return self.couples * len(self.binding.modelled) - sum(left_out)
 
+    @property
+    def pseudo_observations(self) -> int:
+        """Where ties are dependent, pseudolikelihood leaves out every dyad with an unobserved tie."""
+        if not self.has_hidden or not self.dependence:
+            return self.observations
+        dyads = stacked(self.marked(hidden(base)) for base in self.binding.modelled).distinct()
+        dyads = dyads | dyads.reversed() if self.network.directed else dyads
+        return self.observations - sum(
+            len(dyads - self.marked(hidden(base)) - self.marked(frozen(base)))
+            for base in self.binding.modelled
+        )
+
     @cached_property
     def guide(self) -> Layer:
         """Every tie that a term can see."""
@@ -165,6 +178,27 @@ class Problem:
             )
             for base, layers in zip(self.binding.modelled, self.lists[False], strict=True)
         }
+
+    def modelled_ties(self, tally: Tally) -> Ties:
+        """The modelled ties of a state, with those that may not vary."""
+        return {
+            base: stacked([free, self.ties[base] & self.marked(frozen(base))])
+            for base, free in self.free_ties(tally).items()
+        }
+
+    @cached_property
+    def observed_panel(self) -> Panel:
+        places = product(self.frame.waves, self.binding.relations)
+        return {place: self.network.tie_couples(*place) for place in places}
+
+    def as_actors(self, tally: Tally, others: Panel) -> Panel:
+        """A state's ties between actors, and the ties of `others` whose actors take no part in their wave."""
+        frame, drawn = self.frame, {}
+        for relation, ties in zip(self.binding.relations, self.modelled_ties(tally).values(), strict=True):
+            for wave in frame.waves:
+                kept = others[wave, relation][~frame.holds(wave, others[wave, relation])]
+                drawn[wave, relation] = stacked([frame.to_actors(wave, ties), kept])
+        return drawn
 
     @cached_property
     def lists(self) -> dict[bool, list[list[int]]]:

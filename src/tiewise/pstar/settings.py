@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from tiewise.errors import TiewiseError, listing, suggestion
-from tiewise.options import check_count
+from tiewise.errors import TiewiseError
+from tiewise.options import check_choice, check_count
 from tiewise.pstar.parameters import Values
 from tiewise.pstar.tapering import DEFAULT_R
 
@@ -26,11 +26,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
-            if not isinstance(value := getattr(self, name), str | None) or value not in choices:
-                words = [choice for choice in choices if choice]
-                raise TiewiseError(
-                    f"{name} is one of {listing(words)}, not {value!r}.{suggestion(str(value), words)}"
-                )
+            check_choice(name, getattr(self, name), choices)
         check_count("chains", self.chains, 1, 256)
         check_count("resamples", self.resamples, 20, 100_000)
         if not isinstance(self.precision, Real) or not 0.001 <= self.precision <= 0.5:

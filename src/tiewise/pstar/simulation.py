@@ -13,7 +13,6 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.engine.tally import Tally
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.diagnostics import effective_size, r_hat
-from tiewise.model.given import frozen, stacked
 from tiewise.network import Network
 from tiewise.pstar import degeneracy
 from tiewise.pstar.problem import Problem
@@ -24,7 +23,7 @@ _CHAINS = 2
 _MOST_SWEEPS = 200_000
 _QUICK_STEPS, _MANY_STEPS = 20_000, 2_000_000
 _LEAST_EFFECTIVE = 14
-_FORGETTING = 4
+FORGETTING = 4
 """The correlation times after which a chain no longer remembers the data."""
 _FEWEST_SWEEPS = 3
 _LOOKS, _TELLING = 4, 100
@@ -76,7 +75,7 @@ class Distribution:
                 steps, spacing = 1.2 * burn_in(chains, run, n), 1
             else:
                 steps = self.correlation_time
-                chains.draw(1, math.ceil(_FORGETTING * max(steps, chains.sweep)), run)
+                chains.draw(1, math.ceil(FORGETTING * max(steps, chains.sweep)), run)
             if self.fitted and not conditional and chains.ties < self.problem.tie_count / 4 - 30:
                 raise OverCeiling(chains.samplers[0])
             yield chains.samplers[0].tally
@@ -91,21 +90,7 @@ class Distribution:
 
     def network(self, tally: Tally) -> Network:
         """The data with the modelled ties of a state. Ties that were not modelled stay."""
-        problem, frame, drawn = self.problem, self.problem.frame, {}
-        for (base, free), relation in zip(
-            problem.free_ties(tally).items(), problem.binding.relations, strict=True
-        ):
-            ties = (
-                stacked([free, problem.ties[base] & problem.marked(frozen(base))])
-                if frozen(base) in problem.ties
-                else free
-            )
-            for wave in frame.waves:
-                observed = problem.network.tie_couples(wave, relation)
-                drawn[wave, relation] = stacked(
-                    [frame.to_actors(wave, ties), observed[~frame.holds(wave, observed)]]
-                )
-        return problem.network.with_ties(drawn)
+        return self.problem.network.with_ties(self.problem.as_actors(tally, self.problem.observed_panel))
 
 
 def _spaced(chains: Chains, steps: float, spacing: float, run: Run) -> Iterator[None]:

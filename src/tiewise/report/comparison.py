@@ -21,7 +21,7 @@ Key = tuple[str, str]
 
 _MEASURES = {
     "actors": ("Actors", ",.0f"),
-    "couples": ("Couples", ",.0f"),
+    "couples": ("Pairs modelled", ",.0f"),
     "log_likelihood": ("Log-likelihood", "z.1f"),
     "log_likelihood_error": ("Its Monte Carlo error", ".2f"),
     "aic": ("AIC", ".1f"),

@@ -7,9 +7,10 @@ from typing import Any
 
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
+from tiewise.network.description import counted
 from tiewise.report.inference import is_posterior
 from tiewise.report.numbers import percent
-from tiewise.report.summary import extent
+from tiewise.report.summary import counted_pairs, extent, unused_pairs
 
 _WORKS = {
     "Fellows & Handcock, 2017": "Fellows, I. E., & Handcock, M. S. (2017). Removing phase transitions from "
@@ -90,9 +91,20 @@ class Subject:
 def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     """The paragraph and its references. It tells only of what was done."""
     model, estimate, options = subject.model, subject.estimate, subject.options
-    sentences = [f"We fitted {_MODELS[subject.family]} to the network ({extent(model)})."]
+    sentences = [f"We fitted {_MODELS[subject.family]} to the network ({extent(model, estimate)})."]
     if model.temporal:
         sentences.append("Each wave was modelled given the one before it.")
+    if unused := unused_pairs(model, estimate):
+        sentences.append(
+            f"We conditioned on, and did not model, a further {counted_pairs(unused, model.network)} whose "
+            "state was observed, because another tie between the same two actors, at that wave or an "
+            "earlier one, was not."
+        )
+    if options.get("lag") is not None and any(each.changes for each in model.network.attributes.values()):
+        when = f"{counted(options['lag'], 'wave')} before" if options["lag"] else "at"
+        sentences.append(f"Unless stated, changing attributes were measured {when} the modelled wave.")
+    if options.get("pool") and len(model.modelled_waves) > 1:
+        sentences.append("The waves were treated as independent, given the predictors.")
     if any(re.match(r"(Form|Persist|Diss)~", name) for name in estimate.names):
         sentences.append(
             "Terms for formation and persistence follow the separable model (Krivitsky & Handcock, 2014)."

@@ -8,6 +8,7 @@ import pandas as pd
 
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Model
+from tiewise.network import Network
 from tiewise.network.description import counted, headline
 from tiewise.report.inference import is_posterior
 from tiewise.report.numbers import decimals_for, estimate_text, interval, number, p_text, percent
@@ -24,10 +25,30 @@ def modelled_actors(model: Model) -> int:
     return int(np.any([model.modelled_actors(wave) for wave in model.modelled_waves], axis=0).sum())
 
 
-def extent(model: Model) -> str:
-    """How much of the data the model covers."""
+def used_pairs(model: Model, estimate: Estimate) -> int:
+    """The couples whose observed state the estimate rests on."""
+    return estimate.observations or model.observations
+
+
+def unused_pairs(model: Model, estimate: Estimate) -> int:
+    """The couples that were observed, but left out because another tie of their dyad was not."""
+    held = sum(
+        len(model.held_couples(wave, relation) - model.network.unobserved_couples(wave, relation))
+        for wave in model.modelled_waves
+        for relation in model.modelled_relations
+    )
+    return model.observations + held - used_pairs(model, estimate)
+
+
+def counted_pairs(number: int, network: Network) -> str:
+    return counted(number, "ordered pair" if network.directed else "pair")
+
+
+def extent(model: Model, estimate: Estimate) -> str:
+    """How much of the data a fit covers."""
     waves = counted(len(model.modelled_waves), "transition" if model.temporal else "wave")
-    return f"{counted(modelled_actors(model), 'actor')}, {waves}, {counted(model.observations, 'couple')}"
+    pairs = counted_pairs(used_pairs(model, estimate), model.network)
+    return f"{counted(modelled_actors(model), 'actor')}, {waves}, {pairs}"
 
 
 def coefficient_columns(table: pd.DataFrame, estimate: Estimate, level: float) -> dict[str, list[str]]:
@@ -91,7 +112,7 @@ def summary_sheet(
     random |= options.get("errors") == "bootstrap" or bool(options.get("imputations"))
     above = [
         f"Data: {headline(model.network)}",
-        f"Model: {model.title}; {extent(model)}",
+        f"Model: {model.title}; {extent(model, estimate)}",
         *specification(options),
         f"Estimation: {estimate.description}" + f"; seed {options.get('seed')}" * random,
     ]
@@ -101,5 +122,5 @@ def summary_sheet(
     in_words = {name: cells for name, cells in columns.items() if name != "Meaning"}
     in_words[""] = columns["Meaning" if table["label"].is_unique else ""]
     said = [f"{line}." for line in (above[0], *above[2:])]
-    paper = Sheet(in_words, (), [f"{model.title} ({extent(model)})"], [*said, *below])
+    paper = Sheet(in_words, (), [f"{model.title} ({extent(model, estimate)})"], [*said, *below])
     return Sheet(columns, ["Meaning"], above, below, for_paper=paper)
