@@ -41,7 +41,7 @@ def test_selection_on_alcohol_in_s50_shows_when_it_is_read_before_the_ties_chang
     s50 = tw.read(SHARED / "data" / "s50")
     formula = 'Form(~edges + mutual + absdiff("alcohol")) + Persist(~edges + mutual)'
     now, before = (tw.tergm(s50, formula, lag=lag).table["p_value"].iloc[2] for lag in (0, 1))
-    assert before < 0.05 < now
+    assert (round(now, 2), round(before, 3)) == (0.43, 0.008)
 
 
 @pytest.mark.parametrize("formula", ["edges + mutual", "edges + delrecip", 'edges + absdiff("mood", lag=1)'])

@@ -89,10 +89,15 @@ def test_a_forecast_holds_the_error_of_the_estimates():
 def test_a_forecast_does_not_take_non_respondents_for_friendless(silent_at):
     data = markov_waves(4, 60, 3, form=0.01, keep=0.85, first=0.0625)
     data[silent_at, :12] = np.nan
-    ties = tw.tergm(tw.read(list(data), directed=True), CHANGE).forecast(n=200, seed=1).ties
+    fit = tw.tergm(tw.read(list(data), directed=True), CHANGE)
+    ties = fit.forecast(n=400, seed=1).ties
     sent = ties.loc[ties["source"].astype(int) <= 12, "probability"].sum()
-    # The chain is stationary at 1/16 of the pairs, whose count among these 708 has a deviation of 6.
-    assert sent == pytest.approx(708 / 16, abs=10)
+    # The fitted chain nears its equilibrium from the last answers, or with none from the ties received.
+    form, keep = expit(fit.table["estimate"])
+    equilibrium, memory = form / (1 - keep + form), (keep - form) ** min(len(silent_at) + 1, 3)
+    seen = data[silent_at[0] - 1, :12] if silent_at[0] else data[0, 12:, :12]
+    pairs = 12 * 59 if silent_at[0] else 12 * 48
+    assert sent == pytest.approx(708 * equilibrium + memory * (seen.sum() - pairs * equilibrium), rel=0.04)
 
 
 def test_a_forecast_reads_each_actors_last_known_attribute():

@@ -7,8 +7,8 @@ each new wave given the one before it. The intervals thus hold all three uncerta
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product, repeat
 from functools import reduce
+from itertools import product, repeat
 from operator import and_
 
 import numpy as np
