@@ -94,3 +94,13 @@ def test_an_error_stops_the_jobs_that_are_running():
     was_stopped = stopped.wait(10)
     stopped.set()
     assert was_stopped
+
+
+def test_a_back_end_that_returns_everything_at_the_end_gives_the_serial_results():
+    def table(**options):
+        fits = tw.fit_groups(tw.tergm, panel(2), "bernoulli() + mutual", seed=1, **options)
+        return pd.concat([fit.table for fit in fits.values()])
+
+    expected = table(n_jobs=1)
+    with joblib.parallel_config(backend="multiprocessing", n_jobs=2):
+        pd.testing.assert_frame_equal(table(), expected, check_exact=True)

@@ -3,7 +3,11 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tiewise.printing import spell_what_output_lacks
+
 __version__ = "0.1.0"
+
+spell_what_output_lacks()
 
 if TYPE_CHECKING:
     from tiewise.api.comparing import compare as compare

@@ -12,6 +12,16 @@ class DataError(TiewiseError):
     """The data are malformed or ambiguous, or do not suit the model."""
 
 
+class BlankError(DataError):
+    """An attribute that a term reads has blanks. A function that can impute them says so."""
+
+    imputable = False
+
+    def __str__(self) -> str:
+        advice = " Or impute them, with imputations=20." if self.imputable else ""
+        return super().__str__() + advice
+
+
 class FormulaError(TiewiseError):
     """A formula is malformed, or one of its terms does not suit the data."""
 

@@ -3,6 +3,7 @@ import io
 import json
 import math
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -49,6 +50,7 @@ def test_each_option_of_a_function_is_an_explained_option_of_its_command(command
     parameters = inspect.signature(invocation.function).parameters.values()
     assert {each.name for each in parameters if each.kind is not each.VAR_KEYWORD} <= set(helps)
     assert [name for name, text in helps.items() if not text or text.startswith(" ")] == []
+    assert [name for name, text in helps.items() if set(re.findall(r"\. (\w+): ", text)) & set(helps)] == []
     assert invocation.parser.format_help().startswith("usage: tiewise name")
 
 
@@ -139,14 +141,43 @@ def test_simulating_from_a_formula(run):
         ("ergm survey/ties.csv wrong --output survey/ties.csv", 1, "an input"),
         ("ergm survey wrong --output survey/table.csv", 1, "it would be data"),
         ("ergm survey wrong --save survey/ties.csv", 1, "it would be data"),
+        ("ergm survey wrong --output survey/network.json", 1, "it would be data"),
+        ("ergm survey wrong --save survey/fit.rds", 1, "it would be data"),
+        ("ergm x.##h wrong --save x.##d", 1, "an input"),
+        ("ergm x.##d wrong --save x.##h", 1, "an input"),
+        ("ergm ~/survey/ties.csv wrong --output survey/ties.csv", 1, "an input"),
+        ("ergm x.##h wrong --covariates a=x.##h,b=survey/ties.csv --output survey/ties.csv", 1, "an input"),
+        ("ergm survey wrong --output same.csv", 1, "an input"),
     ],
 )
-def test_a_mistake_gets_a_message_and_no_result(run, tmp_path, line, status, message):
+def test_a_mistake_gets_a_message_and_no_result(run, tmp_path, monkeypatch, line, status, message):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for ending in "hd":
+        (tmp_path / f"x.##{ending}").touch()
     (tmp_path / "survey").mkdir()
     (tmp_path / "survey" / "ties.csv").write_text("source,target\na,b\nb,a\n")
+    (tmp_path / "same.csv").hardlink_to(tmp_path / "survey" / "ties.csv")
     out, err = run(line, status)
     assert out == ""
     assert message in err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs pipes")
+@pytest.mark.parametrize(
+    ("line", "files"),
+    [
+        (f"tergm {EIES} dyadic() --output t.csv --save fit", ["fit", "t.csv"]),
+        (f"ladder {EIES} --method mple --seed 1 --save fit", ["fit"]),
+    ],
+)
+def test_a_closed_pipe_costs_no_file(tmp_path, line, files):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "tiewise", *line.split()]
+    done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE, text=True)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, "")
+    assert sorted(path.name for path in tmp_path.iterdir()) == files
 
 
 def test_a_late_failure_loses_nothing(run, tmp_path):

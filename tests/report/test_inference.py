@@ -25,6 +25,12 @@ def test_intervals_and_p_values_are_walds(level):
     np.testing.assert_allclose(table.p_value, 2 * stats.norm.sf([2, 9]))
 
 
+@pytest.mark.parametrize("combination", [[1, -1], ["a", "b"], None, {"a": "1"}, {0: 1}])
+def test_a_contrast_of_another_form_gets_a_message(combination):
+    with pytest.raises(tw.TiewiseError, match=r"by name|must be a number|No coefficient"):
+        contrast(estimate_of({"a": 1, "b": 2}), combination, 0.95)
+
+
 def test_infinite_and_undetermined_coefficients_get_no_inference():
     table = coefficient_table(separated(), 0.95)
     np.testing.assert_equal(table.estimate.to_numpy(), [np.inf, -np.inf, 0.5, np.nan])

@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.api.fit import Fit
 from tiewise.api.pstar import bind, tergm
 from tiewise.checks import nested
-from tiewise.errors import ConvergenceError, DataError, FormulaError
+from tiewise.errors import BlankError, ConvergenceError, DataError, FormulaError
 from tiewise.network import Network
 from tiewise.options import check_level
 from tiewise.pstar.dependence.parameters import Parameter
@@ -103,7 +103,11 @@ def ladder(
 
     def fitted(terms: str, rung: str, start: Mapping[str, float] | None = None) -> Fit:
         formula = f"{terms} + {controls}" if controls else terms
-        return tergm(network, formula, taper=taper if rung == "markov" else False, start=start, **options)
+        try:
+            return tergm(network, formula, taper=taper if rung == "markov" else False, start=start, **options)
+        except BlankError as error:
+            error.imputable = False
+            raise
 
     def terms_of(rung: str) -> str:
         return f"{rung}({'' if constant_tie else 'constant_tie=FALSE'})"

@@ -1,5 +1,6 @@
 """Static and temporal ERGMs."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Literal, get_args
@@ -9,7 +10,7 @@ import pandas as pd
 
 from tiewise.api.fit import Fit
 from tiewise.compiling import Function
-from tiewise.errors import ConvergenceError, DataError, TiewiseError, listing
+from tiewise.errors import BlankError, ConvergenceError, DataError, TiewiseError, listing
 from tiewise.formula import parse
 from tiewise.model.protocol import Given
 from tiewise.model.timing import deepest_lag
@@ -51,7 +52,10 @@ _OPTIONS = """
 
 
 def _documented(function: Function) -> Function:
-    function.__doc__ = (function.__doc__ or "").replace("{options}", _OPTIONS.strip())
+    # Python 3.13 began to strip the indentation of docstrings, so both parts lose theirs first.
+    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace(
+        "{options}", inspect.cleandoc(_OPTIONS)
+    )
     return function
 
 
@@ -180,6 +184,9 @@ def _fit(family: str, network: Network, **options: Any) -> Fit:
         raise ConvergenceError(
             f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
         ) from None
+    except BlankError as error:
+        error.imputable = options["imputations"] is None
+        raise
     return Fit(family, options, model.at(estimate.values), estimate)
 
 

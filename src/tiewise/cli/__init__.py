@@ -2,24 +2,23 @@
 
 import atexit
 import gc
-import io
-import json
 import os
-import shlex
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tiewise import __version__
 from tiewise.cli.commands import COMMANDS, Misuse, overview
-from tiewise.errors import ConvergenceError, TiewiseError, suggestion
+from tiewise.errors import TiewiseError, suggestion
 
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 _INTERRUPTION = "tiewise: interrupted."
 
 
 def _say(message: object) -> None:
-    print(message, file=sys.stderr)
+    with suppress(OSError):  # a closed pipe must not cost the files that are still to be written
+        print(message, file=sys.stderr)
 
 
 def _end_if_interrupted(lost: "sys.UnraisableHookArgs") -> None:
@@ -53,8 +52,6 @@ def main(words: Sequence[str] | None = None) -> int:
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
         sys.unraisablehook = _end_if_interrupted
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a finished fit must print in any code page
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say(f"tiewise: warning: {message}")
@@ -64,8 +61,6 @@ def main(words: Sequence[str] | None = None) -> int:
         return _MISUSED
     except TiewiseError as error:
         _say("\n".join([f"tiewise: {error}", *getattr(error, "__notes__", [])]))
-        if type(error) is ConvergenceError and error.reached:
-            _say(f"To go on from there, add: --start {shlex.quote(json.dumps(error.reached))}")
     except MemoryError:
         _say("tiewise: out of memory. Select a part of the data, or ask for fewer simulations.")
     except BrokenPipeError:

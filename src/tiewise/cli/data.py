@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any
 
 import tiewise
 from tiewise.cli.options import Option, Parser, documentation, given, options_of
@@ -24,9 +25,13 @@ class DataOptions:
             for option in options:
                 option.declare(group)
 
+    def reading(self, parsed: Namespace) -> dict[str, Any]:
+        return given(self._reading, parsed, self._parser)
+
     def network(self, sources: Sequence[str], parsed: Namespace) -> Network:
-        reading, selecting, rule = (
-            given(options, parsed, self._parser) for options in (self._reading, self._selecting, [self._rule])
+        reading = self.reading(parsed)
+        selecting, rule = (
+            given(options, parsed, self._parser) for options in (self._selecting, [self._rule])
         )
         network = tiewise.read(sources[0] if len(sources) == 1 else list(sources), **reading).select(
             **selecting

@@ -1,6 +1,6 @@
 """One run of one command: parse, check the outputs, read, call, deliver."""
 
-import os
+import json
 import shlex
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from tiewise.cli import data
 from tiewise.cli.commands import COMMANDS, SIMULATE_FROM_FORMULA, Command
 from tiewise.cli.options import Option, Parser, documentation, given, options_of
 from tiewise.cli.output import Output
-from tiewise.errors import TiewiseError, listing
+from tiewise.errors import ConvergenceError, TiewiseError, listing
 from tiewise.network import Network
 
 _OTHER_SIMULATE = (
@@ -32,6 +32,14 @@ def _takes_fits(option: Option) -> bool:
     return option.name == "self" or any(
         kind and Fit in kind.members for kind in (option.kind, option.kind.item)
     )
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 class Invocation:
@@ -63,12 +71,9 @@ class Invocation:
         )
 
     def _inputs(self, parsed: Namespace) -> Iterator[str]:
-        """Every word that names an existing file, besides those that name where to write."""
-        for name, words in vars(parsed).items():
-            if name not in ("save", "output", "plot", "gof", "report", "path", "format"):
-                for word in words if isinstance(words, list) else [words]:
-                    if isinstance(word, str):
-                        yield from filter(os.path.exists, {word, word.partition("=")[2]})
+        """Every word that can name a saved fit or a source of data."""
+        named = [getattr(parsed, option.name) for option in self.fits + self.networks]
+        return _texts([named, self.data.reading(parsed) if self.data else []])
 
     def run(self, words: list[str]) -> None:
         parsed = self.parser.read(words)
@@ -98,4 +103,6 @@ def invoke(name: str, words: list[str]) -> None:
     except TiewiseError as error:
         if spellings := invocation.parser.spellings(str(error)):
             error.add_note(f"On the command line, {listing(spellings)}.")
+        if type(error) is ConvergenceError and error.reached and invocation.parser.has("--start"):
+            error.add_note(f"To go on from there, add: --start {shlex.quote(json.dumps(error.reached))}")
         raise

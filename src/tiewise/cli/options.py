@@ -28,13 +28,18 @@ class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise Misuse(f"{self.prog}: {message}\n`{self.prog} --help` lists its arguments.")
 
+    def has(self, flag: str) -> bool:
+        return flag in self._option_string_actions
+
     def spellings(self, message: str) -> list[str]:
         """How to type each Python option that a message names."""
         found = {}
         for name, value in re.findall(r"\b([a-z_]+)(=True|=False|=|(?<=_value)\b)", message):
             flag = "--" + "no-" * (value == "=False") + name.replace("_", "-")
-            if flag in self._option_string_actions:
+            if self.has(flag):
                 found[flag] = f"{name}{value} is {flag}"
+        if "undirected(" in message and self.has("--undirected"):
+            found["--undirected"] = "undirected() is --undirected"
         return list(found.values())
 
     def read(self, words: list[str]) -> Namespace:

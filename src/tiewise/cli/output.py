@@ -1,6 +1,6 @@
 """Where a command's result goes: to standard output, and to the files that were asked for."""
 
-import sys
+import os
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -13,6 +13,7 @@ from tiewise.api.fit import Fit
 from tiewise.cli.commands import Command
 from tiewise.cli.options import Parser, given, options_of
 from tiewise.errors import TiewiseError
+from tiewise.io.reading import files_read, read_from_folder
 from tiewise.report.display import FIGURE_SUFFIXES, TABLE_SUFFIXES, Displayed, Format, Tabular, frame_sheet
 from tiewise.report.files import replacing, writable
 from tiewise.report.sheet import Sheet
@@ -34,7 +35,6 @@ _FILES: dict[str, list[tuple[str, tuple[str, ...], str]]] = {
     "figure": [("output", FIGURE_SUFFIXES, f"Draw {_FIGURE}.")],
     "file": [],
 }
-_READ_AS_DATA = (".csv", ".txt", ".xlsx")
 
 
 class _Printed(Tabular):
@@ -77,9 +77,15 @@ def _draw(figure: Any, path: str) -> None:
         figure.savefig(file, format=Path(path).suffix[1:].lower())
 
 
+def _same(one: Path, other: Path) -> bool:
+    """Also through a link, or in another letter case where the disk ignores that."""
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
 class Output:
     def __init__(self, parser: Parser, command: Command) -> None:
         self._parser, self._gives = parser, command.gives
+        self._unprinted: OSError | None = None
         self._showing = list(options_of(Fit.summary))[1:] if command.gives == "fit" else []
         group = parser.add_argument_group("output")
         if command.gives not in ("figure", "file"):
@@ -96,7 +102,9 @@ class Output:
 
     def check(self, parsed: Namespace, inputs: Iterable[str]) -> None:
         """Refuse a file that cannot be written, or must not be, before the work starts."""
-        taken = {Path(name).expanduser().resolve(): "an input of this command" for name in inputs}
+        sources = list(map(Path, filter(os.path.exists, map(os.path.expanduser, inputs))))
+        folders = [source for source in sources if source.is_dir()]
+        taken = {file: "an input of this command" for source in sources for file in files_read(source)}
         files = [(name, suffixes) for name, suffixes, _ in _FILES[self._gives]]
         for name, suffixes in files or [("path", ())]:
             if (path := getattr(parsed, name)) is None:
@@ -104,21 +112,34 @@ class Output:
             if getattr(parsed, "by_group", False) and name != "output":
                 self._parser.error(f"--{name} is for one fit. Use --group NAME in place of --by-group.")
             target = writable(path, suffixes)
-            if target in taken:
-                raise TiewiseError(f"Cannot write {path}: it is {taken[target]}. Name another file.")
-            if target.parent in taken and target.suffix.lower() in _READ_AS_DATA:
+            if read_from_folder(target) and any(_same(target.parent, folder) for folder in folders):
                 raise TiewiseError(
                     f"Cannot write {path}: in that folder it would be data. Name another folder."
                 )
+            for file, role in taken.items():
+                if _same(target, file):
+                    raise TiewiseError(f"Cannot write {path}: it is {role}. Name another file.")
             taken[target] = f"already the file of --{name}"
 
+    def _print(self, text: str) -> None:
+        """If the pipe is closed or the disk full, the files are written before that is reported."""
+        try:
+            print(text, flush=True)
+        except OSError as error:
+            self._unprinted = error
+
     def deliver(self, result: Any, parsed: Namespace) -> None:
+        self._deliver(result, parsed)
+        if self._unprinted:
+            raise self._unprinted
+
+    def _deliver(self, result: Any, parsed: Namespace) -> None:
         if isinstance(result, Fit):
             self._deliver_fit(result, parsed)
         elif self._gives == "fit":
             showing: dict[str, Any] = {"log_likelihood": False} | given(self._showing, parsed, self._parser)
             comparison = compare(result, **showing)
-            print(comparison.render(parsed.format))
+            self._print(comparison.render(parsed.format))
             if parsed.output:
                 comparison.export(parsed.output)
         elif self._gives == "figure":
@@ -128,7 +149,7 @@ class Output:
             if parsed.output:
                 shown.export(parsed.output)
             else:
-                print(shown.render(parsed.format))
+                self._print(shown.render(parsed.format))
             if getattr(parsed, "save", None):
                 result.final.save(parsed.save)
             if getattr(parsed, "plot", None):
@@ -151,8 +172,7 @@ class Output:
         if showing.get("log_likelihood"):
             showing["log_likelihood"] = attempt(lambda: fit.likelihood)
         summary = fit.summary(**showing)
-        print(summary.render(parsed.format))
-        sys.stdout.flush()
+        self._print(summary.render(parsed.format))
         steps: dict[str, Callable[[], object]] = {
             "output": lambda: summary.export(parsed.output),
             "plot": lambda: _draw(fit.plot(), parsed.plot),

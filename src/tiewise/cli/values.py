@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
 from tiewise.errors import listing
@@ -89,14 +89,19 @@ class Kind:
         allowed = listing([*self.choices, *numbers], 20).replace(" and ", " or ")
         raise ValueError(f"expected {allowed or 'NAME=VALUE'}, not {word!r}")
 
+    def _entry_value(self, word: str) -> Any:
+        return None if word == "None" and self.admits(NoneType) else self.value([word])
+
     def value(self, words: Sequence[str]) -> Any:
         """The value that an option's words stand for, or a ValueError."""
         entry, item, first = self.entry, self.item, words[0]
         if entry and first.lstrip().startswith("{") and len(words) == 1:
             return json.loads(first)
+        if item and list(words) == ["[]"]:
+            return []
         if entry and all("=" in word[1:] and not os.path.lexists(word) for word in words):
             pairs = [pair for word in words for pair in _PAIR.findall(word)]
-            return {name.strip(): entry.value([text.strip()]) for name, text in pairs}
+            return {name.strip(): entry._entry_value(text.strip()) for name, text in pairs}
         if item and len(words) == 1 and not (item.path or self.path or os.path.lexists(first)):
             words = [word.strip() for word in first.split(",")]
         if item and (len(words) > 1 or not self.single):

@@ -140,13 +140,14 @@ def require_distinct(
     asked: Specification, dyads: Dyads, design: Design, coefficients: Coefficients, run: Run
 ) -> None:
     """Refuse predictors that the observed couples cannot tell apart."""
+    run.check()
     seen = dyads.states.T < UNOBSERVED
     weights = np.zeros((3, 3, len(design.outcomes)))
     weights[0, 0], weights[1, 1], weights[2, 2] = *seen, seen.all(axis=0)
     if asked.random:
         design = design.without_effects()
     sizes, axes = np.linalg.eigh(
-        Factor(Information(design, weights), fixed_penalty(design, 1e-9), run).profile
+        Factor(Information(design, weights, run), fixed_penalty(design, 1e-9), run).profile
     )
     if sizes[0] > 1e-4:
         return

@@ -87,11 +87,13 @@ def _fill_levels(levels: Array, fixed: Floats, weights: Floats, by_level: Floats
 class Information:
     """Of all parameters. Each block is in Fortran order, and only its lower triangle is filled."""
 
-    def __init__(self, design: Design, weights: Floats) -> None:
+    def __init__(self, design: Design, weights: Floats, run: Run | None = None) -> None:
         sizes = [group.stop - group.start for group in design.groups]
         flat, by_level = np.zeros(sum(size**2 for size in sizes)), np.zeros(design.fixed.shape)
         _fill_levels(design.levels, design.fixed, weights, by_level)
         for meeting in design.meetings:
+            if run:
+                run.check()
             np.add.at(flat, meeting.entries, weights[meeting.predictors] * meeting.times)
         self.groups = design.groups
         self.corner: Floats = design.fixed.T @ by_level

@@ -28,11 +28,11 @@ class Mode:
 def factor_at(design: Design, odds: Floats, penalty: Penalty, hold_coefficients: bool, run: Run) -> Factor:
     """Of the observed information; of the expected where the likelihood is not concave."""
     try:
-        factor = Factor(Information(design, dyad_weights(design, odds, run)), penalty, run)
+        factor = Factor(Information(design, dyad_weights(design, odds, run), run), penalty, run)
         if not hold_coefficients:
             np.linalg.cholesky(factor.profile)
     except np.linalg.LinAlgError:
-        return Factor(Information(design, dyad_weights(design, odds, run, expected=True)), penalty, run)
+        return Factor(Information(design, dyad_weights(design, odds, run, expected=True), run), penalty, run)
     return factor
 
 

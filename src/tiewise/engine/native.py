@@ -91,6 +91,10 @@ class Struct:
             return self._words.view(np.int64 if kind is int else np.float64)[slot].item()
         return self._owned[name]
 
+    def keep_alive(self, others: object) -> None:
+        """Hold on to structures that this one, and each copy of it, knows only by address."""
+        self._owned["by address"] = others
+
     def sharing(self, **changes: Any) -> Self:
         """A copy that shares every array, except those given."""
         twin = type(self)()

@@ -264,15 +264,16 @@ def _by_wave(source: Any) -> dict[Any, Any] | None:
 
 
 def _data_files(folder: Path) -> Iterable[Path]:
-    """Without hidden files, Excel's lock files, prose, and the second half of a UCINET pair."""
+    """Without the second half of a UCINET pair."""
     try:
         paths = sorted(path for path in folder.iterdir() if path.is_file())
     except OSError as problem:
         raise DataError(f"{folder} cannot be opened: {problem.strerror}.") from None
-    return [
-        path
-        for path in paths
-        if path.suffix.casefold() in SUFFIXES - {".##d"}
-        and path.name[0] not in ".~"
-        and path.stem.casefold() not in _PROSE
-    ]
+    return [path for path in paths if is_data_file(path) and path.suffix.casefold() != ".##d"]
+
+
+def is_data_file(path: Path) -> bool:
+    """By its name. Hidden files, Excel's lock files and prose are not."""
+    return (
+        path.suffix.casefold() in SUFFIXES and path.name[0] not in ".~" and path.stem.casefold() not in _PROSE
+    )

@@ -9,7 +9,8 @@ from typing import Any, Literal, TypeAlias
 
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.io.assembly import assemble
-from tiewise.io.gathering import Gatherer
+from tiewise.io.formats.ucinet_binary import pair_of
+from tiewise.io.gathering import Gatherer, is_data_file
 from tiewise.io.options import Options
 from tiewise.io.sources import reading
 from tiewise.network import Network
@@ -119,6 +120,20 @@ def example(name: str) -> Network:
     """
     folder = _example_folder(name)
     return replace(read(folder), origin=f'tw.example("{folder.name}")')
+
+
+def read_from_folder(path: Path) -> bool:
+    """Whether reading a folder would take in a file of this name."""
+    return path.name.casefold() == SETTINGS_FILE or is_data_file(path)
+
+
+def files_read(source: Path) -> list[Path]:
+    """The files that reading this file or folder opens."""
+    if source.is_dir():
+        return list(filter(read_from_folder, source.iterdir()))
+    if source.suffix.casefold() in (".##h", ".##d"):
+        return list(pair_of(source))
+    return [source]
 
 
 def _example_folder(name: object) -> Path:

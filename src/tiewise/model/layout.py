@@ -88,7 +88,7 @@ class Layout:
         return np.hstack(parts) * self.binding.scale
 
     def tally(self, ties: Ties) -> Tally:
-        """The graph of these ties, with its statistics by block. It lives as long as this layout."""
+        """The graph of these ties, with its statistics by block."""
         frame, counts = self.binding.frame, self.binding.counts
         graph = empty_graph(
             frame.block_sizes,
@@ -109,6 +109,8 @@ class Layout:
             unit=np.arange(len(frame.block_sizes)),
             totals=self._empty_totals(),
         )
+        # Two threads can each make the layout of one problem, and only one of the two is then kept.
+        tally.keep_alive(self._terms)
         self.toggle(tally, ties)
         return tally
 

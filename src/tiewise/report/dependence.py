@@ -12,7 +12,7 @@ from tiewise.errors import TiewiseError
 from tiewise.pstar.dependence.assumptions import ACTOR_NAMES, DependenceGraph, Edge, Vertex
 from tiewise.pstar.dependence.parameters import Parameter
 from tiewise.report.plots.configuration import Stroke, draw_configuration, draw_ties, strokes
-from tiewise.report.plots.style import BLUE, GREY, INK, RED, WIDTH, Plot, styled
+from tiewise.report.plots.style import BLUE, GREY, INK, MATHEMATICS, RED, WIDTH, Plot, styled
 
 MOST_ACTORS = 4
 MOST_CONFIGURATIONS = 200
@@ -69,7 +69,7 @@ def _draw_graph(axes: Axes, graph: DependenceGraph, spacing: float) -> list[Stro
     for vertex, (x, y) in places.items():
         pair = ACTOR_NAMES[vertex.source] + ACTOR_NAMES[vertex.target]
         symbol = f"$Y_{{{pair}}}^{{({vertex.time})}}$"
-        axes.text(x, y, symbol, ha="center", va="center", parse_math=True, fontsize=11, color=INK)
+        axes.text(x, y, symbol, ha="center", va="center", label=MATHEMATICS, fontsize=11, color=INK)
     return [stroke for stroke, drawn in edges.items() if drawn]
 
 
@@ -78,7 +78,7 @@ def _legend(figure: FigureBase, shown: Sequence[Stroke]) -> None:
         figure.legend(handles=[stroke.key for stroke in shown], loc="outside lower center", ncols=len(shown))
 
 
-@styled()
+@styled
 def graph_plot(graph: DependenceGraph) -> Plot:
     """The directed dependence graph above its moral graph. Time 1 is the upper row of each."""
     couples = len(graph.vertices) // 2
@@ -101,7 +101,7 @@ def graph_plot(graph: DependenceGraph) -> Plot:
     return figure
 
 
-@styled()
+@styled
 def parameters_plot(parameters: Sequence[Parameter]) -> Plot:
     """Each parameter's configuration, over the paper's symbol and the name of its coefficient."""
     if len(parameters) > MOST_CONFIGURATIONS:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -76,12 +77,20 @@ def covariance_table(estimate: Estimate) -> pd.DataFrame:
 
 def contrast(estimate: Estimate, combination: str | Mapping[str, float], level: float) -> pd.Series:
     """The estimate, standard error, interval and p-value of a weighted sum of coefficients."""
+    if not isinstance(combination, str | Mapping | pd.Series):
+        example = {estimate.names[-1]: 1}
+        raise TiewiseError(
+            f"A contrast is a sum in text, such as 'a - 2*b', or weights by name, such as {example}, "
+            f"not {combination!r}. The fit has {listing(estimate.names)}."
+        )
     text = combination if isinstance(combination, str) else None
     parts = _parse(combination, estimate.names) if isinstance(combination, str) else combination.items()
     weights = np.zeros(len(estimate.names))
     for name, weight in parts:
         if name not in estimate.names:
-            raise _unknown(name, estimate.names)
+            raise _unknown(str(name), estimate.names)
+        if not isinstance(weight, Real):
+            raise TiewiseError(f"The weight of {name} must be a number, not {weight!r}.")
         weights[estimate.names.index(name)] += weight
     if not weights.any() or not np.isfinite(weights).all():
         raise TiewiseError("A contrast needs finite weights that are not all 0, as in 'a + b' or 'a - 2*b'.")

@@ -27,10 +27,14 @@ _CELL_TYPES = {
 }
 
 
+def pair_of(path: Path) -> tuple[Path, Path]:
+    """The header and the cells, from either."""
+    header, cells = (".##H", ".##D") if path.suffix.isupper() else (".##h", ".##d")
+    return path.with_suffix(header), path.with_suffix(cells)
+
+
 def read_binary(path: Path, options: Options) -> Contents:
-    header, body = (
-        path.with_suffix(path.suffix[:-1] + (c.upper() if path.suffix.isupper() else c)) for c in "hd"
-    )
+    header, body = pair_of(path)
     if not (header.is_file() and body.is_file()):
         raise DataError(f"{header.name} and {body.name} belong together. Put both in {path.parent}.")
     with reading(header, "a UCINET header"):

@@ -95,7 +95,7 @@ def _arranged(shown: list[Comparison], columns: int) -> list[list[Comparison]]:
     return rows + [[each] for each in shown if each.family in _MIXED_SCALES]
 
 
-@styled()
+@styled
 def gof_plot(result: GoodnessOfFit, wave: int | str | None, whole: float = WIDTH) -> Plot:
     shown = list(result.overall)
     if wave is not None:
@@ -128,7 +128,7 @@ def gof_plot(result: GoodnessOfFit, wave: int | str | None, whole: float = WIDTH
     return figure
 
 
-@styled()
+@styled
 def scores_plot(scores: Scores) -> Plot:
     figure = Plot(4.0)
     roc, recall = figure.subplots(1, 2)

@@ -121,7 +121,7 @@ def draw_configuration(
     axes.add_collection(dots, autolim=False)
 
 
-@styled()
+@styled
 def configuration_plot(picture: str) -> Plot:
     """One configuration alone."""
     figure = Plot(0.7, 0.8, layout=None)

@@ -69,7 +69,7 @@ def _write_label(axes: Axes, row: float, name: str, label: str, room: float) -> 
     axes.text(0.08, base - 0.01, shortened(name, int(15 * room)), va="top", color="#666666", size=7)
 
 
-@styled()
+@styled
 def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> Plot:
     """Estimates and intervals, each beside its meaning and a drawing of what it counts; if narrow, below."""
     table = coefficient_table(estimate, level)
@@ -113,7 +113,7 @@ def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> 
     return figure
 
 
-@styled()
+@styled
 def chain_plot(estimate: Estimate) -> Plot:
     """A trace for each coefficient of a posterior, or each statistic of a Monte Carlo likelihood fit."""
     chains = estimate.draws if is_posterior(estimate) else estimate.trace
@@ -146,7 +146,7 @@ def chain_plot(estimate: Estimate) -> Plot:
     return figure
 
 
-@styled()
+@styled
 def actor_plot(effects: pd.DataFrame | None, level: float, whole: float = WIDTH, *, named: bool) -> Plot:
     """Each kind of effect in rising order, with intervals."""
     if effects is None:

@@ -78,7 +78,7 @@ def _panel(axes: Axes, network: Network, places: Floats, wave: int, relation: in
     return ", ".join([f"{len(now):,} ties", *turnover])
 
 
-@styled()
+@styled
 def network_plot(network: Network, relations: Sequence[int], whole: float = WIDTH) -> Plot:
     panels = [(wave, relation) for relation in relations for wave in range(len(network.wave_names))]
     ties = int(np.isin(network.tie_table.relation, relations).sum())
