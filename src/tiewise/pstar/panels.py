@@ -18,8 +18,12 @@ from tiewise.model.given import Panel, guessed_panel, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation import FORGETTING, Distribution, burn_in
+from tiewise.pstar.simulation import Distribution, burn_in
 from tiewise.running import Run
+
+_RELAXATION = 12
+"""Correlation times per draw. New earlier waves put the chain far from its equilibrium, and it loses a tie
+sooner than it finds one. At 4 times, a tenth of the non-respondents' ties were lost; at 16, none."""
 
 
 class Transitions:
@@ -40,7 +44,7 @@ class Transitions:
             time = time or burn_in(self._chains, run, 2)
         except OverCeiling as runaway:
             raise self._distribution.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
-        self._steps = math.ceil(FORGETTING * max(time, self._chains.sweep))
+        self._steps = math.ceil(_RELAXATION * max(time, self._chains.sweep))
 
     def draw(self, earlier: Mapping[int, Panel], coefficients: Floats) -> Panel:
         """Each modelled wave, given the waves before it in its panel of `earlier`.
