@@ -14,7 +14,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
-from tiewise.model.given import Panel, guessed_panel, stacked
+from tiewise.model.given import Panel, guessed_panel, hidden, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
@@ -23,7 +23,7 @@ from tiewise.running import Run
 
 _RELAXATION = 12
 """Correlation times per draw. New earlier waves put the chain far from its equilibrium, and it loses a tie
-sooner than it finds one. At 4 times, a tenth of the non-respondents' ties were lost; at 16, none."""
+sooner than it finds one. At 4 times, a tenth of the non-respondents' ties were lost."""
 
 
 class Transitions:
@@ -44,7 +44,9 @@ class Transitions:
             time = time or burn_in(self._chains, run, 2)
         except OverCeiling as runaway:
             raise self._distribution.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
-        self._steps = math.ceil(_RELAXATION * max(time, self._chains.sweep))
+        # Unobserved couples are proposed uniformly, so finding an earlier tie among them takes their number.
+        marks = [self._problem.marked(hidden(base)) for base in old.binding.modelled if conditional]
+        self._steps = math.ceil(_RELAXATION * max(time, self._chains.sweep, sum(map(len, marks))))
 
     def draw(self, earlier: Mapping[int, Panel], coefficients: Floats) -> Panel:
         """Each modelled wave, given the waves before it in its panel of `earlier`.
