@@ -140,3 +140,11 @@ def test_the_call_of_a_released_fit_repeats_it(name):
     if saved.draws is not None:
         pd.testing.assert_frame_equal(again.priors, saved.priors)
         assert ("inverse_wishart(3, 1, 1)" in set(again.priors["prior"])) == (name != "b2")
+
+
+def test_forecast_probabilities_are_the_fitted_rates_of_forming_and_keeping():
+    fit = tw.j1(network_of(panel(60, 2)), density=MEMORY, actor_effects=False)
+    couples, (formed, kept) = fit.model.modelled_couples(1, 0), expit(fit.table["estimate"][:2].cumsum())
+    found = fit.model.forecast_probabilities(fit.estimate, 1, 0, couples, 50, 1)
+    expected = np.where(couples.among(fit.network.tie_couples(1)), kept, formed)
+    np.testing.assert_allclose(found, expected, rtol=0.04)

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.dyadic.binding import Effects
 from tiewise.dyadic.cells import UNOBSERVED, agreeing, probabilities
-from tiewise.dyadic.design import GROUP_DENSITY
+from tiewise.dyadic.design import GROUP_DENSITY, Design
 from tiewise.dyadic.dyads import Dyads
 from tiewise.dyadic.simulation import drawn_network, drawn_ties
 from tiewise.dyadic.uncertainty import parameter_draws
@@ -127,10 +128,10 @@ def _loans(model: "DyadicModel", effects: Effects) -> tuple[Ints, list[_Loan]]:
     return own, loans
 
 
-def futures(
+def _last_steps(
     model: "DyadicModel", estimate: Estimate, steps: int, n: int, random: np.random.Generator
-) -> Iterator[Network]:
-    """Copies of the data with `steps` further waves, and with the gaps that those depend on filled in."""
+) -> Iterator[tuple[Network, Dyads, Design, Floats]]:
+    """Each future with its last wave still empty; and that wave's dyads, design and parameters."""
     data, count, gaps = model.network, model.design.coefficients, _Gaps(model)
     last = data.wave_names[-1]
     names = [last + step if isinstance(last, int) else f"{last} + {step}" for step in range(1, steps + 1)]
@@ -143,7 +144,32 @@ def futures(
         for loan in loans:
             sources[loan.places] = random.choice(loan.lenders)
         parameters = np.append(fitted[:count], fitted[count + sources])
-        for dyads in waves:
+        for dyads in waves[:-1]:
             design = model.design_for(network, dyads, effects)
             network = drawn_network(network, dyads, design, parameters, random)
-        yield network
+        yield network, waves[-1], model.design_for(network, waves[-1], effects), parameters
+
+
+def futures(
+    model: "DyadicModel", estimate: Estimate, steps: int, n: int, random: np.random.Generator
+) -> Iterator[Network]:
+    """Copies of the data with `steps` further waves, and with the gaps that those depend on filled in."""
+    for last_step in _last_steps(model, estimate, steps, n, random):
+        yield drawn_network(*last_step, random)
+
+
+def tie_probabilities(
+    model: "DyadicModel",
+    estimate: Estimate,
+    steps: int,
+    couples: Couples,
+    n: int,
+    random: np.random.Generator,
+) -> Floats:
+    """At the wave `steps` after the last: the mean of the futures' exact probabilities."""
+    total = np.zeros(())
+    for _, dyads, design, parameters in _last_steps(model, estimate, steps, n, random):
+        cells = probabilities(design.marginal, design.odds(parameters), design.outcomes)
+        total = total + (cells[1:3] + cells[3]).T[dyads.possible]
+    own = dyads.couples(dyads.frame.waves[0], dyads.possible)
+    return pd.Series(total / n, own.keys).reindex(couples.keys, fill_value=0.0).to_numpy()

@@ -14,9 +14,11 @@ from tiewise.dyadic.cells import FIXED, TIE, UNOBSERVED
 from tiewise.dyadic.columns import Columns, FactorLevels, columns_of, require_symmetric
 from tiewise.dyadic.design import GROUP_DENSITY, Design
 from tiewise.dyadic.dyads import Dyads
+from tiewise.dyadic.effects import marginal_effects
 from tiewise.dyadic.priors import Distribution, chosen_priors
 from tiewise.dyadic.specification import Specification
 from tiewise.errors import DataError, TiewiseError
+from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.network import Couples, Network
 from tiewise.options import normal_quantile
@@ -24,6 +26,7 @@ from tiewise.options import normal_quantile
 
 class DyadicModel:
     modelled_relations = (0,)
+    dependent = False
 
     def __init__(self, network: Network, asked: Specification) -> None:
         asked.check(network)
@@ -124,13 +127,21 @@ class DyadicModel:
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
         return forecasting.futures(self, estimate, steps, n, np.random.default_rng(seed))
 
+    def forecast_probabilities(
+        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
+    ) -> Floats:
+        return forecasting.tie_probabilities(self, estimate, steps, couples, n, np.random.default_rng(seed))
+
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         rows = self.dyads.rows[wave]
         cells = prediction.mean_cells(self.design.within(rows), estimate)
         return np.asarray((cells[1:3] + cells[3]).T[self.dyads.modelled[rows]])
 
-    def marginal_effects(self, estimate: Estimate) -> tuple[list[str], Floats, Floats]:
-        return prediction.marginal_effects(self.dyads, self.design, self.coefficients, estimate)
+    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        return prediction.given_reverse(self.dyads, self.design, estimate, wave)
+
+    def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
+        return marginal_effects(self, estimate)
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         if estimate.likelihood is None:
