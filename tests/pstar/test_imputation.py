@@ -164,3 +164,17 @@ def test_a_pooled_fit_simulates_checks_saves_and_loads(options, tmp_path):
     assert loaded.predict(seed=1)["probability"].between(0, 1).all()
     with pytest.raises(tw.TiewiseError, match="imputations"):
         _ = loaded.aic
+
+
+def test_pooled_intervals_follow_rubins_t_distribution():
+    from scipy.stats import t
+
+    network = tw.example("eies").select(min_value=3)
+    citations = network.nodes.set_index("id")["citations"]
+    network = network.with_attribute("citations", citations.mask(np.arange(32) % 3 == 0))
+    fit = tw.tergm(network, 'bernoulli() + nodeicov("citations")', imputations=5, seed=1)
+    row, between = fit.table.iloc[-1], fit.estimate.arrays["imputations"][:, -1].var(ddof=1)
+    ratio = 1.2 * between / (row["std_error"] ** 2 - 1.2 * between)
+    law = t(4 * (1 + 1 / ratio) ** 2, row["estimate"], row["std_error"])
+    assert law.ppf([0.025, 0.975]) == pytest.approx(row[["lower", "upper"]].tolist())
+    assert row["p_value"] == pytest.approx(2 * min(law.cdf(0), law.sf(0)))

@@ -1,11 +1,13 @@
 """The plain, frozen result of any estimator."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from tiewise.arrays import Array, Floats
+from tiewise.options import normal_quantile
 
 _TOLERANCE = 1e-7
 
@@ -69,6 +71,8 @@ class Estimate:
     """Per coefficient, its configuration as in "0>1:c 1>2:c 0>2:2", or "". Empty where none has one."""
     not_log_odds: tuple[str, ...] = ()
     """Variances and decays, which have no odds ratio."""
+    degrees_of_freedom: Floats | None = None
+    """Of each coefficient's t distribution, where its variance rests on few imputations. None is normal."""
     observations: int | None = None
     """The couples that the estimator used, if not just the model's: imputing adds some, for one."""
     likelihood: Likelihood | None = None
@@ -98,3 +102,26 @@ class Estimate:
         value = self.limit.value(weights, self.values) if self.limit else float(weights @ self.values)
         variance = max(float(weights @ self.covariance @ weights), 0.0)
         return value, variance**0.5 if np.isfinite(value) else float("nan")
+
+    def _freedom(self, weights: Floats | None) -> float:
+        """A sum of coefficients takes the fewest degrees of freedom of its parts; with no weights, of all."""
+        if self.degrees_of_freedom is None:
+            return math.inf
+        parts = self.degrees_of_freedom if weights is None else self.degrees_of_freedom[weights != 0]
+        return float(parts.min(initial=math.inf))
+
+    def quantile(self, level: float, weights: Floats | None = None) -> float:
+        """The half-width, in standard errors, of an interval for `weights · coefficients`."""
+        if math.isinf(freedom := self._freedom(weights)):
+            return normal_quantile(level)
+        from scipy.special import stdtrit  # SciPy would add 0.1 s to the start of every fit
+
+        return float(stdtrit(freedom, (1 + level) / 2))
+
+    def p_value(self, ratio: float, weights: Floats | None = None) -> float:
+        """Two-sided, for `weights · coefficients` over its standard error."""
+        if math.isinf(freedom := self._freedom(weights)):
+            return math.erfc(abs(ratio) / math.sqrt(2))
+        from scipy.special import stdtr
+
+        return float(2 * stdtr(freedom, -abs(ratio)))

@@ -112,7 +112,12 @@ def _on_information(estimate: Estimate) -> str:
 
 
 def pooled(estimates: Sequence[Estimate]) -> Estimate:
-    """Rubin's rules. The spread between the fits holds their own Monte Carlo errors too."""
+    """Rubin's rules. The spread between the fits holds their own Monte Carlo errors too.
+
+    With m imputations, mean covariance W and covariance B between them, the covariance is
+    T = W + (1 + 1/m) B. B rests on m - 1 degrees of freedom, so an estimate follows a t distribution with
+    (m - 1) / λ², where λ = (1 + 1/m) B / T.
+    """
     first, number = estimates[0], len(estimates)
     limits = np.array([each.limits for each in estimates])
     kinds = np.nan_to_num(np.where(np.isfinite(limits), 0, np.sign(limits)), nan=2)
@@ -124,10 +129,14 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
     values = np.array([each.values for each in estimates])
     between = np.atleast_2d(np.cov(values - values[0], rowvar=False))
     within = np.mean([each.covariance for each in estimates], axis=0)
+    added = (1 + 1 / number) * between
+    with np.errstate(divide="ignore", invalid="ignore"):
+        freedom = (number - 1) * (np.diag(within + added) / np.diag(added)) ** 2
     return replace(
         first,
+        degrees_of_freedom=np.where(np.isnan(freedom), np.inf, freedom),
         values=values[0] + (values - values[0]).mean(axis=0),
-        covariance=within + (1 + 1 / number) * between,
+        covariance=within + added,
         mc_error=np.sqrt(np.diag(between) / number),
         description=f"{first.description}, pooled over {number} imputations by Rubin's rules",
         fixed=tuple(name for name in first.fixed if all(name in each.fixed for each in estimates)),
