@@ -1,4 +1,4 @@
-"""Check every test's level and every interval's coverage, on simulated data. Any miss gives the exit status 1."""
+"""Check every test's level and every interval's coverage. Any miss gives the exit status 1."""
 
 import argparse
 import re
@@ -62,9 +62,7 @@ def main(arguments=None):
         unanswered = outcomes[outcomes["reason"] != ""].drop_duplicates(["estimator", "data_set", "reason"])
         for estimator, rows in unanswered.groupby("estimator"):
             first = rows.sort_values("crashed", ascending=False, kind="stable").iloc[0]
-            print(
-                f"{estimator} gave no answer {len(rows)} times. Data set {first['data_set']}: {first['reason']}"
-            )
+            print(f"{estimator}, {len(rows)} unanswered. Data set {first['data_set']}: {first['reason']}")
     cells = pd.concat(found, ignore_index=True)
     if options.csv:
         cells.to_csv(options.csv, index=False, float_format="%.4g")

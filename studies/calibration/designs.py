@@ -41,7 +41,7 @@ _ESTIMATORS = {
     "imputed": {"imputations": 5},
 }
 _SHORT_CHAINS = {"ess": 200, "chains": 2}
-"""The Monte Carlo error of a 95% limit is then a fifth of a posterior SD, which costs about 0.005 of coverage."""
+"""A 95% limit then has a Monte Carlo error of a fifth of an SD, which costs about 0.005 of coverage."""
 
 _TABLE = [numbers.coefficients, numbers.null_term, numbers.contrast]
 _READINGS = [*_TABLE, numbers.log_odds, numbers.marginal_effects]

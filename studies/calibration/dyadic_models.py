@@ -99,7 +99,7 @@ class Dyadic:
         return survey.recorded(roster, present, ties, random), truth
 
     def _coefficients(self, survey, slopes, centred_density):
-        """The density of p1 and j1 is left out: it is relative to the mean of whichever effects are finite."""
+        """The density of p1 and j1 is left out, since it depends on which actors' effects are finite."""
         found = {name: value for name, (value, _) in slopes.items()}
         if self.memory:
             found["density.memory"] = self.memory

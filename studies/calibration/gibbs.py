@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 DEPENDENT = ("mutual", "gwesp", "gwdsp", "gwdeg")
-"""The order of `structure`, the coefficients of the terms that read other ties. The last two are undirected."""
+"""The terms that read other ties, as ordered in `structure`. The last two are for undirected ties."""
 
 
 @njit(cache=True)

@@ -1,4 +1,4 @@
-"""The numbers that claim a level or a coverage. Each takes a fit, the truth and a seed, and yields outcomes."""
+"""The numbers that claim a level or a coverage. Each yields outcomes from a fit and its truth."""
 
 import math
 import re

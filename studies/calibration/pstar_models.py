@@ -69,7 +69,7 @@ class PStar:
             yield operator, parts[operator], columns, linear, structure
 
     def wave(self, survey, roster, pairs, before, random):
-        """`Form` is an ERGM of the two waves' union and `Persist` one of their intersection, independently."""
+        """`Form` is an ERGM of the two waves' union, and `Persist` one of their intersection."""
         if survey.limit and "" not in self.parts:
             raise ValueError("Under a nomination limit, Form and Persist cannot be drawn apart.")
         options = {
