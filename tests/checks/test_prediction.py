@@ -15,8 +15,8 @@ def test_probabilities_name_actors_and_keep_unobserved_apart_from_no_tie():
     network = network_of([x, y], missing=[x & False, missing], ids=["007", "NA", "c"])
     table = tie_probabilities(Coins(network), (0.1, 0.8)).set_index(["source", "target"])
     assert len(table) == 6
-    assert table.loc[("007", "NA")].tolist() == [2, "tie", 1, 1, 0.8]
-    assert table.loc[("NA", "c")].tolist() == [2, "tie", 0, 0, 0.1]
+    assert table.loc[("007", "NA")].tolist() == [2, "tie", 1, 1, 0.8, "no other tie of its wave"]
+    assert table.loc[("NA", "c")].tolist() == [2, "tie", 0, 0, 0.1, "no other tie of its wave"]
     assert table.loc[("c", "007"), "observed"] is pd.NA
 
 

@@ -50,6 +50,7 @@ class Coins:
     network: Network
     modelled_relations = (0,)
     lag = None
+    dependent = False
 
     @property
     def temporal(self):
@@ -96,6 +97,12 @@ class Coins:
                     {(wave, 0): self._draw(estimate, last, draw.tie_couples(wave - 1), rng)}
                 )
             yield draw
+
+    def forecast_probabilities(self, estimate, steps, relation, couples, n, seed):
+        chances = 1.0 * couples.among(self.network.tie_couples(len(self.network.waves) - 1))
+        for _ in range(steps):
+            chances = estimate[0] * (1 - chances) + estimate[1] * chances
+        return chances
 
     def marginal_effects(self, estimate):
         step = np.array([estimate[1] - estimate[0]])

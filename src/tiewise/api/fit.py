@@ -204,15 +204,19 @@ class Fit(Displayed):
         )
         return GoodnessOfFit(**vars(found))
 
-    def predict(self, *, seed: int | None = None) -> pd.DataFrame:
-        """Give the probability of a tie on each modelled couple, knowing no other tie of its wave.
+    def predict(
+        self, *, given: Literal["rest", "none"] | None = None, seed: int | None = None
+    ) -> pd.DataFrame:
+        """Give the probability of a tie on each modelled pair. The column `given` says which probability.
 
         Args:
+            given: "rest" for a tie's probability given all the other ties, or "none" for that given no other
+                tie of its wave. By default "none", but "rest" where pseudolikelihood fitted dependent pairs.
             seed: Repeats the result, where it takes simulation.
         """
         from tiewise.checks.prediction import tie_probabilities
 
-        return tie_probabilities(self.model, self.estimate, seed=seed)
+        return tie_probabilities(self.model, self.estimate, given=given, seed=seed)
 
     def forecast(self, steps: int = 1, *, n: int = 1000, seed: int | None = None) -> Forecast:
         """Simulate the waves after the last observed one, each from the one before it.
@@ -232,7 +236,8 @@ class Fit(Displayed):
         held_out: Network | None = None,
         *,
         wave: int | str | None = None,
-        n: int = 1000,
+        n: int = 200,
+        given: Literal["rest", "none"] | None = None,
         seed: int | None = None,
     ) -> Scores:
         """Measure prediction by ROC and precision-recall, on a held-out wave or else in sample.
@@ -240,12 +245,14 @@ class Fit(Displayed):
         Args:
             held_out: Data with a wave after the last that the fit used. They may hold the earlier waves too.
             wave: The held-out wave to predict. By default, the next.
-            n: How many futures to simulate.
+            n: How many futures to average the probabilities over.
+            given: In sample, which other ties each probability is given, as in predict.
             seed: Repeats the simulations.
         """
         from tiewise.checks.scores import scores
 
-        return Scores(**vars(scores(self.model, self.estimate, held_out, wave=wave, n=n, seed=seed)))
+        found = scores(self.model, self.estimate, held_out, wave=wave, n=n, given=given, seed=seed)
+        return Scores(**vars(found))
 
     def marginal_effects(self) -> pd.DataFrame:
         """Give each predictor's average effect on the probability of a tie, among the pairs at risk.
@@ -257,16 +264,19 @@ class Fit(Displayed):
 
         return marginal_effects(self.model, self.estimate, level=self.level)
 
-    def surprises(self, n: int = 10, *, seed: int | None = None) -> Surprises:
+    def surprises(
+        self, n: int = 10, *, given: Literal["rest", "none"] | None = None, seed: int | None = None
+    ) -> Surprises:
         """List the ties and the actors that the model explains worst.
 
         Args:
             n: How many couples and how many actors to list.
+            given: Which other ties each probability is given, as in predict.
             seed: Repeats the result, where it takes simulation.
         """
         from tiewise.checks.prediction import surprises
 
-        return Surprises(**vars(surprises(self.model, self.estimate, n=n, seed=seed)))
+        return Surprises(**vars(surprises(self.model, self.estimate, n=n, given=given, seed=seed)))
 
     def plot(self, kind: Literal["coefficients", "chains", "actors", "network"] = "coefficients") -> "Figure":
         """Draw the coefficients, the chains, the actor effects, or the network over its waves.

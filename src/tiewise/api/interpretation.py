@@ -13,6 +13,7 @@ from tiewise.network import Couples
 from tiewise.network.names import position
 from tiewise.pstar import situations as staging
 from tiewise.pstar.model import PStarModel
+from tiewise.pstar.prediction import require_single_ties
 
 
 def log_odds(
@@ -26,7 +27,8 @@ def log_odds(
     """Give the conditional log-odds of the tie i→j in a stated situation, with its interval.
 
     That is θ·δ, where δ is what the tie adds to each statistic. The rows also give the probability, and
-    the sum of coefficients that makes the log-odds. Constraints and a taper are not part of it.
+    the sum of coefficients that makes the log-odds. A nomination limit can rule the tie out. For a tapered
+    fit the rest of the network has its observed statistics, where the taper pulls neither way.
 
     Args:
         fit: A fit by ergm or tergm.
@@ -40,6 +42,7 @@ def log_odds(
     model = _model(fit)
     if not isinstance(model, PStarModel):
         raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use predict_dyads.")
+    require_single_ties(model.problem, "log-odds of a single tie")
     network, binding, actors = model.network, model.problem.binding, actors or {}
     at = _modelled(wave, model.modelled_waves, network.wave_names, "wave")
     if relation is None and len(model.modelled_relations) > 1:
@@ -52,7 +55,10 @@ def log_odds(
     letters = sorted({"i", "j"} | {letter for ties in stated for tie in ties for letter in tie[:2]})
     if strangers := set(actors) - set(letters):
         raise TiewiseError(f"actors= names {listing(strangers)}, but the letters are {listing(letters)}.")
-    if set(letters) - set(actors) and not staging.is_anonymous(binding):
+    most = model.problem.constraints.most
+    if set(letters) - set(actors) and not (
+        staging.is_anonymous(binding) and (most is None or not np.ptp(most))
+    ):
         raise TiewiseError(
             f"In this model it matters who {listing(letters)} are. Give an id for each, "
             f"as in actors={dict(zip(letters, network.ids, strict=False))}."
@@ -60,13 +66,18 @@ def log_odds(
     roles = staging.cast(binding, letters, actors, at)
     focal = Couples(np.array([roles["i"]]), np.array([roles["j"]]))
     focal = focal if network.directed else focal.ascending()
-    rows = [
-        _row(fit, model, model.change(staging.staged(binding, ties, roles, at), at, focal, of)[0])
-        for ties in stated
-    ]
+    rows = []
+    for ties in stated:
+        scene = staging.staged(binding, ties, roles, at)
+        if staging.has_room(model.problem, scene.tie_couples(at, of), at, focal):
+            rows.append(_row(fit, model, model.change(scene, at, focal, of)[0]))
+        else:
+            rows.append(_row_of(np.full(3, -np.inf), 0.0, "no room under maxout"))
     table = pd.DataFrame(rows, index=pd.Index([text or "no other tie" for text in texts], name="situation"))
     if len(model.modelled_waves) > 1:
         table.insert(0, "wave", network.wave_names[at])
+    if model.tapered:
+        table["holds"] = "where the network's statistics are as observed"
     return table
 
 
@@ -95,23 +106,26 @@ def _row(fit: Fit, model: PStarModel, change: Floats) -> dict[str, float | str]:
     row = dict.fromkeys(["estimate", "std_error", "lower", "upper"], 0.0)
     if gradient.any():
         row = fit.contrast(dict(zip(names, gradient, strict=True))).to_dict()
-    estimate, lower, upper = (
-        np.array([row["estimate"], row["lower"], row["upper"]]) - gradient[decays] @ values[decays]
-    )
-    with np.errstate(over="ignore"):
-        probability = 1 / (1 + np.exp(-np.array([estimate, lower, upper])))
+    values = np.array([row["estimate"], row["lower"], row["upper"]]) - gradient[decays] @ values[decays]
     parts = [
         f"{'-' if weight < 0 else '+'} {f'{abs(weight):.4g}*' * (abs(weight) != 1)}{name}"
         for column, (name, weight) in enumerate(zip(names, gradient.tolist(), strict=True))
         if weight and column not in decays
     ]
+    return _row_of(values, row["std_error"], " ".join(parts).removeprefix("+ "))
+
+
+def _row_of(values: Floats, error: float, words: str) -> dict[str, float | str]:
+    """`values` are the log-odds and the two ends of its interval."""
+    with np.errstate(over="ignore"):
+        probability = 1 / (1 + np.exp(-values))
     return {
-        "log_odds": estimate,
-        "std_error": row["std_error"],
-        "lower": lower,
-        "upper": upper,
+        "log_odds": values[0],
+        "std_error": error,
+        "lower": values[1],
+        "upper": values[2],
         **dict(zip(["probability", "probability_lower", "probability_upper"], probability, strict=True)),
-        "sum": " ".join(parts).removeprefix("+ "),
+        "sum": words,
     }
 
 

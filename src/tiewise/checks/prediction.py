@@ -2,18 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.checks.results import Surprises
+from tiewise.errors import TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
 from tiewise.network import Couples, Network
 from tiewise.options import check_count, check_level, normal_quantile
 from tiewise.running import chosen_seed
 
+Knowing = Literal["rest", "none"]
+"""Which other ties of its wave a tie's probability is given."""
+GIVEN_WORDS = {"rest": "all other ties", "none": "no other tie of its wave"}
+
+_DEGREE_DRAWS = 400
+"""They give the standard deviation of an actor's number of ties to about 4%."""
+_DEGREE_SPACING = 0.25
+"""In correlation times of the slowest statistic. One actor's ties change much faster."""
 _LEAST_VARIANCE = 0.25
 """An actor with almost no expected ties would otherwise head the list for having one."""
 
@@ -53,21 +63,38 @@ class Predicted:
         return pd.DataFrame({**columns, "probability": self.probability[rows]})
 
 
-def predicted(model: Model, estimate: Estimate, seed: int) -> Iterator[Predicted]:
+def chosen_given(model: Model, estimate: Estimate, given: Knowing | None) -> Knowing:
+    """By default, the probabilities that the estimator fitted. No outcome of a simulation decides it."""
+    if given is None:
+        return "rest" if model.dependent and estimate.method == "mple" else "none"
+    if given not in GIVEN_WORDS:
+        raise TiewiseError(
+            f'given is "rest", for the probability of each tie given all the other ties, or "none", for '
+            f"that given no other tie of its wave; not {given!r}."
+        )
+    return given
+
+
+def predicted(model: Model, estimate: Estimate, given: Knowing, seed: int) -> Iterator[Predicted]:
     network = model.network
+    probabilities = model.conditional_probabilities if given == "rest" else model.tie_probabilities
     for wave in model.modelled_waves:
         for relation in model.modelled_relations:
             couples = model.modelled_couples(wave, relation)
-            probability = model.tie_probabilities(estimate, wave, relation, seed)
+            probability = probabilities(estimate, wave, relation, seed)
             previous = tie_states(network, couples, wave - 1, relation) if model.temporal else None
             observed = tie_states(network, couples, wave, relation)
             yield Predicted(wave, relation, couples, probability, observed, previous)
 
 
-def tie_probabilities(model: Model, estimate: Estimate, *, seed: int | None = None) -> pd.DataFrame:
-    """The probability of a tie on each modelled couple, knowing no other tie of its wave."""
-    parts = predicted(model, estimate, chosen_seed(seed))
-    return pd.concat([part.table(model.network, slice(None)) for part in parts], ignore_index=True)
+def tie_probabilities(
+    model: Model, estimate: Estimate, *, given: Knowing | None = None, seed: int | None = None
+) -> pd.DataFrame:
+    """The probability of a tie on each modelled couple, and in words what it is given."""
+    given = chosen_given(model, estimate, given)
+    parts = predicted(model, estimate, given, chosen_seed(seed))
+    table = pd.concat([part.table(model.network, slice(None)) for part in parts], ignore_index=True)
+    return table.assign(given=GIVEN_WORDS[given])
 
 
 def marginal_effects(model: Model, estimate: Estimate, *, level: float = 0.95) -> pd.DataFrame:
@@ -82,23 +109,30 @@ def marginal_effects(model: Model, estimate: Estimate, *, level: float = 0.95) -
     return table.assign(kind=found.kinds, among=found.among)
 
 
-def surprises(model: Model, estimate: Estimate, *, n: int = 10, seed: int | None = None) -> Surprises:
+def surprises(
+    model: Model, estimate: Estimate, *, n: int = 10, given: Knowing | None = None, seed: int | None = None
+) -> Surprises:
     """The ties and the actors that a model explains worst.
 
-    A couple's residual is its tie less its probability. An actor's is its number of ties less the
-    expected number, over the standard deviation that independent ties would give.
+    A couple's residual is its tie less its probability. An actor's is the sum of those of its couples, over
+    the standard deviation of that sum under the model.
     """
     check_count("n", n, 1)
-    seed = chosen_seed(seed)
+    given, seed = chosen_given(model, estimate, given), chosen_seed(seed)
+    parts = list(predicted(model, estimate, given, seed))
+    variances = (
+        _simulated_variances(model, estimate, parts, seed) if model.dependent and given == "none" else {}
+    )
     ties, actors = [], []
-    for part in predicted(model, estimate, seed):
+    for part in parts:
         residual = part.observed - part.probability
         rows = _largest(residual, n)
-        ties.append(part.table(model.network, rows).assign(residual=residual[rows]))
-        actors.append(_actor_residuals(model.network, part))
+        table = part.table(model.network, rows)
+        ties.append(table.assign(residual=residual[rows], given=GIVEN_WORDS[given]))
+        actors.append(_actor_residuals(model.network, part, variances.get(part)))
     tables = [pd.concat(parts, ignore_index=True) for parts in (ties, actors)]
     worst = [table.take(_largest(table["residual"].to_numpy(), n)).reset_index(drop=True) for table in tables]
-    return Surprises(worst[0], worst[1], seed)
+    return Surprises(worst[0], worst[1], seed, GIVEN_WORDS[given])
 
 
 def _largest(residuals: Floats, n: int) -> Ints:
@@ -106,17 +140,33 @@ def _largest(residuals: Floats, n: int) -> Ints:
     return order[~np.isnan(residuals[order])]
 
 
-def _actor_residuals(network: Network, part: Predicted) -> pd.DataFrame:
+def _by_actor(network: Network, couples: Couples, weights: Floats | None = None) -> Floats:
+    """Roles by actors: sums over the couples that each sends and receives, or has."""
+    sums = np.array([np.bincount(end, weights, len(network.ids)) for end in (couples.source, couples.target)])
+    return np.asarray(sums if network.directed else sums.sum(axis=0, keepdims=True), float)
+
+
+def _simulated_variances(
+    model: Model, estimate: Estimate, parts: list[Predicted], seed: int
+) -> dict[Predicted, Floats]:
+    """Of each actor's number of ties on the observed couples. Closure widens it, and a limit narrows it."""
+    seen = {part: part.couples[~np.isnan(part.observed)].distinct() for part in parts}
+    degrees: dict[Predicted, list[Floats]] = {part: [] for part in parts}
+    for draw in model.simulate(estimate, _DEGREE_DRAWS, seed, spacing=_DEGREE_SPACING):
+        for part, couples in seen.items():
+            degrees[part].append(_by_actor(draw, draw.tie_couples(part.wave, part.relation) & couples))
+    return {part: np.var(own, axis=0, ddof=1) for part, own in degrees.items()}
+
+
+def _actor_residuals(network: Network, part: Predicted, variances: Floats | None) -> pd.DataFrame:
+    """Without `variances`, the residuals of an actor's couples are taken to be uncorrelated."""
     seen = ~np.isnan(part.observed)
     couples, tie, probability = part.couples[seen], part.observed[seen], part.probability[seen]
-    source, target = couples.source, couples.target
-    roles = {"sends": [source], "receives": [target]} if network.directed else {"has": [source, target]}
-    tables = []
-    for role, ends in roles.items():
-        chances, observed, expected, variance = (
-            np.sum([np.bincount(end, weights, len(network.ids)) for end in ends], axis=0)
-            for weights in (None, tie, probability, probability * (1 - probability))
-        )
+    if variances is None:
+        variances = _by_actor(network, couples, probability * (1 - probability))
+    sums = (_by_actor(network, couples, weights) for weights in (None, tie, probability))
+    roles, tables = ["sends", "receives"] if network.directed else ["has"], []
+    for role, chances, observed, expected, variance in zip(roles, *sums, variances, strict=True):
         columns = {
             "wave": network.wave_names[part.wave],
             "relation": network.relation_names[part.relation],

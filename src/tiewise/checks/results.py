@@ -125,7 +125,10 @@ class Surprises:
     """What a model explains worst, the worst first."""
 
     ties: pd.DataFrame
-    """Columns wave, relation, source, target, previous (if temporal), observed, probability, residual."""
+    """Columns wave, relation, source, target, previous (if temporal), observed, probability, residual and
+    given."""
     actors: pd.DataFrame
     """Columns wave, relation, actor, role (sends, receives or has), observed, expected, residual."""
     seed: int
+    given: str
+    """What each probability is given, in words."""

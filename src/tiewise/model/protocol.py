@@ -39,6 +39,10 @@ class Model(Protocol):
         """How many waves back changing attributes are read, where the fit was told."""
 
     @property
+    def dependent(self) -> bool:
+        """Whether the ties of different pairs depend on each other, so that only simulation sums them out."""
+
+    @property
     def observations(self) -> int:
         """The number of observed, modelled couples."""
 
@@ -77,6 +81,14 @@ class Model(Protocol):
 
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         """For `modelled_couples`: the probability of a tie, knowing no other tie of that wave."""
+
+    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        """For `modelled_couples`: the probability of a tie, given all the other observed ties."""
+
+    def forecast_probabilities(
+        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
+    ) -> Floats:
+        """Of a tie on these couples, `steps` waves after the last: a mean of probabilities in `n` futures."""
 
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
         """Average effects on the probability of a tie, as `model.effects` defines them."""

@@ -198,6 +198,22 @@ class PStarModel:
                 distribution, self._base(relation), couples, self._imputes(estimate), seeds, run
             )
 
+    def forecast_probabilities(
+        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
+    ) -> Floats:
+        binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
+        coefficients, total = self.distribution(estimate).coefficients, np.zeros(len(couples))
+        for future in self.forecast(estimate, steps, n, seed):
+            frame = Frame.of(future, (wave,), binding.depth)
+            problem = Problem(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
+            inside = frame.holds(wave, couples)
+            total[inside] += prediction.given_other_pairs(
+                Distribution(problem, coefficients),
+                self._base(relation),
+                frame.to_nodes(wave, couples[inside]),
+            )
+        return total / n
+
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
         # It brings in SciPy, which a plain fit does without.
         from tiewise.pstar.effects import marginal_effects

@@ -131,6 +131,14 @@ def given_rest(
     return np.where(problem.among(hidden(base), couples), chances, _of_tie(present, odds / (1 + odds)))
 
 
+def given_other_pairs(distribution: Distribution, base: Base, couples: Couples) -> Floats:
+    """Each tie's probability in the data, with the other ties of its own pair summed out."""
+    problem = distribution.problem
+    together = _variables(problem, base, True)
+    toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together)
+    return _of_tie(problem.among(base, couples), toggled)
+
+
 def given_none(
     distribution: Distribution,
     base: Base,
@@ -142,9 +150,7 @@ def given_none(
     """Exact where dyads are `independent`. Otherwise, given the rest of each of many simulated networks."""
     problem = distribution.problem
     if independent and len(variables(problem, True)[0]) <= MAX_JOINT:
-        together = _variables(problem, base, True)
-        toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together)
-        return _of_tie(problem.among(base, couples), toggled)
+        return given_other_pairs(distribution, base, couples)
     draws, together = number_of_draws(len(couples)), _variables(problem, base, False)
     total: Floats = np.zeros(len(couples))
     for tally in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws):

@@ -130,9 +130,11 @@ class Surprises(Displayed, results.Surprises):
 
     @property
     def sheets(self) -> Sequence[Sheet]:
-        units = "An actor's residual is in standard deviations, as if its ties were independent."
+        units = "An actor's residual is in standard deviations."
+        ties = _compact(self.ties).drop(columns="given")
+        given = f"Each probability is of a tie given {self.given}."
         return [
-            frame_sheet(_compact(self.ties), ["The couples that the model explains worst"]),
+            frame_sheet(ties, ["The pairs that the model explains worst"], [given]),
             frame_sheet(_compact(self.actors), ["The actors that the model explains worst"], [units]),
         ]
 
