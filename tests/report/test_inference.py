@@ -27,7 +27,7 @@ def test_intervals_and_p_values_are_walds(level):
 
 @pytest.mark.parametrize("combination", [[1, -1], ["a", "b"], None, {"a": "1"}, {0: 1}])
 def test_a_contrast_of_another_form_gets_a_message(combination):
-    with pytest.raises(tw.TiewiseError, match=r"by name|must be a number|No coefficient"):
+    with pytest.raises(TiewiseError, match=r"by name|must be a number|No coefficient"):
         contrast(estimate_of({"a": 1, "b": 2}), combination, 0.95)
 
 
