@@ -23,6 +23,7 @@ _SETTINGS: dict[str, Any] = {
     "wave_order": list,
     "relations": list,
     "factors": list,
+    "level_order": dict,
     "sep": str,
     "decimal": str,
     "encoding": str,

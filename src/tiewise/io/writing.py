@@ -85,6 +85,7 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
         "relations": network.relations,
         "columns": {} if nodes.columns[0] == "id" else {"id": nodes.columns[0]},
         "factors": texts,
+        "level_order": {name: list(own.order) for name, own in network.attributes.items() if own.order},
         "covariate_names": {stem: name for stem, name in files.items() if stem != name},
         "values_chosen": network.values_chosen or None,
         "citation": network.citation,

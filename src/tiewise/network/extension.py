@@ -72,6 +72,7 @@ def with_waves(network: "Network", names: Sequence[int | str]) -> "Network":
 def with_attribute(network: "Network", name: str, values: Any) -> "Network":
     if name and name == network.group_column:
         raise DataError(f"{name!r} holds the groups. To change them, read the data again.")
+    order = tuple(map(as_text, getattr(getattr(values, "dtype", None), "categories", ())))
     if isinstance(values, Mapping | pd.Series):
         values = _in_roster_order(network, values)
     cells = np.atleast_2d(values if isinstance(values, np.ndarray) else np.array(values, dtype=object))
@@ -82,6 +83,8 @@ def with_attribute(network: "Network", name: str, values: Any) -> "Network":
             f"{actors} actors, or a row of them for each of the {waves} waves."
         )
     attribute = Attribute(_typed(cells))
+    if not attribute.numeric:
+        attribute = replace(attribute, order=order)
     doubt = "" if name == network.group_doubt else network.group_doubt
     return replace(network, attributes={**network.attributes, name: attribute}, group_doubt=doubt, origin="")
 

@@ -45,7 +45,9 @@ def export_network(network: Network) -> tuple[dict[str, Any], dict[str, Array]]:
             codes, distinct = pd.factorize(cells.ravel())
             cells, levels = codes.reshape(cells.shape), distinct.tolist()
         arrays[f"attribute{k}"] = cells
-        values["attributes"].append({"name": name, "levels": levels, "problem": attribute.problem})
+        values["attributes"].append(
+            {"name": name, "levels": levels, "problem": attribute.problem, "order": list(attribute.order)}
+        )
     return values, arrays
 
 
@@ -106,7 +108,10 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
             _require(cells.dtype.kind == "f", "attributes")
             return Attribute(cells.astype(float), entry["problem"])
         levels = np.array([*_items(entry["levels"], str, "attributes"), None], dtype=object)
-        return Attribute(levels[_positions(cells, -1, len(levels) - 1, "attributes")], entry["problem"])
+        order = tuple(_items(entry.get("order", []), str, "attributes"))
+        return Attribute(
+            levels[_positions(cells, -1, len(levels) - 1, "attributes")], entry["problem"], order
+        )
 
     absent, group = arrays["absent"], _positions(arrays["group"], 0, max(groups, 1), "groups")
     _require(absent.dtype == bool and absent.shape == (waves, actors) and group.shape == (actors,), "roster")
