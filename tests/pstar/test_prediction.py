@@ -58,7 +58,7 @@ def test_the_papers_fit_gives_its_own_residuals_whatever_the_seed():
     assert "given all other ties" in str(scored)
     with pytest.raises(tw.DegeneracyError):
         fit.predict(given="none", seed=1)
-    with pytest.raises(tw.TiewiseError, match='given is "rest"'):
+    with pytest.raises(tw.TiewiseError, match="rest"):
         fit.predict(given="past")
 
 

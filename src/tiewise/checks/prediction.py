@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.checks.results import Surprises
-from tiewise.errors import TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
 from tiewise.network import Couples, Network
-from tiewise.options import check_count, check_level, normal_quantile
+from tiewise.options import check_choice, check_count, check_level, normal_quantile
 from tiewise.running import chosen_seed
 
 Knowing = Literal["rest", "none"]
@@ -67,11 +66,7 @@ def chosen_given(model: Model, estimate: Estimate, given: Knowing | None) -> Kno
     """By default, the probabilities that the estimator fitted. No outcome of a simulation decides it."""
     if given is None:
         return "rest" if model.dependent and estimate.method == "mple" else "none"
-    if given not in GIVEN_WORDS:
-        raise TiewiseError(
-            f'given is "rest", for the probability of each tie given all the other ties, or "none", for '
-            f"that given no other tie of its wave; not {given!r}."
-        )
+    check_choice("given", given, get_args(Knowing))
     return given
 
 
