@@ -1,5 +1,7 @@
 """Tie probabilities against the list of every network, and on the paper's own fit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -77,6 +79,24 @@ def test_an_actors_residual_is_in_the_standard_deviations_of_the_model():
     # Independent ties would give 1.73.
     expected = (3 - chances @ sent) / np.sqrt(chances @ (sent - chances @ sent) ** 2)
     assert row["residual"] == pytest.approx(expected, rel=0.12)
+
+
+@pytest.mark.parametrize("name", ["limits", "undirected limit"])
+def test_under_a_limit_an_actors_ties_are_released_together(name):
+    exact = replace(MODELS[name][0], formula='edges + nodecov("age")')
+    values, network = [0.3, 0.5], exact.study.network()
+    table = fit_at(network, exact.formula, values, exact.constraints).surprises(10, given="rest").actors
+    rows = table.query("role != 'receives'")
+    assert len(rows) == len(network.ids)
+    for row in rows.itertuples():
+        own = np.array(
+            [int(row.actor) in couple[2 : 3 if network.directed else 4] for couple in exact.couples]
+        )
+        agrees = (exact.states == exact.study.state(exact.couples))[:, ~own].all(axis=1)
+        sent, chances = exact.states[agrees][:, own].sum(axis=1), exact.probabilities(values)[agrees]
+        mean = np.average(sent, weights=chances)
+        spread = max(np.average((sent - mean) ** 2, weights=chances) ** 0.5, 0.5)
+        assert [row.expected, row.residual] == pytest.approx([mean, (row.observed - mean) / spread], abs=1e-5)
 
 
 @pytest.mark.parametrize("most_pairs", [10**6, 4000])

@@ -10,7 +10,7 @@ import pandas as pd
 from tiewise.arrays import Floats, Ints
 from tiewise.checks.results import Surprises
 from tiewise.model.estimate import Estimate
-from tiewise.model.protocol import Model
+from tiewise.model.protocol import Limited, Model
 from tiewise.network import Couples, Network
 from tiewise.options import check_choice, check_count, check_level, normal_quantile
 from tiewise.running import chosen_seed
@@ -124,7 +124,12 @@ def surprises(
         rows = _largest(residual, n)
         table = part.table(model.network, rows)
         ties.append(table.assign(residual=residual[rows], given=GIVEN_WORDS[given]))
-        actors.append(_actor_residuals(model.network, part, variances.get(part)))
+        moments = _uncorrelated_moments(model.network, part)
+        moments[1] = variances.get(part, moments[1])
+        if given == "rest" and isinstance(model, Limited):
+            limited = model.limited_degrees(estimate, part.wave, part.relation)
+            moments[:, 0] = moments[:, 0] if limited is None else limited
+        actors.append(_actor_residuals(model.network, part, moments))
     tables = [pd.concat(parts, ignore_index=True) for parts in (ties, actors)]
     worst = [table.take(_largest(table["residual"].to_numpy(), n)).reset_index(drop=True) for table in tables]
     return Surprises(worst[0], worst[1], seed, GIVEN_WORDS[given])
@@ -153,15 +158,17 @@ def _simulated_variances(
     return {part: np.var(own, axis=0, ddof=1) for part, own in degrees.items()}
 
 
-def _actor_residuals(network: Network, part: Predicted, variances: Floats | None) -> pd.DataFrame:
-    """Without `variances`, the residuals of an actor's couples are taken to be uncorrelated."""
+def _uncorrelated_moments(network: Network, part: Predicted) -> Floats:
+    """The means, then the variances, by role and actor, of the numbers of ties on the observed couples."""
+    chance = part.probability * ~np.isnan(part.observed)
+    return np.array([_by_actor(network, part.couples, each) for each in (chance, chance * (1 - chance))])
+
+
+def _actor_residuals(network: Network, part: Predicted, moments: Floats) -> pd.DataFrame:
     seen = ~np.isnan(part.observed)
-    couples, tie, probability = part.couples[seen], part.observed[seen], part.probability[seen]
-    if variances is None:
-        variances = _by_actor(network, couples, probability * (1 - probability))
-    sums = (_by_actor(network, couples, weights) for weights in (None, tie, probability))
+    sums = (_by_actor(network, part.couples[seen], weights) for weights in (None, part.observed[seen]))
     roles, tables = ["sends", "receives"] if network.directed else ["has"], []
-    for role, chances, observed, expected, variance in zip(roles, *sums, variances, strict=True):
+    for role, chances, observed, expected, variance in zip(roles, *sums, *moments, strict=True):
         columns = {
             "wave": network.wave_names[part.wave],
             "relation": network.relation_names[part.relation],

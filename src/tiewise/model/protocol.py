@@ -1,7 +1,7 @@
 """What checks, reports and `Fit` may ask of a model, whatever its family."""
 
 from collections.abc import Iterator
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -98,3 +98,11 @@ class Model(Protocol):
 
     def actor_effects(self, estimate: Estimate, level: float) -> pd.DataFrame | None:
         """Columns actor, effect, estimate, std_error, lower, upper; None where the model has none."""
+
+
+@runtime_checkable
+class Limited(Protocol):
+    """A model that can have a limit on each actor's ties."""
+
+    def limited_degrees(self, estimate: Estimate, wave: int, relation: int) -> Floats | None:
+        """By actor, the mean and variance of its observed ties given the others'. None with no limit."""

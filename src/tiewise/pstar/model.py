@@ -20,6 +20,7 @@ from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
 from tiewise.pstar import prediction
 from tiewise.pstar.constraints import Constraints, read_constraints
+from tiewise.pstar.degrees import limited_degrees
 from tiewise.pstar.forecast import futures
 from tiewise.pstar.likelihood import log_likelihood
 from tiewise.pstar.panels import drawn_networks
@@ -197,6 +198,16 @@ class PStarModel:
             return prediction.given_rest(
                 distribution, self._base(relation), couples, self._imputes(estimate), seeds, run
             )
+
+    def limited_degrees(self, estimate: Estimate, wave: int, relation: int) -> Floats | None:
+        frame, most = self.problem.frame, self.problem.constraints.most
+        if most is None:
+            return None
+        couples = frame.to_nodes(wave, self.modelled_couples(wave, relation))
+        by_node = limited_degrees(self.distribution(estimate), self._base(relation), couples, most)
+        by_actor = np.zeros((2, len(self.network.ids)))
+        by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
+        return by_actor
 
     def forecast_probabilities(
         self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int

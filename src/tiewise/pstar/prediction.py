@@ -103,6 +103,14 @@ def _of_tie(present: Bools, toggled: Floats) -> Floats:
     return np.where(present, 1 - toggled, toggled)
 
 
+def given_guesses(distribution: Distribution, base: Base, couples: Couples) -> Floats:
+    """Each tie's probability in the data, with the unobserved ties of its own pair summed out."""
+    problem = distribution.problem
+    together = _variables(problem, base, problem.has_hidden)
+    toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together, True)
+    return _of_tie(problem.among(base, couples), toggled)
+
+
 def given_rest(
     distribution: Distribution,
     base: Base,
@@ -119,10 +127,9 @@ def given_rest(
     """
     problem = distribution.problem
     require_single_ties(problem, "probabilities given the rest")
-    together, present = _variables(problem, base, problem.has_hidden), problem.among(base, couples)
     if not impute:
-        toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together, True)
-        return _of_tie(present, toggled)
+        return given_guesses(distribution, base, couples)
+    together, present = _variables(problem, base, True), problem.among(base, couples)
     draws, (odds, chances) = number_of_draws(len(couples)), np.zeros((2, len(couples)))
     for tally, ties in completions(distribution, draws, seed, run):
         toggled = _toggle_chances(distribution, tally, ties, couples, together, True)
