@@ -60,9 +60,9 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     seeds = np.random.SeedSequence(seed)
     start = by_name({} if settings.start is None else settings.start, names, "start", complete=False)
     start[np.isinf(start)] = np.nan
-    sandwich = (
-        method == "mple" and settings.errors in (None, "sandwich") and plain.dependence is not Dependence.NONE
-    )
+    # A nomination limit makes ties dependent, whatever the terms.
+    dependent = plain.dependence is not Dependence.NONE or bool(plain.constraints)
+    sandwich = method == "mple" and settings.errors != "naive" and dependent
 
     def solve(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
         if method != "mcmle":

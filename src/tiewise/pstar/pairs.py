@@ -64,12 +64,10 @@ def _near_pairs(problem: Problem) -> Couples:
 class Pairs:
     """Strata of up to `affordable` pairs are listed whole. Each such pair has its lower node first.
 
-    Unless sums are wanted `by_node`, the far pairs may be `represented` by a few.
+    The far pairs may be `represented` by a few.
     """
 
-    def __init__(
-        self, problem: Problem, affordable: int, random: np.random.Generator, by_node: bool = False
-    ) -> None:
+    def __init__(self, problem: Problem, affordable: int, random: np.random.Generator) -> None:
         self._random = random
         self._size = max(_CHUNK_CELLS // len(problem.binding.names), 200)
         self._cells = problem.partitions
@@ -77,7 +75,7 @@ class Pairs:
         self._far: dict[tuple[int, ...], int] = {}
         self._near = None
         self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
-        if not by_node and (combinations := self._few_combinations(problem, affordable)):
+        if combinations := self._few_combinations(problem, affordable):
             self._within, self._near = {}, _near_pairs(problem)
             self._standing = representatives(problem.binding.kinds, combinations, self._near, random)
         elif self._within[()].count > affordable:

@@ -7,12 +7,12 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError
-from tiewise.network import Couples
 from tiewise.pstar import existence
 from tiewise.pstar.newton import maximise
 from tiewise.pstar.pairs import Pairs
-from tiewise.pstar.parameters import Parameters, inverse, rescaled
+from tiewise.pstar.parameters import Parameters, inverse
 from tiewise.pstar.problem import Problem
+from tiewise.pstar.sandwich import score_variances
 from tiewise.pstar.solution import Solution
 from tiewise.pstar.tables import Table, collected, table_of
 from tiewise.running import Run
@@ -70,15 +70,13 @@ def maximum(table: Table, parameters: Parameters, run: Run) -> tuple[Parameters,
 
 @dataclass
 class _Sums:
-    """Per modelled wave, and per node for the sandwich."""
+    """Per modelled wave."""
 
     value: Floats
     scores: Floats
     information: Floats
-    by_node: Floats
-    by_pair: Floats
 
-    def add(self, table: Table, coefficients: Floats, pairs: Couples | None) -> None:
+    def add(self, table: Table, coefficients: Floats) -> None:
         waves = np.flatnonzero(np.bincount(table.wave))
         for wave in waves:
             part = table if len(waves) == 1 else table[table.wave == wave]
@@ -86,33 +84,14 @@ class _Sums:
             self.value[wave] += value
             self.scores[wave] += scores.sum(axis=0)
             self.information[wave] += information
-            if pairs is not None:
-                by_pair = np.array([np.bincount(part.pair, column, len(pairs)) for column in scores.T])
-                self.by_pair += by_pair @ by_pair.T
-                for column, total in zip(by_pair, self.by_node, strict=True):
-                    total += np.bincount(pairs.source, column, len(total)) + np.bincount(
-                        pairs.target, column, len(total)
-                    )
 
     def plus(self, other: "_Sums", share: float) -> "_Sums":
-        shares = (share, share, share, share, share**2)
-        return _Sums(
-            *(
-                a + weight * b
-                for a, b, weight in zip(vars(self).values(), vars(other).values(), shares, strict=True)
-            )
-        )
+        return _Sums(*(a + share * b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 def _no_sums(problem: Problem) -> _Sums:
     waves, size = len(problem.frame.waves), len(problem.binding.names)
-    return _Sums(
-        np.zeros(waves),
-        np.zeros((waves, size)),
-        np.zeros((waves, size, size)),
-        np.zeros((size, problem.frame.nodes)),
-        np.zeros((size, size)),
-    )
+    return _Sums(np.zeros(waves), np.zeros((waves, size)), np.zeros((waves, size, size)))
 
 
 def regress(
@@ -125,7 +104,7 @@ def regress(
     run: Run,
 ) -> Solution:
     """Fit whole dyads if `joint`, else each couple given all the others."""
-    pairs = Pairs(problem, LISTED_PAIRS, random, by_node=sandwich)
+    pairs = Pairs(problem, LISTED_PAIRS, random)
     table = pilot_table(problem, pairs, joint, run)
     existence.check_offsets(problem, parameters, table)
     rows = existence.open_rows(table)
@@ -139,19 +118,19 @@ def regress(
     basis, coefficients = parameters.basis, parameters.effective(values)
 
     sums = _no_sums(problem)
-    if sandwich or pairs.sampled:
+    if pairs.sampled:
         for chunk in pairs.listed():
             run.check()
-            sums.add(table_of(problem, chunk, joint), coefficients, chunk if sandwich else None)
+            sums.add(table_of(problem, chunk, joint), coefficients)
     else:
-        sums.add(table, coefficients, None)
+        sums.add(table, coefficients)
     noise, value_noise = np.zeros(len(values)), 0.0
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
         while len(history) <= _LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * 0.8):
             chunk, weight = pairs.sample(_SAMPLE_SIZE)
-            rest.add(table_of(problem, chunk, joint, weight), coefficients, chunk if sandwich else None)
+            rest.add(table_of(problem, chunk, joint, weight), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
             errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
             noise, value_noise = errors[:-1], errors[-1]
@@ -165,18 +144,18 @@ def regress(
     covariance = inverse(information.sum(axis=0))
     # One more Newton step brings in the couples that the pilot table left out.
     step = basis @ covariance @ basis.T @ sums.scores.sum(axis=0)
-    if sandwich:
-        # Couples of one pair share both actors, and would otherwise count twice.
-        products = basis.T @ (sums.by_node @ sums.by_node.T - sums.by_pair) @ basis
-        floored = rescaled(products, information.sum(axis=0), lambda values: np.maximum(values, 1))
-        covariance = covariance @ floored @ covariance
+    residuals, variances = sums.scores - sums.information @ step, None
+    if sandwich and basis.size:
+        variances = score_variances(problem, parameters, values + step, information, run)
+        covariance = covariance @ variances.sum(axis=0) @ covariance
     return Solution(
         parameters,
         values + step,
         basis @ covariance @ basis.T,
         noise * (noise > 1e-9),
-        sums.scores - sums.information @ step,
-        information if joint or not problem.dependence else None,
+        residuals,
+        information if joint or sandwich or not (problem.dependence or problem.constraints) else None,
+        score_variances=variances,
         value=float(sums.value.sum() + step @ sums.scores.sum(axis=0) / 2),
         value_error=value_noise * (value_noise > 1e-6),
     )

@@ -15,7 +15,9 @@ class Solution:
     residuals: Floats
     """Modelled waves by statistics: observed less expected."""
     information: Floats | None
-    """Per modelled wave, in the parameters' basis; None where it is not the variance of the residuals."""
+    """Per modelled wave, in the parameters' basis; None where the variance of the residuals is unknown."""
+    score_variances: Floats | None = None
+    """The variance of the residuals likewise, where it is not the information."""
     value: float | None = None
     """The log-likelihood or log-pseudolikelihood, where it came free."""
     value_error: float = 0.0

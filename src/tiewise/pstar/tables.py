@@ -33,7 +33,6 @@ class Table:
     """Rows by other outcomes: BARRED if impossible, COMPATIBLE if it differs only in unobserved ties."""
     weight: Floats
     wave: Ints
-    pair: Ints
 
     def __getitem__(self, rows: Bools | Ints) -> "Table":
         return Table(*(column[rows] for column in vars(self).values()))
@@ -121,13 +120,25 @@ def _masks(problem: Problem, pairs: Couples, together: list[Variable]) -> tuple[
     return fixed, unknown
 
 
+def _trusted(problem: Problem, pairs: Couples) -> Bools:
+    """For pseudolikelihood. A guess must not stand in for the reverse tie, which predicts so strongly."""
+    if not problem.has_hidden or problem.dependence is Dependence.NONE:
+        return np.ones(len(pairs), bool)
+    return np.asarray(_masks(problem, pairs, variables(problem, True)[0])[1] == 0)
+
+
+def informative(problem: Problem, number: int, couples: Couples) -> Bools:
+    """Which couples of a modelled base have a row in the pseudolikelihood, unless a limit blocks them."""
+    base = problem.binding.modelled[number]
+    left_out = problem.among(frozen(base), couples) | problem.among(hidden(base), couples)
+    return ~left_out & _trusted(problem, couples)
+
+
 def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None) -> Table:
     """The rows of these pairs that say anything about the coefficients."""
     parts = []
     wave = problem.wave_of_block[problem.frame.block[pairs.source]]
-    # A guess must not stand in for the reverse tie, which is among the strongest predictors.
-    doubted = not joint and problem.has_hidden and problem.dependence is not Dependence.NONE
-    usable = _masks(problem, pairs, variables(problem, True)[0])[1] == 0 if doubted else True
+    usable = True if joint else _trusted(problem, pairs)
     for together in variables(problem, joint):
         fixed, unknown = _masks(problem, pairs, together)
         outcomes = np.arange(1, 1 << len(together))
@@ -136,6 +147,6 @@ def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | Non
         status = is_open * (1 + (outcomes & ~unknown[rows, None] == 0).astype(np.int8))
         changes = outcome_changes(problem.tally, pairs.source[rows], pairs.target[rows], together)
         parts.append(
-            Table(changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows], rows)
+            Table(changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows])
         )
     return parts[0] if len(parts) == 1 else concatenated(parts)
