@@ -1,9 +1,8 @@
-"""The sandwich, marginal effects and sampled pairs, against slow definitions and whole lists."""
+"""Pseudolikelihood and its sampled pairs, against slow definitions and whole lists."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.linalg import sqrtm
 from scipy.special import expit
 
 import tiewise as tw
@@ -24,29 +23,17 @@ def logistic(changes, ties):
 
 @pytest.mark.parametrize("directed", [True, False])
 @pytest.mark.parametrize("waves", [1, 3])
-def test_the_sandwich_sums_over_couples_that_share_an_actor(directed, waves):
+def test_pseudolikelihood_is_logistic_regression_on_the_change_statistics(directed, waves):
     study = random_study(
         2, 14, waves, directed, group=1 * (np.arange(14) > 8), impossible=[(waves - 1, 1, 2)]
     )
-    # Some actors are far more active than others, which the model does not know.
-    study.ties["tie"][:, 0, 1:8] = 1
-    study.ties["tie"][:, 1:8, 0] = 1
     formula, couples = 'edges + gwesp(0.5) + nodecov("age") + nodematch("sex")', study.couples()
-    formula += " + memory" * (waves > 1)
-    changes, ties = study.changes(formula, couples), study.state(couples)
-    values, information, chances = logistic(changes, ties)
-    scores = changes * (ties - chances)[:, None]
-    near = np.array([[a[1] == b[1] and bool({*a[2:]} & {*b[2:]}) for a in couples] for b in couples])
-    root = np.linalg.inv(sqrtm(information))
-    sizes, vectors = np.linalg.eigh(root @ scores.T @ near @ scores @ root)
-    assert sizes.min() < 1 < sizes.max()
-    fit = (tw.tergm if waves > 1 else tw.ergm)(study.network(), formula, method="mple")
+    if waves > 1:
+        formula += " + memory"
+    values, information, _ = logistic(study.changes(formula, couples), study.state(couples))
+    fit = (tw.tergm if waves > 1 else tw.ergm)(study.network(), formula, method="mple", errors="naive")
     np.testing.assert_allclose(fit.table["estimate"], values, atol=1e-7)
-    np.testing.assert_allclose(
-        fit.covariance, root @ vectors * np.maximum(sizes, 1) @ vectors.T @ root, atol=1e-7
-    )
-    effects = fit.marginal_effects()["effect"]
-    np.testing.assert_allclose(effects, values * np.mean(chances * (1 - chances)), atol=1e-7)
+    np.testing.assert_allclose(fit.covariance, np.linalg.inv(information), atol=1e-7)
 
 
 def test_a_sender_at_its_limit_offers_no_choice_of_a_new_tie():

@@ -24,7 +24,7 @@ FEWEST_SIMULATIONS = 20
 _SIGNIFICANCE = 0.05
 _NEAR = 5
 """In standard deviations. Pseudolikelihood often misses the model's statistics by a few."""
-_SPACING, _EFFECTIVE = 0.25, 25
+_SPACING, _EFFECTIVE = 1 / 12, 25 / 3
 """Draws may lie close together, since the tests take out the model's statistics, which change most slowly."""
 _BATCH = 30_000
 """About how many actors and ties to count at once."""
@@ -55,7 +55,7 @@ def goodness_of_fit(
     seed: int | None = None,
     spacing: float = _SPACING,
 ) -> GoodnessOfFit:
-    """Compare the data with networks simulated from a fit, `spacing` correlation times apart or more."""
+    """Compare the data with networks simulated from a fit, `spacing` times as far apart as usual."""
     check_count("n", n, FEWEST_SIMULATIONS)
     check_level(level)
     seed = chosen_seed(seed)

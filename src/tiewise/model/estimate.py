@@ -97,10 +97,16 @@ class Estimate:
         """Each coefficient as it is reported: a number, ±∞, or NaN where the data say nothing."""
         return np.array([self.combination(unit)[0] for unit in np.eye(len(self.names))])
 
+    def covariance_of(self, weights: Floats) -> Floats:
+        """Of the sums `weights @ coefficients`. A root keeps their digits when a covariate is far from 0."""
+        if (root := self.arrays.get("covariance_root")) is not None:
+            return np.asarray((weights @ root) @ (weights @ root).T)
+        return np.asarray(weights @ self.covariance @ weights.T)
+
     def combination(self, weights: Floats) -> tuple[float, float]:
         """The estimate and standard error of `weights · coefficients`."""
         value = self.limit.value(weights, self.values) if self.limit else float(weights @ self.values)
-        variance = max(float(weights @ self.covariance @ weights), 0.0)
+        variance = max(float(self.covariance_of(weights)), 0.0)
         return value, variance**0.5 if np.isfinite(value) else float("nan")
 
     def _freedom(self, weights: Floats | None) -> float:

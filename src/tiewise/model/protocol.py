@@ -70,7 +70,7 @@ class Model(Protocol):
         """Copies of `network` with each modelled wave drawn given the observed or simulated ones before it.
 
         They keep its absences and unobserved couples. A posterior gives its predictive distribution.
-        A Markov chain may take its draws as close as `spacing` correlation times of its slowest statistic.
+        A Markov chain takes independent draws, or draws `spacing` times as far apart as those.
         """
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:

@@ -15,6 +15,7 @@ from tiewise.model.binding import Binding
 from tiewise.pstar.parameters import Parameters
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
+from tiewise.running import OutOfTime
 from tiewise.terms.weights import MAX_DECAY
 
 _ROUNDS = 40
@@ -22,6 +23,8 @@ _LONGEST_MOVE = 0.4
 _NEAR = 0.15
 """The distance within which a statistic is taken to be linear in its decay."""
 _LARGEST = 8.0
+_RETREATS, _RETREAT, _SAFE = 4, 0.75, 1.25
+"""After a failed trial: how often to try again, at what share of the decays, and at what decay at most."""
 
 
 def public_values(binding: Binding, values: Floats) -> tuple[Floats, Floats]:
@@ -60,6 +63,7 @@ def with_estimated_decays(
     columns = list(problem.binding.decays)
     parameters, rough = free, simulated and bool(columns)
     longest, last = np.full(len(columns), _LONGEST_MOVE), np.zeros(len(columns))
+    failures = 0
     for _ in range(_ROUNDS):
         problem, values = at_decays(problem, public)
         try:
@@ -68,7 +72,13 @@ def with_estimated_decays(
             error.reached |= {
                 problem.binding.names[column]: decay for column, decay in problem.binding.decays.items()
             }
-            raise
+            failures += 1
+            if not (simulated and columns) or failures > _RETREATS or isinstance(error.__cause__, OutOfTime):
+                raise
+            # The model can be degenerate at a trial decay and sound at the estimate. Lower decays are safer.
+            public = np.full(len(public), np.nan)
+            public[columns] = np.minimum(_RETREAT * np.array([*problem.binding.decays.values()]), _SAFE)
+            continue
         public, jacobian = public_values(problem.binding, solution.values)
         decays = np.array([*problem.binding.decays.values()])
         moves = public[columns] - decays

@@ -14,6 +14,8 @@ from tiewise.terms.count import Dependence
 
 _ZERO = 1e-7
 _VANISHED = 1e-7
+_HUGE = 1e6
+"""Change statistics beyond this may coincide only by rounding."""
 
 
 def _null_space(rows: Floats) -> Floats:
@@ -50,11 +52,13 @@ def check_distinct(problem: Problem, rows: Floats, among: Bools) -> None:
     if null.size and not _certain(rows[:, among & (problem.binding.dependence == Dependence.NONE)]):
         involved = columns[null.any(axis=1)]
         names = [problem.binding.names[k] for k in involved]
-        under = f" under {problem.constraints.words}" * bool(problem.constraints)
+        under = f" under {problem.constraints.words}" if problem.constraints else ""
         message = (
             f"These terms coincide on these data{under}: {listing(names, 12)}. One is a fixed combination "
             f"of the others, so their effects cannot be told apart. Remove {null.shape[1]} of them."
         )
+        if np.abs(rows[:, involved]).max() > _HUGE:
+            message += " Or an attribute is so far from 0 that its digits are lost: subtract its mean."
         span = problem.binding.columns[involved[-1]].span
         raise span.error(message) if span else FormulaError(message)
 

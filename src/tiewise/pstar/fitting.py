@@ -1,6 +1,7 @@
 """Choosing an estimator, and putting what it finds in the user's terms."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
+from tiewise.pstar.centring import with_centring
 from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.decays import public_values, with_estimated_decays
 from tiewise.pstar.existence import limit_notes
@@ -19,7 +21,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.regression import regress
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution
-from tiewise.pstar.starting import find_start
+from tiewise.pstar.starting import ALL_TIES, find_start
 from tiewise.pstar.tables import MAX_JOINT, variables
 from tiewise.running import OutOfTime, Run
 from tiewise.terms.configurations import tie_count
@@ -49,7 +51,7 @@ def _with_monitors(binding: Binding, constraints: Constraints) -> Binding:
             tie_count(notes.CHANGED, "", {a ^ b: 1.0 for a, b in zip(binding.modelled, earlier, strict=True)})
         )
     if constraints.fixed:
-        monitors.append(tie_count("all ties", "", dict.fromkeys(binding.modelled, 1.0)))
+        monitors.append(tie_count(ALL_TIES, "", dict.fromkeys(binding.modelled, 1.0)))
     return replace(binding, counts=(*binding.counts, *(replace(count, offset=[0.0]) for count in monitors)))
 
 
@@ -64,19 +66,26 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     dependent = plain.dependence is not Dependence.NONE or bool(plain.constraints)
     sandwich = method == "mple" and settings.errors != "naive" and dependent
 
-    def solve(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
+    def solve_linear(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
         if method != "mcmle":
             joint = method == "exact" and problem.dependence is Dependence.DYAD
             return regress(
                 problem, parameters, joint, sandwich, settings.precision, np.random.default_rng(seeds), run
             )
-        found = find_start(problem, parameters, seeds, run)
-        found = replace(
-            found, values=found.parameters.projected(np.where(np.isnan(start), found.values, start))
-        )
-        return MonteCarloFit(problem, found, settings.r, settings.chains, seeds, run).solve(
-            None if rough else settings.precision
-        )
+        # A taper is on the statistics as they stand, so centring them would change the model.
+        own = find_start(problem, parameters, not settings.taper, seeds, run)
+        precision = None if rough else settings.precision
+        if given := own.moved_to(start):
+            try:
+                return MonteCarloFit(problem, given, settings.r, settings.chains, seeds, run).solve(precision)
+            except ConvergenceError as error:
+                # A failure from the user's start says nothing about the model.
+                if settings.start is None or isinstance(error.__cause__, OutOfTime):
+                    raise
+        return MonteCarloFit(problem, own, settings.r, settings.chains, seeds, run).solve(precision)
+
+    def solve(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
+        return with_centring(partial(solve_linear, rough=rough), problem, parameters, start)
 
     try:
         problem, solution = with_estimated_decays(
@@ -112,6 +121,8 @@ def _estimate(
     arrays: dict[str, Floats] = {}
     if solution.centre is not None:
         arrays |= {"centre": solution.centre[:, :size], "r": np.array(settings.r)}
+    if solution.covariance_root is not None:
+        arrays["covariance_root"] = (jacobian @ solution.covariance_root)[:size]
     if solution.correlation_time is not None:
         arrays["correlation_time"] = np.array(solution.correlation_time)
     estimate = Estimate(

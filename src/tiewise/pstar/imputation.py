@@ -132,6 +132,11 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
     added = (1 + 1 / number) * between
     with np.errstate(divide="ignore", invalid="ignore"):
         freedom = (number - 1) * (np.diag(within + added) / np.diag(added)) ** 2
+    arrays = {name: array for name, array in first.arrays.items() if name != "covariance_root"}
+    if all("covariance_root" in each.arrays for each in estimates):
+        spread = (values - values.mean(axis=0)).T * np.sqrt((number + 1) / (number - 1))
+        roots = [each.arrays["covariance_root"] for each in estimates]
+        arrays["covariance_root"] = np.hstack([*roots, spread]) / np.sqrt(number)
     return replace(
         first,
         degrees_of_freedom=np.where(np.isnan(freedom), np.inf, freedom),
@@ -143,5 +148,5 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
         likelihood=None,
         pseudo_deviance=None,
         notes=tuple(note for note in first.notes if all(note in each.notes for each in estimates)),
-        arrays={**first.arrays, "imputations": values},
+        arrays={**arrays, "imputations": values},
     )

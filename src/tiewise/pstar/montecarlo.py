@@ -13,9 +13,10 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.layout import regrouped
 from tiewise.pstar import degeneracy
+from tiewise.pstar.centring import centred_columns
 from tiewise.pstar.parameters import inverse
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.reweighting import Maximum
+from tiewise.pstar.reweighting import Maximum, find_maximum
 from tiewise.pstar.sampling import Chains
 from tiewise.pstar.search import Search, Unsettled
 from tiewise.pstar.simulation import correlation_time
@@ -25,8 +26,12 @@ from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
 from tiewise.running import OutOfTime, Run
 from tiewise.terms.count import Dependence
 
-_WEAKER = (4.0, 10.0)
+_WEAKER = (4.0, 10.0, 20.0)
 """The widths of the tapers that are tried before a model is called degenerate."""
+_USABLE = 0.05
+"""The least share of their worth that draws must keep when the taper is undone."""
+_CLOSE, _CLOSER_STEPS = 0.1, 4_000_000
+"""The precision of a retry under a weaker taper, and the steps that it may take: a few seconds at most."""
 
 
 class MonteCarloFit:
@@ -64,12 +69,13 @@ class MonteCarloFit:
             )
         except Unsettled as unsettled:
             error = self._unsettled(unsettled)
-        except OutOfTime:
+        except OutOfTime as late:
             error = ConvergenceError(
                 f"The fit had not converged when max_time ({self.search.run.max_time:g} s) ran out. "
                 "Allow more time, "
                 "and give the values reached as start=."
             )
+            error.__cause__ = late
         except ConvergenceError as problem:
             error = problem
         error.reached = dict(zip(self.problem.binding.names, self.search.values.tolist(), strict=True))
@@ -79,7 +85,8 @@ class MonteCarloFit:
         observed = self.search.observed
         if not self.r:
             # The usual weights depend on attributes' units, and a taper for the start need not keep them.
-            own_scale = self.problem.binding.dependence == Dependence.NONE
+            binding = self.problem.binding
+            own_scale = (binding.dependence == Dependence.NONE) | centred_columns(binding)
             observed = np.where(own_scale, self.start.variances / len(observed), observed)
         return taper_weights(observed, self.start.parameters.estimated, r)
 
@@ -112,20 +119,27 @@ class MonteCarloFit:
     def _untapered(self, precision: float) -> Maximum:
         search, chains = self.search, self.search.chains
         chains.set(ceiling=degeneracy.ceiling(self.problem))
+        spread = None
         for r in (*_WEAKER, None):
             near, values = chains.samplers, search.values
             chains.fork(len(near))
             for each in filter(None, [chains, search.conditional]):
                 each.set_taper(None)
             try:
-                found = search.settle(precision, self._prior(None))
+                prior = self._prior(None) if spread is None else spread
+                found = search.settle(precision, prior, patient=spread is not None)
                 break
             except (OverCeiling, Unsettled) as failure:
-                if r is None or (isinstance(failure, Unsettled) and not failure.astray):
+                # The weakest taper holds the chains only if they start from the maximum under the last.
+                if r is None or (r == _WEAKER[-1] and spread is None):
+                    raise
+                if isinstance(failure, Unsettled) and failure.exhausted:
                     raise
             # The start may just have been too rough: come closer under a weaker taper.
             chains.samplers, search.values = near, values
-            self._approach(r)
+            if spread is None:
+                self._approach(r)
+            spread = self._come_closer(r, self._prior(r) if spread is None else spread)
         degeneracy.check_one_mode(self.problem, _deviations(found), search.parameters.estimated)
         coefficients = search.parameters.effective(search.values)
         surprise = -self.start.table.fit_at(coefficients)[0]
@@ -133,6 +147,32 @@ class MonteCarloFit:
             self.problem, coefficients, surprise, search.steps // 4, self.seed, search.run
         )
         return found
+
+    def _come_closer(self, r: float, prior: Floats) -> Floats | None:
+        """Find the maximum under a weak taper, and from its draws that of the model itself, if that is cheap.
+
+        A sound model can swing slowly between sparser and denser networks, and more slowly still a little
+        way from its maximum. Steps from runs that saw one side alone then lead further away. Under the taper
+        the chains cross often, and weights of exp(penalty) undo it (umbrella sampling).
+
+        Return the statistics' covariance in the parameters' basis, or None if the chains did not settle.
+        """
+        search, taper, basis = self.search, self._taper(r), self.start.parameters.basis
+        near, values = search.chains.samplers, search.values
+        search.chains.fork(len(near))
+        search.chains.set_taper(taper, search.observed)
+        try:
+            found = search.settle(_CLOSE, prior, most_steps=_CLOSER_STEPS, patient=True)
+        except (OverCeiling, Unsettled):
+            search.chains.samplers, search.values = near, values
+            return None
+        search.count = max(search.count, found.free.weights.shape[1])
+        penalty = np.sum(taper * (found.free.totals - search.observed) ** 2, axis=(2, 3))
+        weights = found.free.weights * np.exp(penalty - penalty.max())
+        draws = replace(found.free, weights=weights / weights.mean())
+        if draws.efficiency > _USABLE and (further := find_maximum(draws, found.given, basis)):
+            search.values, found = search.values + further.step, further
+        return np.asarray(basis.T @ found.free.moments()[1] @ basis)
 
     def _unsettled(self, unsettled: Unsettled) -> ConvergenceError:
         problem, deviations = self.problem, unsettled.deviations

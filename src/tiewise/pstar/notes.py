@@ -74,10 +74,15 @@ def constancy_test(solution: Solution) -> tuple[float, int, float] | None:
     if solution.information is None or len(solution.information) < 2 or not solution.information.size:
         return None
     scale = np.sqrt(np.diag(solution.information.sum(axis=0)))
-    values, vectors = np.linalg.eigh(solution.information / np.outer(scale, scale))
-    scores = np.einsum("wk,wkv->wv", solution.residuals @ solution.parameters.basis / scale, vectors)
+    variances = solution.information if solution.score_variances is None else solution.score_variances
+    values, vectors = np.linalg.eigh(variances / np.outer(scale, scale))
     varies = values > 1e-9
-    statistic, freedom = float(np.sum(scores[varies] ** 2 / values[varies])), int(varies.sum()) - len(scale)
+    whitening = (vectors / scale[:, None] / np.sqrt(np.where(varies, values, np.inf))[:, None]).swapaxes(1, 2)
+    scores = np.einsum("wvk,wk->wv", whitening, solution.residuals @ solution.parameters.basis).ravel()
+    # Pseudolikelihood does not weigh the waves by their variances, so a common shift is taken out first.
+    shifts = np.vstack(whitening @ solution.information / scale)
+    scores -= shifts @ np.linalg.lstsq(shifts, scores)[0]
+    statistic, freedom = float(scores @ scores), int(varies.sum()) - len(scale)
     if freedom < 1:
         return None
     from scipy.special import chdtrc

@@ -41,7 +41,7 @@ class Transitions:
         self._chains = self._distribution.chains(seed, 1, conditional)
         time = None if conditional else distribution.correlation_time
         try:
-            time = time or burn_in(self._chains, run, 2)
+            time = time or burn_in(self._chains, run, wanted=25, to_come=100)
         except OverCeiling as runaway:
             raise self._distribution.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
         # Unobserved couples are proposed uniformly, so finding an earlier tie among them takes their number.

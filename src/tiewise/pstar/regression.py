@@ -8,6 +8,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError
 from tiewise.pstar import existence
+from tiewise.pstar.centring import check_centred
 from tiewise.pstar.newton import maximise
 from tiewise.pstar.pairs import Pairs
 from tiewise.pstar.parameters import Parameters, inverse
@@ -109,11 +110,9 @@ def regress(
     existence.check_offsets(problem, parameters, table)
     rows = existence.open_rows(table)
     bounds = existence.at_bounds(problem, parameters.estimated)
-    existence.check_distinct(
-        problem,
-        rows,
-        parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK)),
-    )
+    among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
+    check_centred(problem, rows, among)
+    existence.check_distinct(problem, rows, among)
     parameters, values = maximum(table, existence.limited(parameters, rows, bounds), run)
     basis, coefficients = parameters.basis, parameters.effective(values)
 

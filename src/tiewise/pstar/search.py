@@ -18,6 +18,8 @@ _FIRST_GAIN = 0.15
 _APPROACH_ROUNDS = 7
 _MOST_DRAWS = 2000
 _MOST_MISSES = 12
+_PATIENCE, _PATIENT_STEPS = 5, 4_000_000
+"""The most runs and steps that a patient search waits: a few seconds."""
 _MOST_SWEEPS = 400_000
 _FORESIGHT = 20.0
 """How many times the work so far a forecast of the work needed is trusted to reach."""
@@ -30,10 +32,10 @@ _ASTRAY = 40
 
 
 class Unsettled(Exception):
-    """The search gave up. `astray` if the chains left the data altogether."""
+    """The search gave up: `astray` if the chains left the data altogether, `exhausted` if it took too long."""
 
-    def __init__(self, deviations: Floats, astray: bool) -> None:
-        self.deviations, self.astray = deviations, astray
+    def __init__(self, deviations: Floats, astray: bool, exhausted: bool) -> None:
+        self.deviations, self.astray, self.exhausted = deviations, astray, exhausted
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,11 +145,17 @@ class Search:
         return step / max(1, np.sqrt(length / _LONGEST_STEP)), distance, float(np.sum(1 / effective))
 
     def settle(
-        self, precision: float, prior: Floats, corrected: Callable[[Maximum], Maximum] | None = None
+        self,
+        precision: float,
+        prior: Floats,
+        corrected: Callable[[Maximum], Maximum] | None = None,
+        most_steps: float = math.inf,
+        patient: bool = False,
     ) -> Maximum:
         """Sample near the maximum until reweighting finds it to within `precision` standard errors.
 
-        `corrected` replaces the covariance, where that is not the inverse of the information.
+        `corrected` replaces the covariance, where that is not the inverse of the information. A `patient`
+        search has a good start: where its first runs miss the data, it runs on before it moves.
         """
         basis = self.parameters.basis
         first_step, budget = self.steps, _MOST_SWEEPS * self.sweep * max(1, 0.05 / precision) ** 2
@@ -172,13 +180,14 @@ class Search:
                 count = math.ceil(drawn * np.clip(min(1.02 * shortfall - 1, 0.5 * shortfall), 0.06, 2))
             else:
                 step, distance, noise = self._gaussian_step(rounds[-1], prior)
-                misses, strays = misses + 1, strays + (distance > _ASTRAY + 10 * noise)
-                if moved := distance > 3 * noise:
+                waiting = patient and misses < _PATIENCE and self.steps - first_step < _PATIENT_STEPS
+                misses, strays = misses + 1, strays + (distance > _ASTRAY + 10 * noise and not waiting)
+                if moved := distance > 3 * noise and not waiting:
                     self.values, rounds = self.values + step, []
                 count = math.ceil(1.5 * count)
             needed = (self.steps - first_step) * min(shortfall, _FORESIGHT)
-            if strays > 1 or misses > _MOST_MISSES or needed > budget:
-                raise Unsettled(free.summed - self.observed.sum(axis=0), strays > 1)
+            if strays > 1 or misses > _MOST_MISSES or needed > budget or self.steps - first_step > most_steps:
+                raise Unsettled(free.summed - self.observed.sum(axis=0), strays > 1, needed > budget)
             while drawn + count > 2 * _MOST_DRAWS:
                 rounds, self.interval = (
                     [each[1::2] for each in rounds if each.free.shape[1] > 8],

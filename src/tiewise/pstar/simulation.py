@@ -23,7 +23,15 @@ _CHAINS = 2
 _MOST_SWEEPS = 200_000
 _QUICK_STEPS, _MANY_STEPS = 20_000, 2_000_000
 _LEAST_EFFECTIVE = 14
-FORGETTING = 4
+_MOST_EFFECTIVE = 60
+"""The effective draws of a burn-in, from `_LEAST_EFFECTIVE` for one network up to this for many."""
+INDEPENDENT = 3
+"""The correlation times between independent draws.
+
+If a share w of the variance fades slowly, s correlation times leave a correlation of w exp(-2ws). That is at
+most 0.18 / s, so 3 keeps it under 0.1 even where the time was understated by a third.
+"""
+_FORGETTING = 4
 """The correlation times after which a chain no longer remembers the data."""
 _FEWEST_SWEEPS = 3
 _LOOKS, _TELLING = 4, 100
@@ -67,20 +75,21 @@ class Distribution:
     def states(
         self, n: int, seed: np.random.SeedSequence, run: Run, conditional: bool = False, spacing: float = 1
     ) -> Iterator[Tally]:
-        """Draws at least `spacing` correlation times apart. Each is valid until the next is taken."""
+        """Independent draws, or `spacing` times as far apart as those. Each is valid until the next is taken."""
+        times = INDEPENDENT * spacing
         chains = self.chains(seed, 1, conditional)
         try:
             if conditional or self.correlation_time is None:
                 # A short run tends to understate the correlation time.
-                steps, spacing = 1.2 * burn_in(chains, run, n), 1
+                steps, times = 1.2 * burn_in(chains, run, n, n * times), max(times, 1)
             else:
                 steps = self.correlation_time
-                chains.draw(1, math.ceil(FORGETTING * max(steps, chains.sweep)), run)
+                chains.draw(1, math.ceil(_FORGETTING * max(steps, chains.sweep)), run)
             if self.fitted and not conditional and chains.ties < self.problem.tie_count / 4 - 30:
                 raise OverCeiling(chains.samplers[0])
             yield chains.samplers[0].tally
             chains.fork(min(_CHAINS, n))
-            walk = _spaced(chains, steps, spacing, run)
+            walk = _spaced(chains, steps, times, run)
             for done in range(1, n, _CHAINS):
                 run.report(done / n, "simulating")
                 next(walk)
@@ -93,10 +102,10 @@ class Distribution:
         return self.problem.network.with_ties(self.problem.as_actors(tally, self.problem.observed_panel))
 
 
-def _spaced(chains: Chains, steps: float, spacing: float, run: Run) -> Iterator[None]:
+def _spaced(chains: Chains, steps: float, times: float, run: Run) -> Iterator[None]:
     """Advance to each next draw. A long run improves on the correlation time of `steps` as it goes."""
     for stage in itertools.count():
-        apart = max(spacing * steps, min(2 * steps, _CHEAP_STEPS), _FEWEST_SWEEPS * chains.sweep)
+        apart = max(times * steps, min(2 * steps, _CHEAP_STEPS), _FEWEST_SWEEPS * chains.sweep)
         interval = math.ceil(apart / _LOOKS)
         records: list[Floats] = []
         while len(records) * _CHAINS * min(apart / steps, 1) < _TELLING << stage:
@@ -117,10 +126,15 @@ def correlation_time(draws: Floats, interval: int) -> float:
     return float(count * interval / effective_size(_varying(draws)).min(initial=count))
 
 
-def burn_in(chains: Chains, run: Run, wanted: int = 1) -> float:
-    """Run one chain until its statistics stop drifting. Return their correlation time, in steps."""
+def burn_in(chains: Chains, run: Run, wanted: int, to_come: float) -> float:
+    """Run one chain until its statistics stop drifting. Return their correlation time, in steps.
+
+    The `wanted` draws will take `to_come` correlation times. A share of that is spent here, since a short
+    run can miss slow swings.
+    """
+    enough = np.clip(to_come / 3, _LEAST_EFFECTIVE, _MOST_EFFECTIVE)
     # With many statistics, some would look slow by chance in a short record.
-    count, steps = 20 + 2 * len(chains.problem.binding.names), 0
+    count, steps = int(1.5 * enough) + 2 * len(chains.problem.binding.names), 0
     least = _QUICK_STEPS * min(wanted, 25)
     recent: deque[tuple[Floats, int]] = deque(maxlen=3)
     while steps < _MOST_SWEEPS * chains.sweep:
@@ -135,8 +149,10 @@ def burn_in(chains: Chains, run: Run, wanted: int = 1) -> float:
         # One draw needs no correlation time, only an end of the drift.
         level = wanted == 1 and steps > _MANY_STEPS and np.all(r_hat(varying) < _LEVEL_R_HAT)
         # Small models are cheap, and a rare event can hide from a short run.
-        if (level or effective >= _LEAST_EFFECTIVE) and steps >= least and len(recent) == recent.maxlen:
+        if (level or effective >= enough) and steps >= least and len(recent) == recent.maxlen:
             return float(sum(length for _, length in recent) / effective)
+        if steps > _MOST_SWEEPS * chains.sweep / 4:
+            enough = _LEAST_EFFECTIVE
     raise ConvergenceError(
         "The simulation did not settle: the model is close to degenerate. Try weaker dependence terms."
     )

@@ -18,6 +18,8 @@ class Solution:
     """Per modelled wave, in the parameters' basis; None where the variance of the residuals is unknown."""
     score_variances: Floats | None = None
     """The variance of the residuals likewise, where it is not the information."""
+    covariance_root: Floats | None = None
+    """R with RR' the covariance, where that would lose digits in a sum of coefficients."""
     value: float | None = None
     """The log-likelihood or log-pseudolikelihood, where it came free."""
     value_error: float = 0.0

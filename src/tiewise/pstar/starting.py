@@ -6,6 +6,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.pstar import existence
+from tiewise.pstar.centring import centring_of, check_centred
 from tiewise.pstar.newton import maximise
 from tiewise.pstar.pairs import Pairs
 from tiewise.pstar.parameters import Parameters
@@ -18,6 +19,10 @@ from tiewise.terms.count import Dependence
 
 _AFFORDABLE_PAIRS = 30_000
 _RIDGE = 0.1
+_WILD = 1.5
+"""A start is not used if its pseudo-deviance is this many times the least. No likelihood fit is so poor."""
+ALL_TIES = "all ties"
+"""The statistic that stands in for a fixed number of ties, as an intercept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +34,15 @@ class Start:
     variances: Floats
     """The diagonal of that information, by statistic."""
     table: Table
+
+    def moved_to(self, given: Floats) -> "Start | None":
+        """With the values that are given, and its own for each NaN. None if those could not be a fit."""
+        parameters = self.parameters
+        if np.isnan(given[parameters.estimated]).all():
+            return None
+        values = parameters.projected(np.where(np.isnan(given), self.values, given))
+        surprise = [-self.table.fit_at(parameters.effective(each))[0] for each in (values, self.values)]
+        return replace(self, values=values) if surprise[0] < _WILD * surprise[1] else None
 
 
 def independent_part(
@@ -46,11 +60,19 @@ def independent_part(
         estimated=estimated,
         direction=parameters.direction * simple,
     )
-    return table, *maximum(table, own, run)
+    centring = centring_of(existence.open_rows(table), estimated)
+    own, values = maximum(replace(table, changes=table.changes @ centring), own, run)
+    mapped = {name: centring @ getattr(own, name) for name in ("basis", "direction", "undetermined")}
+    return table, replace(own, **mapped), centring @ values
 
 
-def find_start(problem: Problem, parameters: Parameters, seed: np.random.SeedSequence, run: Run) -> Start:
-    """Only proven limits are taken: separation in the pseudolikelihood proves nothing of the likelihood."""
+def find_start(
+    problem: Problem, parameters: Parameters, centre: bool, seed: np.random.SeedSequence, run: Run
+) -> Start:
+    """Only proven limits are taken: separation in the pseudolikelihood proves nothing of the likelihood.
+
+    If `centre`, it asks for centred statistics where they are needed.
+    """
     random = np.random.default_rng(seed.spawn(1)[0])
     table = pilot_table(
         problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, 2_000 + problem.tie_count // 4
@@ -59,6 +81,9 @@ def find_start(problem: Problem, parameters: Parameters, seed: np.random.SeedSeq
     rows = existence.open_rows(table)
     bounds = existence.at_bounds(problem, parameters.estimated)
     existence.check_passable(problem, parameters.direction + bounds)
+    intercept = parameters.estimated | (np.array(problem.binding.names) == ALL_TIES)
+    if centre:
+        check_centred(problem, rows, intercept & (bounds == 0))
 
     def start_within(own: Parameters) -> tuple[Parameters, Floats, Floats]:
         """Their limit, rough values, and the part of its direction that independent dyads prove."""
@@ -71,8 +96,6 @@ def find_start(problem: Problem, parameters: Parameters, seed: np.random.SeedSeq
         return separated, maximise(table, separated, run, _RIDGE)[0], further
 
     if problem.constraints.fixed:
-        # The last statistic counts ties. It stands in for the constraint, as an intercept.
-        intercept = np.append(parameters.estimated[:-1], True)
         loose, _, further = start_within(replace(parameters, estimated=intercept))
         values = maximise(table, loose, run, _RIDGE)[0]
         rows = _moves_under_constraint(problem, loose.effective(values), seed, run)
