@@ -1,6 +1,5 @@
 """A covariate far from 0 gives the slope and errors of the same covariate near 0."""
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -32,6 +31,8 @@ def test_the_standard_error_is_the_same_for_any_offset(offset):
         far.contrast({"edges": 1, "nodeocov.z": offset + 40}),
     )
     assert at_forty[1].tolist() == pytest.approx(at_forty[0].tolist(), rel=1e-3)
+    effects = [fit.marginal_effects()["std_error"]["nodeocov.z"] for fit in (near, far)]
+    assert effects[1] == pytest.approx(effects[0], rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -41,7 +42,7 @@ def test_the_standard_error_is_the_same_for_any_offset(offset):
         ('edges + nodeicov("z")*nodematch("office")', {}, ["nodeicov.z", "nodeicov.z:nodematch.office"]),
         ('nodemix("gender", levels2=TRUE) + nodeocov("z")', {}, ["nodeocov.z"]),
         ('edges + nodeocov("z") + gwesp(0.25)', {"method": "mple"}, ["nodeocov.z", "gwesp.OTP.fixed.0.25"]),
-        ('edges + nodeocov("z") + mutual + isolates', {}, ["nodeocov.z", "isolates"]),
+        ('edges + nodeocov("z") + mutual + gwidegree(0.5)', {}, ["nodeocov.z", "mutual"]),
         ('nodeocov("z") + mutual', {"constraints": "edges"}, ["nodeocov.z", "mutual"]),
     ],
 )

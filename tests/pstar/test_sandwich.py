@@ -66,11 +66,13 @@ def test_so_has_density_where_no_tie_is_returned():
     assert exact.table["std_error"]["edges"] == pytest.approx((190 * share * (1 - share)) ** -0.5)
 
 
-def test_and_the_test_of_constant_coefficients_is_near_the_exact_one():
+def test_the_test_of_constant_coefficients_keeps_its_level():
     monks = tw.example("sampson").select(relation="like", min_value=1)
-    notes = [tw.tergm(monks, "edges + memory + mutual", method=m).estimate.notes[-1] for m in ("mle", "mple")]
-    exact, pseudo = (float(note.split("chi-square ")[1].split(" on 3 df")[0]) for note in notes)
-    assert pseudo == pytest.approx(exact, rel=0.3)
+    formula, statistics = "edges + mutual", []
+    for network in tw.ergm(monks, formula, pool=True).simulate(200, seed=1):
+        note = tw.ergm(network, formula, method="mple", pool=True).estimate.notes[-1]
+        statistics.append(float(note.split("chi-square ")[1].split(" on 4 df")[0]))
+    assert np.mean(statistics) == pytest.approx(4, abs=3 * np.sqrt(8 / 200))
 
 
 def test_a_sample_of_the_pairs_of_ties_gives_the_errors_of_them_all(monkeypatch):

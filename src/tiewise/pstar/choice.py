@@ -83,7 +83,7 @@ def _drawn_coefficients(
     status[rows:, 1:] = BARRED
     # The prior's weights stay clear of 0, or it would now and then be no prior at all.
     weight = np.append(random.exponential(size=rows), random.gamma(2, 0.5, 2 * width))
-    table = Table(np.vstack([changes, prior]), status, weight, np.zeros(len(status), np.int64))
+    table = Table(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
     free = Parameters(start, np.ones(width, bool), np.eye(width), np.zeros(width), np.zeros((width, 0)))
     return maximise(table, free, run)[0]
 

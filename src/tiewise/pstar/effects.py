@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from tiewise.arrays import Floats
 from tiewise.model.effects import MarginalEffects, Predictors, Probe
+from tiewise.model.estimate import Estimate
 from tiewise.pstar.prediction import completions, require_single_ties
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.regression import whole_table
@@ -25,7 +26,7 @@ _COMPLETIONS = 10
 
 
 def marginal_effects(
-    distribution: Distribution, covariance: Floats, columns: Sequence[int], impute: bool, run: Run
+    distribution: Distribution, estimate: Estimate, columns: Sequence[int], impute: bool, run: Run
 ) -> MarginalEffects:
     """For these columns, but for intercepts. With `impute`, unobserved ties are drawn from the model."""
     problem, coefficients = distribution.problem, distribution.coefficients
@@ -67,7 +68,7 @@ def marginal_effects(
     # A derivative's coefficient moves by the term's own for each unit of decay.
     for column in problem.binding.decays:
         slopes[:, column] *= coefficients[column - 1]
-    return MarginalEffects(names, np.array(values), slopes @ covariance @ slopes.T, kinds, among)
+    return MarginalEffects(names, np.array(values), estimate.covariance_of(slopes), kinds, among)
 
 
 def _pairs(

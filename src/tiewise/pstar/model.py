@@ -145,9 +145,12 @@ class PStarModel:
 
     def drawn_coefficients(self, estimate: Estimate, n: int, random: np.random.Generator) -> Floats:
         """Draws from the normal approximation around the estimate, as coefficients of the statistics."""
-        errors = random.multivariate_normal(
-            np.zeros(len(estimate.values)), estimate.covariance, n, check_valid="ignore"
-        )
+        if (root := estimate.arrays.get("covariance_root")) is not None:
+            errors = random.standard_normal((n, root.shape[1])) @ root.T
+        else:
+            errors = random.multivariate_normal(
+                np.zeros(len(estimate.values)), estimate.covariance, n, check_valid="ignore"
+            )
         # A derivative's coefficient moves by the term's own for each unit of decay.
         for column in self.problem.binding.decays:
             errors[:, column] *= estimate.values[column - 1]
@@ -233,7 +236,7 @@ class PStarModel:
         columns = np.flatnonzero(np.isfinite(estimate.limits) & estimated).tolist()
         with Run("Marginal effects") as run:
             return marginal_effects(
-                self.distribution(estimate), estimate.covariance, columns, self._imputes(estimate), run
+                self.distribution(estimate), estimate, columns, self._imputes(estimate), run
             )
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:

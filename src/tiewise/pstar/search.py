@@ -32,7 +32,7 @@ _ASTRAY = 40
 
 
 class Unsettled(Exception):
-    """The search gave up: `astray` if the chains left the data altogether, `exhausted` if it took too long."""
+    """The search gave up: `astray` if the chains left the data, `exhausted` if it took too long."""
 
     def __init__(self, deviations: Floats, astray: bool, exhausted: bool) -> None:
         self.deviations, self.astray, self.exhausted = deviations, astray, exhausted

@@ -75,7 +75,7 @@ class Distribution:
     def states(
         self, n: int, seed: np.random.SeedSequence, run: Run, conditional: bool = False, spacing: float = 1
     ) -> Iterator[Tally]:
-        """Independent draws, or `spacing` times as far apart as those. Each is valid until the next is taken."""
+        """Independent draws, or draws `spacing` times as far apart. Each is valid until the next."""
         times = INDEPENDENT * spacing
         chains = self.chains(seed, 1, conditional)
         try:

@@ -33,6 +33,7 @@ class Table:
     """Rows by other outcomes: BARRED if impossible, COMPATIBLE if it differs only in unobserved ties."""
     weight: Floats
     wave: Ints
+    pair: Ints
 
     def __getitem__(self, rows: Bools | Ints) -> "Table":
         return Table(*(column[rows] for column in vars(self).values()))
@@ -147,6 +148,6 @@ def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | Non
         status = is_open * (1 + (outcomes & ~unknown[rows, None] == 0).astype(np.int8))
         changes = outcome_changes(problem.tally, pairs.source[rows], pairs.target[rows], together)
         parts.append(
-            Table(changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows])
+            Table(changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows], rows)
         )
     return parts[0] if len(parts) == 1 else concatenated(parts)
