@@ -42,7 +42,7 @@ def test_the_standard_error_is_the_same_for_any_offset(offset):
         ('edges + nodeicov("z")*nodematch("office")', {}, ["nodeicov.z", "nodeicov.z:nodematch.office"]),
         ('nodemix("gender", levels2=TRUE) + nodeocov("z")', {}, ["nodeocov.z"]),
         ('edges + nodeocov("z") + gwesp(0.25)', {"method": "mple"}, ["nodeocov.z", "gwesp.OTP.fixed.0.25"]),
-        ('edges + nodeocov("z") + mutual + gwidegree(0.5)', {}, ["nodeocov.z", "mutual"]),
+        ('edges + nodeocov("z") + mutual', {"constraints": "bd(maxout=25)"}, ["nodeocov.z", "mutual"]),
         ('nodeocov("z") + mutual', {"constraints": "edges"}, ["nodeocov.z", "mutual"]),
     ],
 )

@@ -1,5 +1,3 @@
-import re
-
 import numpy as np
 import pytest
 
@@ -51,7 +49,10 @@ def test_resamples_without_the_only_mutual_pair_are_counted():
     waves[3][0, 1] = waves[3][1, 0] = 1
     network = tw.read(waves, directed=True)
     fit = tw.ergm(network, "edges + mutual", method="mple", errors="waves", pool=True, resamples=2000, seed=1)
-    lost, chance = 2000 - len(fit.draws), 0.9**10
+    (note,) = (note for note in fit.estimate.notes if "no finite estimate" in note)
+    lost, chance = int(note.split()[0]), 0.9**10
+    sandwich = tw.ergm(network, "edges + mutual", method="mple", pool=True).table["std_error"]
+    assert (fit.table["std_error"] >= 0.999 * sandwich).all()
     assert abs(lost - 2000 * chance) < 4 * np.sqrt(2000 * chance * (1 - chance))
     assert f"{lost} of the 2,000 resamples of the waves had no finite estimate" in str(fit)
 
@@ -97,13 +98,11 @@ def test_the_bootstrap_finds_the_exact_errors_that_naive_ones_miss():
 
 
 @needs_shared
-def test_a_fit_whose_networks_are_denser_than_the_data_says_so():
+def test_a_fit_whose_networks_are_denser_than_the_data_has_no_bootstrap():
     network, formula = tw.read(SHARED / "data" / "knecht"), "bernoulli() + mutual + gwesp(1.5)"
-    fit = tw.tergm(network, formula, method="mple", errors="bootstrap", resamples=50, seed=1)
-    (stated,) = re.findall(r"^The simulated networks have \+(\d+) ties", fit.estimate.notes[-1])
-    excess = [len(draw.ties) - len(network.ties) for draw in fit.simulate(200, seed=2)]
-    # This model lingers in denser modes, so the 50 networks are worth only about ten independent ones.
-    assert int(stated) == pytest.approx(np.mean(excess), abs=3 * np.std(excess) / np.sqrt(10))
+    with pytest.raises(tw.DegeneracyError, match='errors="sandwich"'):
+        tw.tergm(network, formula, method="mple", errors="bootstrap", resamples=50, seed=1)
+    assert tw.tergm(network, formula, method="mple", errors="sandwich").table["std_error"].notna().all()
 
 
 def test_simulated_networks_with_no_finite_estimate_are_counted():
@@ -114,6 +113,8 @@ def test_simulated_networks_with_no_finite_estimate_are_counted():
     (note,) = (note for note in fit.estimate.notes if "no finite estimate" in note)
     chance = (1 - 1 / 105) ** 105
     assert abs(int(note.split()[0]) - 200 * chance) < 4 * np.sqrt(200 * chance * (1 - chance))
+    exact = tw.ergm(fit.network, "edges + mutual").table["std_error"]["mutual"]
+    assert fit.table["std_error"]["mutual"] == pytest.approx(exact, rel=0.1)
 
 
 def test_the_bootstrap_of_a_limit_model_keeps_its_finite_sums():

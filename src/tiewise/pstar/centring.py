@@ -17,7 +17,7 @@ from tiewise.engine.native import call, starting_at
 from tiewise.engine.tally import Kernel, Term
 from tiewise.errors import ConvergenceError
 from tiewise.model.binding import Binding
-from tiewise.pstar.parameters import Parameters
+from tiewise.pstar.parameters import Parameters, covariance_root
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Count, Dependence
@@ -48,9 +48,11 @@ def centring_of(rows: Floats, among: Bools) -> Floats:
         return centring
     # Small statistics come first, so that it is the large ones that are replaced.
     columns = columns[np.argsort(np.abs(rows[:, columns]).max(axis=0), kind="stable")]
-    triangle = np.linalg.qr(np.vstack([rows[:, columns], np.zeros((len(columns),) * 2)]), mode="r")
+    padded = np.vstack([rows[:, columns], np.zeros((len(columns),) * 2)])
+    triangle = np.asarray(np.linalg.qr(padded, mode="r"))
     sizes = np.linalg.norm(triangle, axis=0)
-    centred, kept = rows.copy(), []
+    centred = rows.copy()
+    kept: list[int] = []
     for position, column in enumerate(columns):
         # The triangle's diagonal understates what is left once some terms coincide, so it only screens.
         if kept and abs(triangle[position, position]) < _FAR * sizes[position]:
@@ -117,7 +119,6 @@ def _centred_count(binding: Binding, column: int, weights: Floats) -> Count:
         np.append([len(parts), by_block.shape[1]], by_block),
         dependence=Dependence(binding.dependence[weights != 0].max()),
         parts=parts,
-        span=binding.columns[column].span,
     )
 
 
@@ -152,8 +153,7 @@ def with_centring(
         involved = {binding.names[k] for k in np.flatnonzero(centring[:, far].any(axis=1))}
         error.reached = {name: value for name, value in error.reached.items() if name not in involved}
         raise
-    variances, axes = np.linalg.eigh(_correlations(found.covariance))
-    root = back @ (np.sqrt(np.diag(found.covariance))[:, None] * axes * np.sqrt(np.maximum(variances, 0)))
+    root = back @ covariance_root(found.covariance)
     return replace(
         found,
         parameters=replace(
@@ -169,8 +169,3 @@ def with_centring(
         residuals=found.residuals[:, :size],
         trace=None if found.trace is None else found.trace[..., :size],
     )
-
-
-def _correlations(covariance: Floats) -> Floats:
-    errors = np.sqrt(np.diag(covariance))
-    return np.asarray(covariance / np.maximum(np.outer(errors, errors), 1e-300))

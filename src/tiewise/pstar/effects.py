@@ -48,6 +48,8 @@ def marginal_effects(
             continue
         rows, value, gradient = effect.rows, 0.0, np.zeros(size)
         shares = predictors.statistics[column].sign[rows] * weight[rows] / weight[rows].sum()
+        # Sums are taken around one row, or a covariate far from 0 would lose its digits between scenarios.
+        around, total = own[rows] - own[0], 0.0
         for times, move in effect.scenarios:
             moved, shifts = log_odds[rows], dict(predictors.shifts(move, rows))
             for k, shift in shifts.items():
@@ -57,11 +59,11 @@ def marginal_effects(
             chance = expit(moved)
             slopes = times * shares * chance * (1 - chance)
             value += times * shares @ chance
-            gradient += slopes @ own[rows]
+            gradient, total = gradient + slopes @ around, total + slopes.sum()
             gradient[[*shifts]] += [slopes @ shift for shift in shifts.values()]
         names.append(problem.binding.names[column])
         values.append(value)
-        jacobian.append(gradient)
+        jacobian.append(gradient + total * own[0])
         kinds.append(effect.kind)
         among.append(predictors.among(column, weight[rows].sum(), *limit))
     slopes = np.reshape(jacobian, (len(names), size))

@@ -97,6 +97,14 @@ def inverse(matrix: Floats) -> Floats:
     return root.T @ root
 
 
+def covariance_root(covariance: Floats) -> Floats:
+    """R with RR' a covariance matrix, which may be singular and whose rows may differ widely in scale."""
+    errors = np.sqrt(np.maximum(np.diag(covariance), 0))
+    variances, axes = np.linalg.eigh(covariance / np.maximum(np.outer(errors, errors), 1e-300))
+    kept = variances > 1e-13
+    return np.asarray(errors[:, None] * axes[:, kept] * np.sqrt(variances[kept]))
+
+
 def rescaled(matrix: Floats, metric: Floats, function: Callable[[Floats], Floats]) -> Floats:
     """`matrix` with a function applied to its eigenvalues relative to the positive `metric`."""
     root = np.linalg.cholesky(metric)

@@ -10,6 +10,7 @@ from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.model import PStarModel
+from tiewise.pstar.parameters import covariance_root
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.regression import whole_table
 from tiewise.pstar.settings import Settings
@@ -19,6 +20,10 @@ from tiewise.running import Run
 FEWEST_WAVES = 10
 _NETWORKS_PER_JOB = 50
 _CELLS_PER_JOB = 200_000
+_UNLIKE = 2
+"""In standard deviations of the simulated networks' numbers of ties."""
+_FEW_LOST = 0.025
+"""A larger share of infinite refits is more than one tail of a 95% interval, so the rest are too narrow."""
 _OTHER_METHODS = 'Use errors="sandwich" (the default), errors="bootstrap" or method="mle"'
 
 
@@ -29,30 +34,47 @@ def with_resampled_errors(model: PStarModel, settings: Settings, seed: int, run:
         _check_waves(model)
     estimate = fit(model.problem, settings, seed, run)
     resample = _resampled_waves if by_waves else _bootstrap
-    draws, remarks = resample(
-        model.at(estimate.values), estimate, settings, np.random.SeedSequence([seed, 1]), run
-    )
+    draws = resample(model.at(estimate.values), estimate, settings, np.random.SeedSequence([seed, 1]), run)
     kept = draws[~np.isnan(draws).any(axis=1)]
-    lost, notes = len(draws) - len(kept), (*estimate.notes, *remarks)
+    lost, notes = len(draws) - len(kept), estimate.notes
     what = f"resamples of the {_units(model)}" if by_waves else "simulated networks"
     if lost > len(kept):
         raise ConvergenceError(
             f"{lost:,} of the {len(draws):,} {what} had no finite estimate, so the rest say little about its "
             'error. Remove terms that rest on a few ties or on one wave, or use errors="sandwich".'
         )
+    root = (kept - kept.mean(axis=0)).T / np.sqrt(len(kept) - 1)
+    percentiles = by_waves and lost <= _FEW_LOST * len(draws)
     if lost:
-        notes += (
-            f"{lost:,} of the {len(draws):,} {what} had no finite estimate and are left out. The errors of "
-            "terms that rest on a few ties are therefore too small.",
-        )
-    errors = "percentile intervals" if by_waves else "parametric bootstrap errors"
+        note = f"{lost:,} of the {len(draws):,} {what} had no finite estimate and are left out."
+        if lost > _FEW_LOST * len(draws):
+            root = _widened(root, estimate)
+            note += " The rest vary too little, so no error is taken to be below the sandwich's."
+        notes += (note,)
+    arrays = dict(estimate.arrays)
+    if "covariance_root" in arrays:
+        arrays["covariance_root"] = root
+    errors = (
+        "percentile intervals" if percentiles else "errors" if by_waves else "parametric bootstrap errors"
+    )
     return replace(
         estimate,
-        covariance=np.atleast_2d(np.cov(kept - kept[0], rowvar=False)),
+        covariance=root @ root.T,
         description=f"maximum pseudolikelihood, with {errors} from {len(kept):,} {what}",
-        draws=kept[None] if by_waves else None,
+        draws=kept[None] if percentiles else None,
         notes=notes,
+        arrays=arrays,
     )
+
+
+def _widened(root: Floats, estimate: Estimate) -> Floats:
+    """A root of a covariance that is, along each common axis, the larger of RR' and the estimate's own."""
+    own = estimate.arrays.get("covariance_root", covariance_root(estimate.covariance))
+    errors = np.linalg.norm(own, axis=1, keepdims=True)
+    errors[errors == 0] = 1
+    whitened = np.linalg.lstsq(own / errors, root / errors)[0]
+    variances, axes = np.linalg.eigh(whitened @ whitened.T)
+    return np.asarray(own @ axes * np.sqrt(np.maximum(variances, 1)))
 
 
 def _units(model: PStarModel) -> str:
@@ -73,7 +95,7 @@ def _check_waves(model: PStarModel) -> None:
 
 def _bootstrap(
     model: PStarModel, estimate: Estimate, settings: Settings, seed: np.random.SeedSequence, run: Run
-) -> tuple[Floats, list[str]]:
+) -> Floats:
     firsts = range(0, settings.resamples, _NETWORKS_PER_JOB)
     jobs = [
         (model, estimate, settings, min(_NETWORKS_PER_JOB, settings.resamples - first), own)
@@ -87,12 +109,14 @@ def _bootstrap(
             f'errors="bootstrap" draws networks from the fit, and cannot here. {cause} Use errors="sandwich" '
             "(the default), which needs no simulation."
         ) from None
-    observed = len(model.network.tie_table)
-    unlike = (
-        f"The simulated networks have {ties.mean() - observed:+,.0f} ties against the data, on average. "
-        'That is beyond chance, so these errors may not hold for the data. Compare errors="sandwich".'
-    )
-    return draws, [unlike] * bool(abs(ties.mean() - observed) > 2 * ties.std() + 1)
+    excess = ties.mean() - len(model.network.tie_table)
+    if abs(excess) > _UNLIKE * ties.std() + 1:
+        raise DegeneracyError(
+            f'errors="bootstrap" draws networks from the fit, and they have {excess:+,.0f} ties against the '
+            "data, on average. That is beyond chance, so their errors would not be those of the data. Use "
+            'errors="sandwich" (the default), which needs no simulation, or method="mle".'
+        )
+    return np.asarray(draws)
 
 
 def _refits(
@@ -116,7 +140,7 @@ def _refits(
         ties.append(len(network.tie_table))
         drawn = Problem(problem.binding, problem.constraints, problem.held, drawn=network)
         try:
-            refit = fit(drawn, replace(settings, start=None), own, run)
+            refit = fit(drawn, replace(settings, start=None, errors="naive"), own, run)
         except TiewiseError:
             run.check()
             continue
@@ -131,7 +155,7 @@ def _undetermined(estimate: Estimate) -> Floats:
 
 def _resampled_waves(
     model: PStarModel, estimate: Estimate, settings: Settings, seed: np.random.SeedSequence, run: Run
-) -> tuple[Floats, list[str]]:
+) -> Floats:
     random, waves = np.random.default_rng(seed), len(model.modelled_waves)
     counts = random.multinomial(waves, np.full(waves, 1 / waves), settings.resamples)
     held = np.hstack(
@@ -144,4 +168,4 @@ def _resampled_waves(
     jobs = [(counts[first : first + size],) for first in range(0, len(counts), size)]
     moves = np.vstack([*spread(weightings.maxima, jobs, run, "resampling")])
     # Where empty couples are sampled, this table's own maximum is not quite the estimate.
-    return estimate.values + (moves - weightings.maxima(np.ones((1, waves)), run)) @ basis.T, []
+    return np.asarray(estimate.values + (moves - weightings.maxima(np.ones((1, waves)), run)) @ basis.T)

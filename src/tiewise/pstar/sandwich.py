@@ -126,11 +126,13 @@ def score_variances(
     firsts, seconds, weights = _nearby(problem, ties, leverage, random)
     for start in range(0, len(firsts), size):
         run.check()
-        c, d, weight = (each[start : start + size] for each in (firsts, seconds, weights))
+        rows = slice(start, start + size)
+        c, d, weight = firsts[rows], seconds[rows], weights[rows]
         alone = -_toggle_effects(tally, ties[d], ties[c])
         interaction, strength = changes[d] - alone @ basis, logits[d] - alone @ coefficients
         linked = interaction.any(axis=1) | (abs(strength) > 1e-9)
-        c, d, weight, interaction, strength = (x[linked] for x in (c, d, weight, interaction, strength))
+        c, d, weight = c[linked], d[linked], weight[linked]
+        interaction, strength = interaction[linked], strength[linked]
         for left, right in _products(changes[c], changes[d], interaction, logits[c], logits[d], strength):
             add(c, left * weight[:, None], right)
 
@@ -159,7 +161,7 @@ def _products(
     def log_chance(logit: Floats) -> Floats:
         return np.asarray(-np.logaddexp(0, -logit))
 
-    products = []
+    products: list[tuple[Floats, Floats]] = []
     for x in (0, 1):
         for z in (0, 1):
             own, other = logit_a - (1 - z) * strength, logit_b - (1 - x) * strength
