@@ -44,7 +44,7 @@ def test_florentine_marriages(formula, expected):
             "edgecov(near) + nodecov(~age) + nodematch(“sex”)",
             'edgecov("near") + nodecov("age") + nodematch("sex")',
         ),
-        ("ttriad + ctriad + m2star + nodemain('age')", "ttriple + ctriple + twopath + nodecov('age')"),
+        ("ttriad + ctriad + nodemain('age')", "ttriple + ctriple + nodecov('age')"),
         ("dgwesp(decay=0.5, fixed=TRUE, type='OSP')", "gwesp(0.5, type='OSP')"),
         ("nodefactor('form', base=2)", "nodefactor('form', levels=c(1, 3))"),
         ("nodefactor('form', 0)", "nodefactor('form', levels=TRUE)"),

@@ -278,7 +278,8 @@ def on_layer(combine, sign, b, formula):
     return [sign * value for value in replace(b, combine=combine).count(formula)]
 
 
-def subgraph(b, formula, attrs):
+def subgraph(b, formula, attrs, levels="all"):
+    """With the whole network's levels. R's own answers test the default."""
     (condition,) = attrs.calls
     compare = {"==": "eq", "!=": "ne", "<": "lt", ">": "gt", "<=": "le", ">=": "ge"}[condition.name]
     attr, wanted = condition.arguments

@@ -99,9 +99,9 @@ GROUPS = 'logsize; groupcov("size"); groupcov("kind"); gwesp(0.5):groupcov("kind
 WRAPPERS = [
     "{}",
     *(f"{name}(~{{}})" for name in ["Form", "Persist", "Diss", "Cross", "Change", "ByWave", "ByGroup"]),
-    'S(~{}, ~sex == "f")',
-    "Form(~S(~{}, ~age >= 0))",
-    "S(~Change(~{}), ~mood != 1)",
+    'S(~{}, ~sex == "f", levels="all")',
+    'Form(~S(~{}, ~age >= 0, levels="all"))',
+    'S(~Change(~{}), ~mood != 1, levels="all")',
 ]
 
 

@@ -5,12 +5,13 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from tiewise.api.families import FAMILIES
+from tiewise.api.old_formulas import restated
 from tiewise.network import Network
 
 
 def from_format_1(family: str, network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that say, in format 2, what a fit of format 1 did."""
-    options = dict(options)
+    options = restated(options, network)
     if family == "tergm":
         # Changing attributes were read at the modelled wave, and the first wave was never modelled.
         options |= {"lag": 0, "pool": False}

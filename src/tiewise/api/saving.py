@@ -16,6 +16,7 @@ import numpy as np
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
 from tiewise.api.migration import from_format_1
+from tiewise.api.old_formulas import renamed
 from tiewise.arrays import Array
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood, Limit
@@ -129,12 +130,11 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
     if record.family not in FAMILIES:
         raise ValueError(f"it names an unknown model, {record.family!r}")
     network = import_network(index["network"], _under("network/", arrays))
-    return replace(
-        record,
-        options=from_format_1(record.family, network, record.options) if found == 1 else dict(record.options),
-        network=network,
-        estimate=_import_estimate(index["estimate"], _under("estimate/", arrays)),
-    )
+    options, estimate = dict(record.options), _import_estimate(index["estimate"], _under("estimate/", arrays))
+    if found == 1:
+        options = from_format_1(record.family, network, options)
+        estimate = renamed(record.family, network, options, estimate)
+    return replace(record, options=options, network=network, estimate=estimate)
 
 
 def read(path: PathLike) -> Record:

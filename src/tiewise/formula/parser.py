@@ -3,7 +3,7 @@
 import math
 import re
 from functools import cache
-from itertools import accumulate, combinations
+from itertools import accumulate
 from typing import Any
 
 from lark import Lark, Token, UnexpectedInput
@@ -53,7 +53,7 @@ def _parser() -> Lark:
     return Lark(_GRAMMAR, parser="lalr", propagate_positions=True)
 
 
-def parse(text: str) -> Formula:
+def parse(text: str, builder: "type[Builder] | None" = None) -> Formula:
     """The terms of `text`. A left-hand side, as in `waves[[1]] ~ edges`, is passed over."""
     if not isinstance(text, str) or not text.strip():
         raise FormulaError(f"A formula is text such as 'edges + mutual', not {text!r}.")
@@ -69,7 +69,7 @@ def parse(text: str) -> Formula:
         raise FormulaError(
             f"With its products written out, the formula passes the limit of {MAX_PARTS:,} parts."
         )
-    formula: Formula = _Builder(text).build(tree)
+    formula: Formula = (builder or Builder)(text).build(tree)
     return formula
 
 
@@ -109,7 +109,7 @@ def _syntax_error(text: str, problem: UnexpectedInput) -> FormulaError:
     return place.error(f"{place.text!r} is not expected here. {advice}")
 
 
-class _Builder:
+class Builder:
     """Turns each rule of the grammar, by the method of its name, into a node."""
 
     def __init__(self, source: str) -> None:
@@ -129,12 +129,14 @@ class _Builder:
         return Formula(tuple(call for product in products for call in product), place)
 
     def product(self, place: Span, factors: list[list[Call]]) -> list[Call]:
-        """`a*b` is `a + b + a:b`."""
+        """`a*b` is `a + b + a:b`, and `a*b*c` is `(a*b)*c`, as in R."""
         if len(factors) > MAX_FACTORS:
             raise place.error(f"A product may have {MAX_FACTORS} factors at most.")
-        sums = [Formula(tuple(factor), place) for factor in factors]
-        sets = [chosen for size in range(1, len(sums) + 1) for chosen in combinations(sums, size)]
-        return [call for chosen in sets for call in self.interaction(place, list(chosen))]
+        calls = factors[0]
+        for factor in factors[1:]:
+            sums = Formula(tuple(calls), place), Formula(tuple(factor), place)
+            calls = [*calls, *factor, Call(":", place, sums)]
+        return calls
 
     def interaction(self, place: Span, terms: list[Call | Formula]) -> list[Call]:
         sums = [term if isinstance(term, Formula) else Formula((term,), term.span) for term in terms]

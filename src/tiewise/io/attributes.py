@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -109,7 +110,7 @@ def attributes_of(
             name = table.header[k]
             if table.header.count(name) > 1:
                 raise DataError(f"{table.place.name} has two columns called {name!r}. Rename one.")
-            pieces.setdefault(name, []).append(_Piece(table, table.body.column(k), actors, waves))
+            pieces.setdefault(name, []).append(_Piece(table, name, table.body.column(k), actors, waves))
     for name in options.factors:
         if name not in pieces and f"{name}_" not in {other[: len(name) + 1] for other in pieces}:
             raise DataError(f"factors names {name!r}, which is no attribute.{suggestion(name, pieces)}")
@@ -124,7 +125,7 @@ def attributes_of(
             attributes[stem] = Attribute(np.full((1, len(roster.ids)), np.nan), problem)
         elif any(wave is not None for wave in waves_of):
             parts = [
-                _Piece(piece.table, piece.cells, piece.actors, np.full(len(piece.actors), wave))
+                replace(piece, waves=np.full(len(piece.actors), wave))
                 for name, wave in zip(names, waves_of, strict=True)
                 for piece in (pieces[name] if wave is not None else [])
             ]
@@ -135,6 +136,7 @@ def attributes_of(
 @dataclass(frozen=True, eq=False)
 class _Piece:
     table: Table
+    title: str
     cells: Column
     actors: Ints
     waves: Ints
@@ -185,7 +187,9 @@ def _attribute(
     if not by_wave and ((codes == codes.max(axis=0)) | ~given).all():
         codes = codes.max(axis=0, keepdims=True)
     levels, problem = _levels(name, texts, pieces, options)
-    return Attribute(levels[codes], problem)
+    declared = [piece.table.body.orders.get(piece.title, ()) for piece in pieces]
+    order = dict.fromkeys(chain(options.level_order.get(name, ()), *declared))
+    return Attribute(levels[codes], problem, () if levels.dtype.kind == "f" else tuple(order))
 
 
 def _levels(name: str, texts: Array, pieces: list[_Piece], options: Options) -> tuple[Array, str | None]:
@@ -205,7 +209,8 @@ def _levels(name: str, texts: Array, pieces: list[_Piece], options: Options) -> 
             return words, problem.message(where(problem.args[0]))
         strays = texts[np.isnan(numbers) & ~blank]
         if not len(strays):
-            return numbers, None
+            is_text = any(piece.title in piece.table.body.text_columns for piece in pieces)
+            return words if is_text else numbers, None
         if not np.isnan(numbers).all() or all(map(_DRESSED_NUMBER.fullmatch, strays)):
             return words, (
                 f"{where(strays[0])}: {listing(map(repr, strays))} cannot be read among numbers. Write plain "

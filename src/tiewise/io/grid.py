@@ -4,8 +4,8 @@ Cells are stored as codes into their distinct texts, so that each text is cleane
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, islice
 from typing import Any
 
@@ -101,6 +101,10 @@ class Grid:
     """Whether the file's separator suggests that its numbers have decimal commas."""
     headless: bool = False
     """Whether the source is known to have no header."""
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By a column's name, the order of levels that the source declares."""
+    text_columns: frozenset[str] = frozenset()
+    """The columns that the source declares to be text, whatever they hold."""
 
     @classmethod
     def from_rows(cls, name: str, numbered: Iterable[tuple[Sequence[Any], int]], unit: str) -> "Grid":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from tiewise.io.layer import Layer
 from tiewise.io.matrices import array_layer
 from tiewise.io.options import Options
 from tiewise.network.limits import require_within
+from tiewise.network.names import as_text
 
 Content = Grid | Layer
 Contents = list[tuple[str, Content]]
@@ -92,7 +94,12 @@ def frame_grid(frame: Any, name: str) -> Grid:
         levels = [index.get_level_values(k) for k in range(index.nlevels)]
         header = [None if level.name in header else level.name for level in levels] + header
         columns = levels + columns
-    return Grid.from_columns(name, header, columns)
+    orders = {
+        as_text(title): tuple(map(as_text, column.dtype.categories))
+        for title, column in frame.items()
+        if isinstance(column.dtype, pd.CategoricalDtype)
+    }
+    return replace(Grid.from_columns(name, header, columns), orders=orders)
 
 
 def _reader(name: str) -> Any:

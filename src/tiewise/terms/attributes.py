@@ -8,15 +8,18 @@ import numpy as np
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.tally import Kernel, Term
+from tiewise.errors import listing
 from tiewise.terms.context import Column, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import (
     Factor,
     Levels,
     Positions,
+    by_value,
     chosen,
     columns,
     factor,
+    locale_orders,
     reference_words,
     spelled,
     without,
@@ -59,6 +62,12 @@ def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, na
     )
 
 
+def _separator(ids: list[str]) -> str:
+    """R's `sender4` is the fourth actor. Where that is not the actor with the id 4, ours is `sender.4`."""
+    positions = {str(k): actor for k, actor in enumerate(ids, 1)}
+    return "" if all(positions.get(actor, actor) == actor for actor in ids) else "."
+
+
 def _register_ends(prefix: str, own_name: str, who: str) -> None:
     def slope(context: Context, attr: Column, *, lag: int | None = None) -> Count:
         values, name, words = context.numbers(attr, lag)
@@ -72,18 +81,21 @@ def _register_ends(prefix: str, own_name: str, who: str) -> None:
         return _level_ends(context, prefix, found, without(base, levels), f"{prefix}factor.{found.name}.")
 
     def by_actor(context: Context, *, base: Positions = None, nodes: Levels = -1) -> Count:
-        actors = context.levels.setdefault("", np.unique(context.frame.actor).tolist())
+        actors = context.levels_of("", context.frame.actor)
         codes = columns(context.frame.actor, actors, len(context.frame.network.ids))
         context.distinctions.append(codes)
         found = Factor("", "actor", [context.frame.network.ids[actor] for actor in actors], codes, codes)
-        return _level_ends(context, prefix, found, without(base, nodes), own_name)
+        return _level_ends(context, prefix, found, without(base, nodes), own_name + _separator(found.levels))
 
     slope.__doc__ = f"The sum over ties of a numeric attribute of {who}."
     by_level.__doc__ = (
         f"For each level but the first, how often it is that of {who} of a tie. `levels` chooses others, "
         "and `base` says which to drop."
     )
-    by_actor.__doc__ = f"For each actor but the first, how often it is {who} of a tie. Names end in its id."
+    by_actor.__doc__ = (
+        f"For each actor but the first, how often it is {who} of a tie. Names end in its id, after a dot if "
+        "the ids are numbers other than the actors' positions."
+    )
     suits: Literal["any", "directed"] = "any" if prefix == "node" else "directed"
     term(f'{prefix}cov("citations")', suits=suits, instead="nodecov")(slope)
     term(f'{prefix}factor("discipline")', suits=suits, instead="nodefactor")(by_level)
@@ -114,6 +126,17 @@ def _match(
     )
 
 
+def _doubtful_choice(context: Context, attr: Column, found: Factor, levels: Levels, kept: list[int]) -> str:
+    """The kept levels, for a name, where their positions would choose others in some of R's locales."""
+    attribute = context.frame.network.attribute(context.column(attr))
+    if attribute.numeric or attribute.order or by_value(levels):
+        return ""
+    own = [found.levels[k] for k in kept]
+    if all({order[k] for k in kept} == set(own) for order in locale_orders(found.levels)):
+        return ""
+    return "{" + ",".join(own) + "}"
+
+
 @term('nodematch("discipline")')
 def nodematch(
     context: Context,
@@ -133,7 +156,11 @@ def nodematch(
     column = columns(found.codes, kept, len(found.levels))
     if not diff:
         counted = np.zeros_like(column) if levels is None else np.minimum(column, 0)
-        return _match(context, found, True, [f"nodematch.{found.name}"], [f"Same {found.words}"], counted)
+        name = f"nodematch.{found.name}{_doubtful_choice(context, attr, found, levels, kept)}"
+        label = f"Same {found.words}"
+        if len(kept) < len(found.levels):
+            label += f", if it is one of {listing(found.levels[k] for k in kept)}"
+        return _match(context, found, True, [name], [label], counted)
     context.limit(len(kept))
     names = [f"nodematch.{found.name}.{found.levels[k]}" for k in kept]
     return _match(

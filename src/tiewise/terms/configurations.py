@@ -134,6 +134,13 @@ def twopath(context: Context, *, ties: Ties = None) -> Count:
     return replace(count, names=[count.names[0].replace("kstar2", "twopath")])
 
 
+@term("m2star", picture="0>1: 1>2:")
+def m2star(context: Context, *, ties: Ties = None) -> Count:
+    """`twopath` under its other name, the mixed two-star."""
+    count = twopath(context, ties=ties)
+    return replace(count, names=[count.names[0].replace("twopath", "m2star")])
+
+
 @term("triangle", picture="0-1: 1-2: 0-2:")
 def triangle(context: Context, attr: Column | None = None, *, ties: Ties = None) -> Count:
     """Triangles. On directed ties, transitive plus cyclic triples. It is often degenerate: prefer `gwesp`.
@@ -153,7 +160,6 @@ def triangle(context: Context, attr: Column | None = None, *, ties: Ties = None)
 
 alias("ttriple", "ttriad")
 alias("ctriple", "ctriad")
-alias("twopath", "m2star")
 alias("triangle", "triangles")
 
 

@@ -1,15 +1,17 @@
 """What a term is told when it is bound: the nodes, the layer that it counts on, and its place."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import and_
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Array, Bools, Floats
-from tiewise.errors import DataError, FormulaError, listing, suggestion
+from tiewise.errors import BlankError, DataError, FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
 from tiewise.network import Attribute, Couples
 from tiewise.terms.count import Count
@@ -48,6 +50,8 @@ class Context:
     relation: str | None = None
     operator: tuple[str, Layer] | None = None
     nodes: Bools | None = None
+    scope: tuple[str, Bools] | None = None
+    """The name and the nodes of the subgraph among which levels are found, if not the whole network."""
 
     @property
     def directed(self) -> bool:
@@ -60,6 +64,14 @@ class Context:
 
     def error(self, message: str) -> FormulaError:
         return self.span.error(message)
+
+    def levels_of(self, name: str, values: Array, order: Callable[[Any], Any] | None = None) -> list[Any]:
+        """The distinct values per node within the scope, as first bound under this name."""
+        whole = self.levels.setdefault(name, sorted(pd.unique(values).tolist(), key=order))
+        if self.scope is None:
+            return whole
+        prefix, among = self.scope
+        return self.levels.setdefault(prefix + name, sorted(pd.unique(values[among]).tolist(), key=order))
 
     def bind(self, formula: Formula) -> list[Count]:
         counts: list[Count] = []
@@ -89,7 +101,7 @@ class Context:
 
     def _bind_call(self, call: Call) -> list[Count]:
         if call.name == ":":
-            call = replace(call, name="interaction", arguments=(call.arguments,))
+            call = replace(call, name="interaction", arguments=(call.arguments, "R"))
         if call.name not in REGISTRY:
             attribute = f' For the attribute, write nodematch("{call.name}") or nodecov("{call.name}").'
             anagrams = [name for name in REGISTRY if sorted(name) == sorted(call.name)]
@@ -226,9 +238,9 @@ class Context:
             network, frame = self.frame.network, self.frame
             actors = listing(network.ids[actor] for actor in np.unique(frame.actor[blank]))
             waves = listing(network.wave_names[wave - lag] for wave in np.unique(frame.wave[blank]))
-            raise DataError(
+            raise BlankError(
                 f"{self.span.text}: {name!r} is blank for {actors}{f' at wave {waves}' * attribute.changes}. "
-                "Fill in the blanks, leave out those actors or this term, or impute them with imputations=20."
+                "Fill in the blanks, in the data or with with_attribute(), or leave out this term."
             )
         when = (
             " at the modelled wave"

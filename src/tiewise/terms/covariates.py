@@ -177,7 +177,7 @@ def groupcov(context: Context, attr: Column) -> list[Count]:
     if values.dtype.kind == "f":
         context.check_size(name, values)
         return [_per_block(context, f"groupcov.{name}", f"Group's {words}", values[first])]
-    found = factor(context, attr)
+    found = factor(replace(context, scope=None), attr)
     kept = chosen(context, found.levels, -1)
     context.limit(len(kept))
     reference = reference_words(found.levels, kept)

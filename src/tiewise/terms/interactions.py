@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import product as combinations
+from typing import Literal
 
 from tiewise.arrays import Floats
 from tiewise.engine.graph import Graph, step
@@ -104,11 +105,12 @@ def within_levels(context: Context, count: Count, attr: Column | None) -> Count:
     )
 
 
-def _interact(context: Context, first: Count, second: Count) -> Count:
-    def plain(count: Count) -> bool:
-        return count.dependence is Dependence.NONE and count.nodes is context.nodes and count.offset is None
+def _plain(context: Context, count: Count) -> bool:
+    return count.dependence is Dependence.NONE and count.nodes is context.nodes and count.offset is None
 
-    if not (first.per_block or second.per_block) and not (plain(first) and plain(second)):
+
+def _interact(context: Context, first: Count, second: Count) -> Count:
+    if not (first.per_block or second.per_block) and not (_plain(context, first) and _plain(context, second)):
         raise context.error(
             "Only terms that depend on no other tie can interact, except with timecov() or groupcov(). "
             'For a shape among some of the actors, write S(~mutual, ~sex == "girl").'
@@ -116,11 +118,56 @@ def _interact(context: Context, first: Count, second: Count) -> Count:
     return product(context, first, second)
 
 
+@Kernel
+def _one_column(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    width, wanted = term.ints[2], term.ints[3]
+    every = starting_at(out, 1)
+    call(term.ints[0], (graph, term.ints[1], i, j, every))
+    out[0] += every[wanted]
+    for k in range(width):
+        every[k] = 0.0
+
+
+def _statistic(count: Count, k: int) -> Count:
+    """One statistic of a count that depends on no other tie, as a count of its own."""
+    if len(count.names) == 1:
+        return count
+    factors = []
+    if count.factors:
+        first, second = count.factors
+        factors = [_statistic(first, k % len(first.names)), _statistic(second, k // len(first.names))]
+    return replace(
+        count,
+        kernel=_one_column,
+        names=[count.names[k]],
+        labels=[count.labels[k]],
+        ints=[len(count.names), k],
+        floats=(),
+        parts=[count],
+        factors=factors,
+    )
+
+
+def _crossed(context: Context, firsts: list[Count], seconds: list[Count]) -> list[Count]:
+    """Every product in R's order: all the statistics of the first factor, for each of the second in turn."""
+    if len(firsts) > 1 and all(_plain(context, count) and count.decay is None for count in seconds):
+        seconds = [_statistic(second, k) for second in seconds for k in range(len(second.names))]
+    return [_interact(context, first, second) for second in seconds for first in firsts]
+
+
 @term('interaction(c(~nodematch("discipline"), ~nodecov("citations")))')
-def interaction(context: Context, factors: tuple[Formula, ...]) -> list[Count]:
-    """Usually written `a:b`: the product of terms that depend on no other tie. `a*b` is `a + b + a:b`."""
+def interaction(
+    context: Context, factors: tuple[Formula, ...], order: Literal["terms", "R"] = "terms"
+) -> list[Count]:
+    """Usually written `a:b`: the product of terms that depend on no other tie. `a*b` is `a + b + a:b`.
+
+    Where a factor is a sum, the products come term by term. `a:b` stands for `order="R"`, in which the first
+    factor's statistics vary fastest.
+    """
     if len(factors) > MAX_FACTORS:
         raise context.error(f"A product may have {MAX_FACTORS} factors at most.")
     bound = list(map(context.bind, factors))
     context.limit(math.prod(sum(len(count.names) for count in counts) for counts in bound))
+    if order == "R":
+        return reduce(partial(_crossed, context), bound)
     return [reduce(partial(_interact, context), counts) for counts in combinations(*bound)]

@@ -11,6 +11,7 @@ from tiewise.terms.levels import (
     Factor,
     Levels,
     Positions,
+    by_value,
     chosen,
     columns,
     factor,
@@ -69,7 +70,10 @@ def nodemix(
     lag: int | None = None,
 ) -> Count:
     """Ties for each pair of levels, but the first. `levels2` chooses other pairs, and `base` drops some."""
-    return _mixing(context, attr, levels, without(base, levels2), lag, "mix.{0}.{1}.{2}")
+    # R reads text in levels2 as names for groups of cells, so its names would stand for other counts.
+    pattern = "nodemix.{0}.{1}.{2}" if by_value(levels2) else "mix.{0}.{1}.{2}"
+    # Unlike nodefactor, R's nodemix reads base=0 as no choice at all.
+    return _mixing(context, attr, levels, without(base or None, levels2), lag, pattern)
 
 
 @term('mm("discipline")')
@@ -94,13 +98,16 @@ def absdiffcat(
         # Differences that print alike are one: 0.3 - 0.2 is not quite 0.1.
         return np.round(abs(values[:, None] - values), 9)
 
-    sizes = np.unique(gaps(np.array(context.levels[found.name])))[1:]
+    own = np.array(context.levels_of(found.name, values))
+    sizes = np.unique(gaps(own))[1:]
     context.limit(len(sizes))
     words = list(map(spelled, sizes))
     kept = chosen(context, words, without(base, levels))
     place = np.searchsorted(sizes, gaps(distinct))
     table = columns(np.where(np.isin(gaps(distinct), sizes), place, -1), kept, len(sizes))
-    names = [f"absdiff.{found.name}.{words[k]}" for k in kept]
+    # R keeps such differences apart under one name, so its names would stand for other counts.
+    merged = len(np.unique(abs(own[:, None] - own))) > len(sizes) + 1
+    names = [f"{'absdiffcat' if merged else 'absdiff'}.{found.name}.{words[k]}" for k in kept]
     return _cells(
         context, found, codes, table, names, [f"Differ by {words[k]} in {found.words}" for k in kept]
     )

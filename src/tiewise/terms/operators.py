@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from tiewise.formula import Call, Formula
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Layer
-from tiewise.terms.levels import factor, spelled
+from tiewise.terms.levels import factor, sorts_alike, spelled
 from tiewise.terms.registry import term
 
 _COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater}
@@ -71,28 +71,46 @@ def relation(context: Context, formula: Formula, name: str) -> list[Count]:
 
 
 @term("S(~edges + gwesp(0.5), ~discipline == 1)")
-def subgraph(context: Context, formula: Formula, attrs: Formula) -> list[Count]:
-    """Terms counted among the actors who meet a condition: ==, !=, <, >, <= or >= on one attribute."""
+def subgraph(
+    context: Context, formula: Formula, attrs: Formula, *, levels: Literal["own", "all"] = "own"
+) -> list[Count]:
+    """Terms counted among the actors who meet a condition: ==, !=, <, >, <= or >= on one attribute.
+
+    The terms see only those actors' levels, as in R. With `levels="all"` they see the whole network's.
+    """
     condition = attrs.calls[0]
     if len(attrs.calls) > 1 or condition.name not in _COMPARISONS:
         raise context.error('S needs one condition, as in S(~mutual, ~sex == "girl").')
     column, wanted = str(condition.arguments[0]), condition.arguments[1]
     if not isinstance(wanted, str | int | float):
         raise context.error("Compare the attribute with a number, or with text in quotes.")
+    value = f'"{wanted}"' if isinstance(wanted, str) else spelled(wanted)
+    if isinstance(wanted, bool):
+        wanted = int(wanted) if context.attribute(column)[0].dtype.kind == "f" else spelled(wanted)
     values, name, words = context.attribute(column) if isinstance(wanted, str) else context.numbers(column)
     if isinstance(wanted, str):
         values = np.array([spelled(value) for value in values])
+        declared = context.frame.network.attribute(column).order
+        if condition.name not in ("==", "!=") and (declared or not sorts_alike(values.tolist(), wanted)):
+            raise context.error(
+                f"It is unclear which values of {column!r} come before {wanted!r}. Compare text with == or "
+                "!=, or mark these actors beforehand, as with_attribute does."
+            )
     nodes = _COMPARISONS[condition.name](values, wanted)
+    everyone = replace(context, scope=None)
     if not nodes.any() and name not in context.levels:
         raise context.error(
-            f"No actor meets the condition: {column!r} is {listing(factor(context, column).levels)}."
+            f"No actor meets the condition: {column!r} is {listing(factor(everyone, column).levels)}."
         )
-    factor(context, column)
-    inside = replace(context, nodes=nodes if context.nodes is None else nodes & context.nodes)
-    value = f'"{wanted}"' if isinstance(wanted, str) else spelled(wanted)
+    factor(everyone, column)
+    if context.nodes is not None:
+        nodes = nodes & context.nodes
+    prefix, scope = f"S({name}{condition.name}{value})", context.scope
+    if levels == "own":
+        scope = f"{scope[0] if scope else ''}{prefix}~", nodes
     sign = {"==": "is", "!=": "is not"}.get(condition.name, condition.name)
     label = f"Among actors whose {words} {sign} {spelled(wanted)}"
-    return _prefixed(inside.bind(formula), f"S({name}{condition.name}{value})", label)
+    return _prefixed(replace(context, nodes=nodes, scope=scope).bind(formula), prefix, label)
 
 
 def _each(context: Context, formula: Formula, kind: str, of_block: Ints, names: list[str]) -> list[Count]:
@@ -131,8 +149,17 @@ def by_group(context: Context, formula: Formula) -> list[Count]:
 
 
 @term("offset(edges, value=-3)")
-def offset(context: Context, term: object, value: object = None) -> list[Count]:
-    """A term whose coefficients are given, by `value` or the fit's `offset_coef`. -Inf forbids its ties."""
+def offset(context: Context, term: object, which: object = True, *, value: object = None) -> list[Count]:
+    """A term whose coefficients are given, by `value` or the fit's `offset_coef`. -Inf forbids its ties.
+
+    R's `which`, which fixes only some of a term's statistics, can only be TRUE.
+    """
+    if which is not True:
+        raise context.error(
+            "In R this second argument chooses which statistics to fix. To give the coefficient, name it: "
+            "offset(edges, value=-3). To fix some statistics, split the term: "
+            'offset(nodematch("a", diff=TRUE, levels=1)) + nodematch("a", diff=TRUE, levels=-1).'
+        )
     if isinstance(term, str):
         term = Call(str(term), context.span, bare=True)
     if not isinstance(term, Call | Formula):

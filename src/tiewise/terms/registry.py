@@ -69,7 +69,20 @@ class Definition:
             annotation = bound.signature.parameters[name].annotation
             if not _conforms(value, annotation):
                 raise call.span.error(f"{self.name}: {name.rstrip('_')} must be {_in_words(annotation)}.")
-        return dict(bound.arguments)
+        given = dict(bound.arguments)
+        newer = newer_argument(self.name)
+        if self.built_in and newer in given:
+            # As in R, the older way of choosing levels yields to the newer.
+            given.pop("base", None)
+            given.pop("keep", None)
+        return given
+
+
+def newer_argument(name: str) -> str:
+    """The argument of this term that has replaced `base` or `keep`."""
+    return {"nodemix": "levels2", "sender": "nodes", "receiver": "nodes", "sociality": "nodes"}.get(
+        name, "levels"
+    )
 
 
 REGISTRY: dict[str, Definition] = {}

@@ -9,6 +9,7 @@ from tiewise.compiling import inlined
 from tiewise.engine.graph import Graph, degree, has, incoming, neighbour, outgoing, present, step
 from tiewise.engine.native import starting_at
 from tiewise.engine.tally import Kernel, Term
+from tiewise.formula import Call
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import Levels, chosen
@@ -86,17 +87,27 @@ def _census(context: Context, names: list[str], labels: list[str], column_of_typ
     return Count(_by_triad, names, labels, [context.layer], ints, empty=empty, non_negative=True)
 
 
+def triad_names(directed: bool) -> list[str]:
+    return list(_TRIADS) if directed else list("0123")
+
+
 @term("triadcensus")
 def triadcensus(context: Context, levels: Levels = None) -> Count:
     """Triads of each of the 16 types (Davis & Leinhardt 1972) but the empty one; undirected, by ties.
 
     `levels` takes the types' names, or their numbers from 0.
     """
-    types = list(_TRIADS) if context.directed else list("0123")
-    numbers = levels if isinstance(levels, tuple) else (levels,)
-    if all(type(number) is int and number >= 0 for number in numbers):
-        levels = tuple(number + 1 for number in numbers if isinstance(number, int))
-    kept = chosen(context, types, levels or -1)
+    types = triad_names(context.directed)
+    given = levels.arguments[0] if isinstance(levels, Call) and levels.arguments else levels
+    numbers = [item for item in (given if isinstance(given, tuple) else [given]) if type(item) is int]
+    if numbers and (isinstance(levels, Call) or min(numbers) < 0):
+        raise context.error(
+            "In R a negative number, or one in I(), means another type of triad than it seems to. List the "
+            f'types to keep, as in levels=c("{types[1]}", "{types[2]}") or levels=1:2.'
+        )
+    if numbers and len(numbers) == np.size(np.array(given, object)):
+        levels = tuple(number + 1 for number in numbers)
+    kept = chosen(context, types, -1 if levels is None else levels)
     names, labels = [f"triadcensus.{types[k]}" for k in kept], [f"Triads of type {types[k]}" for k in kept]
     return _census(context, names, labels, [kept.index(k) if k in kept else -1 for k in range(len(types))])
 
@@ -147,6 +158,10 @@ def _walks(context: Context, length: int) -> float:
 def cycle(context: Context, k: int | tuple[int, ...]) -> list[Count]:
     """Cycles through `k` distinct actors, for k up to 8. Time grows as the degree to the power k - 2."""
     lengths = whole_numbers(context, k, 3 - context.directed)
+    if list(lengths) != sorted(lengths):
+        raise context.error(
+            "List the lengths from the shortest. In any other order, R mislabels their counts."
+        )
     if max(lengths) > _MAX_CYCLE:
         raise context.error(f"A cycle may have {_MAX_CYCLE} actors at most.")
     if _walks(context, max(lengths) - 1) > _MAX_WALKS:

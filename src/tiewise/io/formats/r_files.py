@@ -8,7 +8,7 @@ import gzip
 import lzma
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -114,7 +114,9 @@ def _within(item: Any, name: str, file: str, options: Options) -> Contents:
     if isinstance(item, _Classed):
         return [(name, _network(item, place, options))]
     if isinstance(item, pd.DataFrame):
-        return [(name, frame_grid(item.reset_index(drop=item.index.dtype.kind in "iu"), place))]
+        grid = frame_grid(item.reset_index(drop=item.index.dtype.kind in "iu"), place)
+        texts = frozenset(as_text(title) for title, column in item.items() if _is_text(column))
+        return [(name, replace(grid, text_columns=texts))]
     if isinstance(item, dict | list):
         members = item.items() if isinstance(item, dict) else enumerate(item, 1)
         found = [
@@ -139,6 +141,11 @@ def _within(item: Any, name: str, file: str, options: Options) -> Contents:
     cells = np.ma.atleast_3d(item.data if hasattr(item, "dims") else item)
     names = (levels[0] or [str(k + 1) for k in range(cells.shape[2])]) if levels else [name]
     return [(level, array_layer(cells[:, :, k], place, rows, columns)) for k, level in enumerate(names)]
+
+
+def _is_text(vector: Any) -> bool:
+    """Whether it is a character vector or a factor, which R sorts as such even if it spells numbers."""
+    return getattr(getattr(vector, "dtype", None), "kind", None) in ("U", "O")
 
 
 def _single(value: Any) -> Any:
@@ -168,4 +175,14 @@ def _network(network: _Classed, place: str, options: Options) -> Layer:
         own = {name: _single(value) for name, value in (edge["atl"] or {}).items()}
         own[valued or "weight"] = np.nan if own.pop("na", False) else own.get(valued or "weight")
         edges.append((_single(edge["outl"]), _single(edge["inl"]), own))
-    return graph_layer(Place(place), nodes, edges, bool(about["directed"]), options, ("vertex.names",))
+    layer = graph_layer(Place(place), nodes, edges, bool(about["directed"]), options, ("vertex.names",))
+    if layer.nodes is None:
+        return layer
+    cells = [(as_text(name), value) for own in parts["val"] for name, value in own.items() if _is_text(value)]
+    factors = {name: value for name, value in cells if isinstance(value, pd.Categorical)}
+    body = replace(
+        layer.nodes.body,
+        orders={name: tuple(map(as_text, value.categories)) for name, value in factors.items()},
+        text_columns=frozenset(name for name, _ in cells),
+    )
+    return replace(layer, nodes=replace(layer.nodes, body=body))
