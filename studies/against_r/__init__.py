@@ -1,0 +1,1 @@
+"""Random formulas on random networks, counted here and by R's `summary`."""
