@@ -46,7 +46,6 @@ CASES = {
     "laplace-2000": ("laplace", 2000, 1, 60),
     "p1-2000": ("exact", 2000, 1, 60),
     "mcmc-100-classes": ("mcmc", 25, 100, 60),
-    "laplace-1000-classes": ("laplace", 25, 1000, 60),
 }
 """Method, actors per group, groups, and the most seconds. Each may take 2 GB."""
 

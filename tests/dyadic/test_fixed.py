@@ -163,3 +163,16 @@ def test_a_predictor_far_from_zero_changes_no_slope(fit, lawyers):
     network = lawyers.with_attribute("stamp", lawyers.nodes["age"].to_numpy() + 1e9)
     near, far = (fit(network, sender=x, actor_effects=False).table for x in ("age", "stamp"))
     np.testing.assert_allclose(far.iloc[1:, :2], near.iloc[1:, :2], rtol=1e-5)
+
+
+@families
+def test_intervals_allow_for_the_bias_of_fixed_effects(fit):
+    """In 40 classes, maximum likelihood overstates reciprocity by about four standard errors."""
+    nodes = pd.DataFrame({"id": range(1000), "class": np.arange(1000) // 25, "sex": np.arange(1000) % 2})
+    roster = tw.read([], nodes=nodes, groups="class", directed=True)
+    truth = pd.Series({"density": -2.2, "density.nodematch.sex": 0.8, "reciprocity": 2.0})
+    asked = {"density": 'nodematch("sex")'}
+    draws = tw.simulate_dyadic(roster, fit.__name__, truth, **asked, n=6, seed=1)
+    table = sum(fit(network, **asked).table.drop(columns="label") for network in draws) / len(draws)
+    assert (table["estimate"] - truth)["reciprocity"] > 2.5 * table.loc["reciprocity", "std_error"]
+    assert np.all(np.abs((table["lower"] + table["upper"]) / 2 - truth) < 1.5 * table["std_error"])

@@ -81,3 +81,30 @@ def test_separation_gives_infinite_coefficients(fit, lawyers):
     ).table
     assert list(found["estimate"][:2]) == [-np.inf, np.inf]
     pd.testing.assert_frame_equal(found.iloc[2:, :2], limit.iloc[1:, :2], atol=5e-3)
+
+
+def classes(size, groups, density, n=1):
+    nodes = pd.DataFrame({"id": range(size * groups), "class": np.arange(size * groups) // size})
+    roster = tw.read([], nodes=nodes, groups="class" if groups > 1 else False, directed=False)
+    truth = {"density": density, "actor_variance": 0.5} | (
+        {"group_density_variance": 1} if groups > 1 else {}
+    )
+    return tw.simulate_dyadic(roster, "b2", truth, n=n, seed=1)
+
+
+@pytest.mark.parametrize(("size", "groups", "density"), [(8, 40, -1.5), (200, 1, -6)])
+def test_many_actors_with_few_ties_are_refused_and_the_advice_works(size, groups, density):
+    (network,) = classes(size, groups, density)
+    with pytest.raises(tw.DataError, match=r'understate the variances.*Use method="mcmc"'):
+        tw.b2(network, method="laplace")
+    row = tw.b2(network, method="mcmc", ess=100, seed=1).table.loc["actor_variance"]
+    assert abs(row["estimate"] - 0.5) < 3 * row["std_error"]
+
+
+def test_the_interval_of_density_allows_for_few_groups():
+    """From three groups, a normal interval covers about 0.75."""
+    rows = pd.DataFrame(
+        tw.b2(net, method="laplace").table.loc["density"] for net in classes(20, 3, -1, n=100)
+    )
+    assert np.mean((rows["lower"] < -1) & (rows["upper"] > -1)) >= 0.88
+    assert np.mean(np.abs(rows["estimate"] + 1) < 1.96 * rows["std_error"]) < 0.88

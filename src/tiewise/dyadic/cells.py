@@ -150,6 +150,12 @@ def _alternatives(settled: int) -> tuple[Array, Bools]:
     return outcomes_of(first, second), np.asarray(np.all((states < settled) | (cells == held), axis=1))
 
 
+def observable_outcomes(outcomes: Array) -> list[tuple[Array, Bools]]:
+    """For each of the `CELLS`, what these dyads would have shown, and whether it is an outcome of its own."""
+    cells, applies = _alternatives(UNOBSERVED)
+    return [(cell.take(outcomes), own.take(outcomes)) for cell, own in zip(cells, applies, strict=True)]
+
+
 def _scored_cells(marginal: bool, odds: Floats, outcomes: Array, settled: int) -> tuple[Floats, Floats]:
     work = np.empty((len(CELLS), 4, len(outcomes)))
     for rows, cell, applies in zip(work, *_alternatives(settled), strict=True):

@@ -163,6 +163,11 @@ class Design:
         credit_levels(self.levels, 0, len(self.outcomes), np.ascontiguousarray(scores), by_level)
         return np.concatenate([by_level @ self.fixed, self.by_effect(by_level)])
 
+    def tie_counts(self) -> list[Floats]:
+        """By effect, its observed ties and its observed non-ties."""
+        states = np.array([self.outcomes & 3, self.outcomes >> 2 & 3, np.full_like(self.outcomes, 255)])
+        return [self.gradient(1.0 * (states == state))[self.coefficients :] for state in (TIE, NO_TIE)]
+
     def log_likelihood(self, odds: Floats) -> tuple[float, Floats]:
         """Given the effects, with its gradient."""
         scores, cells = scored(self.marginal, odds, self.outcomes)

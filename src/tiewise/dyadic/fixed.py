@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.dyadic.cells import NO_TIE, TIE
+from tiewise.dyadic.bias import bias_notes, finite_score_bias, lone_tie_bias
 from tiewise.dyadic.centring import Centring
 from tiewise.dyadic.coefficients import Coefficients
 from tiewise.dyadic.design import RECEIVER, SENDER, Design
@@ -19,6 +19,7 @@ from tiewise.running import Run
 _STEP_RIDGE = 0.03
 """Small beside the information of even one tie, yet it keeps a step from undoing an infinite estimate."""
 _HELD = 1e6
+"""A precision that keeps an effect where it is."""
 _KINKED_ODDS = 1e7
 _KINK_NOTE = (
     "With infinite reciprocity the likelihood has corners, so the standard errors are only rough. "
@@ -30,9 +31,7 @@ def _anchors(design: Design) -> Ints:
     """The best-determined receiver effect of each group, and one sender effect. They are held at 0."""
     if not len(design.kind):
         return np.zeros(0, int)
-    states = np.array([design.outcomes & 3, design.outcomes >> 2, np.full_like(design.outcomes, 255)])
-    counts = [design.gradient((states == state).astype(float)) for state in (TIE, NO_TIE)]
-    balance = np.minimum(*counts)[design.coefficients :]
+    balance = np.minimum(*design.tie_counts())
     # One actor holds both where it can, so that they lie in one piece of a network that falls apart.
     merit = np.repeat(np.minimum(balance[::2], balance[1::2]), 2) * (balance.max() + 1) + balance
     senders, receivers = (np.where(design.kind == kind, merit, -1) for kind in (SENDER, RECEIVER))
@@ -98,7 +97,8 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
     (mode, ridge), count = _ridge_mode(design, coefficients, run), design.coefficients
     factor = mode.factor
     covariance = factor.solve(np.eye(design.size, count))[:count]
-    given_coefficients = factor.inverse()[design.address + np.arange(len(design.kind))]
+    inverse = factor.inverse()
+    given_coefficients = inverse[design.address + np.arange(len(design.kind))]
     finite = ~undetermined(
         given_coefficients + np.sum(factor.response @ covariance * factor.response, 1), ridge
     )
@@ -111,21 +111,32 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
     limits = np.where(np.abs(drift[count:]) > 0.01, np.copysign(np.inf, drift[count:]), np.nan)
     finite &= errors > 1e-4  # An anchor with nothing finite beside it is 0 by convention alone.
     free = design.size - (len(design.groups) + 1 if design.groups else 0)
+    axes = with_centred @ directions.finite / np.sum(directions.finite**2, axis=0)
+    reported = coefficients.report @ values[:count]
+    notes, biases = limit_notes(coefficients.names, limit), {}
+    if _kinked(design, mode):
+        notes += (_KINK_NOTE,)
+    elif len(design.kind):
+        bias = -root @ (finite_score_bias(design, mode.parameters, inverse, finite, run) @ axes)
+        bias[0] += centred.to_density[:, 0] @ lone_tie_bias(design)
+        notes += bias_notes(coefficients.names, reported - bias, limit)
+        biases["bias"] = bias
     return Estimate(
         names=coefficients.names,
         labels=coefficients.labels,
-        values=coefficients.report @ values[:count],
+        values=reported,
         covariance=root @ root.T,
         mc_error=np.zeros(count),
         method="exact",
         description="exact maximum likelihood",
         limit=limit,
         likelihood=Likelihood(mode.log_likelihood, 0.0, free, observations),
-        notes=limit_notes(coefficients.names, limit) + (_KINK_NOTE,) * _kinked(design, mode),
+        notes=notes,
         arrays={
             "parameters": values[None, None],
             "effects": np.where(finite, values[count:], limits),
             "effect_errors": np.where(finite, errors, np.nan),
-            "error_axes": with_centred @ directions.finite / np.sum(directions.finite**2, axis=0),
+            "error_axes": axes,
+            **biases,
         },
     )

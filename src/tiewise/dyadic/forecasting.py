@@ -114,8 +114,7 @@ def _loans(model: "DyadicModel", effects: Effects) -> tuple[Ints, list[_Loan]]:
     network, design = model.network, model.design
     table = model.effects.positions(max(len(network.ids), len(network.group_names)))
     if not model.asked.random:
-        observed = np.vstack([model.dyads.states.T < UNOBSERVED, np.zeros(len(design.outcomes))])
-        unseen = design.gradient(observed)[design.coefficients :] == 0
+        unseen = np.add(*design.tie_counts()) == 0
         table[model.effects.kind[unseen], model.effects.owner[unseen]] = -1
     own, loans = table[effects.kind, effects.owner], []
     of_group = effects.kind >= GROUP_DENSITY
@@ -172,4 +171,4 @@ def tie_probabilities(
         cells = probabilities(design.marginal, design.odds(parameters), design.outcomes)
         total = total + (cells[1:3] + cells[3]).T[dyads.possible]
     own = dyads.couples(dyads.frame.waves[0], dyads.possible)
-    return pd.Series(total / n, own.keys).reindex(couples.keys, fill_value=0.0).to_numpy()
+    return np.asarray(pd.Series(total / n, own.keys).reindex(couples.keys, fill_value=0.0))

@@ -3,13 +3,15 @@
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.dyadic.coefficients import Coefficients
-from tiewise.dyadic.design import GROUP_DENSITY, Design
+from tiewise.dyadic.design import GROUP_DENSITY, GROUP_RECIPROCITY, SENDER, Design
 from tiewise.dyadic.integrated import Objective
 from tiewise.dyadic.limits import limit_notes
-from tiewise.errors import ConvergenceError, listing
+from tiewise.dyadic.specification import ACTOR_PARTS
+from tiewise.errors import ConvergenceError, DataError, listing
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.running import Run
 
@@ -18,10 +20,43 @@ _PRECISION = 1e-3
 _WORST_PRECISION = 0.05
 """All three in standard errors."""
 _NO_MAXIMUM = 'The Laplace approximation has no clear maximum. Use method="mcmc", whose priors give one.'
-_SMALL_GROUPS = (
-    "With small groups this approximation understates the variances, and in j2 reciprocity too. "
-    'Report the fit of method="mcmc".'
-)
+_MOST_ACTORS_PER_TIE = 40
+"""With groups the worst bias measured was 0.09 sqrt(actors / ties per actor) standard errors: here 0.6."""
+_MOST_ROOT_ACTORS_PER_TIE = 8
+"""In one group it was half a standard error where sqrt(actors) / ties per actor was 9, and 0.9 at 12."""
+
+
+def _require_enough_ties(design: Design) -> None:
+    """The approximation's error depends on each actor's ties; standard errors shrink with more actors."""
+    actors, senders = design.counts[SENDER], design.kind == SENDER
+    ties = np.minimum(*design.tie_counts())[senders].mean()
+    grouped = len(design.groups) > 1
+    needed = actors / _MOST_ACTORS_PER_TIE if grouped else np.sqrt(actors) / _MOST_ROOT_ACTORS_PER_TIE
+    if ties < needed:
+        raise DataError(
+            "Laplace's approximation would understate the variances here, by more than the intervals allow "
+            f"for. With {actors:,} actors{' in groups' if grouped else ''} it needs {needed:.2f} ties per "
+            f"actor (or non-ties, if those are fewer), and the data have {ties:.2f}. "
+            'Use method="mcmc", the default.'
+        )
+
+
+def _degrees_of_freedom(design: Design, coefficients: Coefficients) -> Floats:
+    """The standard errors rest on variances that are estimated from the actors, or from the groups.
+
+    As in an analysis of variance, a coefficient has as many as its level has units, less the coefficients
+    of that level. An intercept, or a predictor that is constant within groups, is of the groups' level.
+    """
+    parts = np.array(coefficients.parts)
+    of_actors = 1 + max(np.count_nonzero(parts == part) for part in ACTOR_PARTS)
+    freedom = np.full(len(coefficients.all_names), float(design.counts[SENDER] - of_actors))
+    for part, kind in [("density", GROUP_DENSITY), ("reciprocity", GROUP_RECIPROCITY)]:
+        if design.counts[kind]:
+            levels = np.isin(design.effect, np.flatnonzero(design.kind == kind))
+            constant = pd.DataFrame(design.fixed[levels]).groupby(design.effect[levels]).nunique().max() == 1
+            of_groups = np.flatnonzero(constant & (parts == part))
+            freedom[of_groups] = design.counts[kind] - len(of_groups)
+    return np.maximum(freedom, 1)
 
 
 def _boundary_notes(coefficients: Coefficients, covariance: Floats, errors: Floats) -> tuple[str, ...]:
@@ -42,6 +77,7 @@ def fit_laplace(
 ) -> Estimate:
     from scipy.optimize import minimize
 
+    _require_enough_ties(design)
     objective = Objective(design, coefficients, start, run)
     units = np.eye(objective.axes.shape[1] + len(coefficients.variances))
     run.report(0.15, "maximising")
@@ -61,7 +97,6 @@ def fit_laplace(
     spans = [objective.reported(best.x + axis) - objective.reported(best.x - axis) for axis in axes.T]
     root = np.column_stack(spans) / 2
     notes = _boundary_notes(coefficients, objective.at(best.x)[2], np.linalg.norm(root, axis=1))
-    notes += (_SMALL_GROUPS,) * (GROUP_DENSITY in design.kind)
     moves = objective.axes @ axes[: objective.axes.shape[1]]
     return Estimate(
         names=coefficients.all_names,
@@ -72,6 +107,7 @@ def fit_laplace(
         method="laplace",
         description="maximum likelihood by Laplace's approximation",
         limit=objective.limit,
+        degrees_of_freedom=_degrees_of_freedom(design, coefficients),
         not_log_odds=coefficients.variance_names,
         likelihood=Likelihood(-float(best.fun), 0.0, len(values), observations),
         notes=limit_notes(coefficients.all_names, objective.limit) + notes,

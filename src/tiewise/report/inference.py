@@ -28,11 +28,12 @@ def _inference(estimate: Estimate, weights: Floats, level: float) -> dict[str, f
     if not math.isfinite(value) or all(estimate.names[k] in estimate.fixed for k in used):
         return row
     half = estimate.quantile(level, weights) * error
-    lower, upper = value - half, value + half
+    centre = value - float(weights @ estimate.arrays["bias"]) if "bias" in estimate.arrays else value
+    lower, upper = centre - half, centre + half
     if estimate.draws is not None:
         drawn = estimate.draws[:, :, used] @ weights[used]
         lower, upper = np.nanquantile(drawn, [(1 - level) / 2, (1 + level) / 2])
-    p_value = estimate.p_value(value / error, weights) if error > 0 else math.nan
+    p_value = estimate.p_value(centre / error, weights) if error > 0 else math.nan
     return row | {"std_error": error, "lower": lower, "upper": upper, "p_value": p_value}
 
 
