@@ -109,12 +109,12 @@ def _static():
 
 
 def _temporal():
-    quick = {"likelihood": _PANEL, "sandwich": _POOLED}
-    every = [*_PANEL, numbers.forecast, numbers.dyad_transitions]
+    quick = {"likelihood": _PANEL, "sandwich": _READINGS}
+    every = [*_POOLED, numbers.forecast, numbers.dyad_transitions]
     yield pstar("panel dyads", DYADS, "complete", {"exact": _POOLED}, waves=3)
     yield pstar("panel dyads", DYADS, "non-response", {"exact": every, "imputed": _READINGS}, waves=3)
     yield pstar("panel dyads", DYADS, "leavers + groups", {"exact": _PANEL}, waves=4)
-    yield pstar("panel closure", CLOSURE, "complete", quick | {"tapered": _TABLE}, waves=3)
+    yield pstar("panel closure", CLOSURE, "complete", quick, waves=3)
     yield pstar("panel closure", CLOSURE, "non-response + leavers", quick, waves=3)
     limited = {"likelihood": [*_STATIC, numbers.forecast], "sandwich": _READINGS}
     yield pstar("panel memory", MEMORY, "limit", limited, waves=2)
@@ -126,7 +126,7 @@ def _temporal():
 
 def _ladders():
     yield ladder("ladder", "one silent", ["likelihood"], groups=(26,), waves=2)
-    yield ladder("ladder", "non-response + leavers", ["sandwich"], groups=(26,), waves=2)
+    yield ladder("ladder", "non-response + leavers", ["sandwich"], groups=(26,), waves=2, directed=False)
 
 
 def _dyadic():
@@ -134,7 +134,6 @@ def _dyadic():
     yield dyadic("p1", replace(p2, family="p1"), "non-response", [numbers.gof])
     yield dyadic("j1", replace(j2, family="j1"), "complete")
     yield dyadic("p2", p2, "non-response", [numbers.gof])
-    yield dyadic("j2", j2, "complete")
     yield dyadic("j2", j2, "groups + non-response")
     yield dyadic("b2", b2, "non-response")
     yield dyadic(
