@@ -34,7 +34,7 @@ def content(network):
     """Everything that a model can see, by id, and so in no order of the roster."""
 
     def rows(table):
-        frame = couple_frame(network, table).astype(str).fillna("blank")
+        frame = couple_frame(network, table).astype(object).fillna("blank").astype(str)
         ends = [(row.source, row.target) for row in frame.itertuples()]
         ends = ends if network.directed else [tuple(sorted(pair)) for pair in ends]
         return sorted(zip(ends, map(tuple, frame.iloc[:, 2:].to_numpy()), strict=True))

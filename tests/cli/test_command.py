@@ -200,3 +200,20 @@ def test_ctrl_c_ends_a_long_job_cleanly(tmp_path):
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60) == ("", "tiewise: interrupted.\n")
     assert process.returncode == 130
+
+
+def test_choices_that_must_be_made_reach_the_library(run):
+    monks = "example:sampson --relation like --min-value 1"
+    run(f"tergm {monks} 'edges + mutual' --pool --lag 1 --save pooled")
+    assert (tw.load("pooled").options["pool"], tw.load("pooled").options["lag"]) == (True, 1)
+    run(f"j2 {monks} --waves 3 --priors published --ess 100 --seed 1 --save published")
+    assert tw.load("published").options["priors"] == "published"
+    run(f"j2 {monks} --waves 3 --priors 'density=normal(-2, 1)' --ess 100 --seed 1 --save own")
+    assert tw.load("own").options["priors"] == {"density": "normal(-2, 1)"}
+    run(f"tergm {monks} 'edges + memory' --save fit")
+    drawn = pd.read_csv(io.StringIO(run("simulate fit --given observed --seed 3")), dtype=str)
+    assert list(drawn.target) == list(tw.load("fit").simulate(given="observed", seed=3)[0].ties.target)
+    assert run("simulate fit --seed 3") != run("simulate fit --given observed --seed 3")
+    assert list(pd.read_csv(io.StringIO(run("predict fit --given rest"))).probability) == pytest.approx(
+        list(tw.load("fit").predict(given="rest").probability)
+    )

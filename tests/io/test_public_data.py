@@ -21,7 +21,12 @@ def counts(network, table):
 @pytest.mark.parametrize("name", FOLDERS)
 def test_folders_have_their_stated_sizes(name):
     about = (SHARED / "data" / name / "ABOUT.md").read_text()
-    parts = re.split(r"; ties|\. (?=Missing|Absent)", re.search(r"- Size: (.*)", about)[1])
+    if "- Two-mode" in about:
+        pytest.skip("two-mode data cannot be modelled")
+    size = re.search(r"- Size: (.*)", about)[1]
+    if single := re.match(r"(n = \d+); (\d+) (?:ties|of [\d,]+ pairs have a tie)", size):
+        size = f"{single[1]}; ties: {single[2]}"
+    parts = re.split(r"; ties|\. (?=Missing|Absent)", size)
     stated = {part.split()[0]: [int(number) for number in re.findall(r"\d+", part)] for part in parts}
     network = tw.read(SHARED / "data" / name, directed="- Undirected" not in about)
     assert [len(network.actors)] == stated["n"]
