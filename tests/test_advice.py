@@ -35,7 +35,7 @@ def messages():
     """Every text of the package that is more than a word, and no docstring."""
     found = []
     for path in Path(tw.__file__).parent.rglob("*.py"):
-        if path.name in ("page.py", "office.py", "sheet.py"):
+        if path.name in ("page.py", "office.py", "sheet.py", "display.py"):
             continue  # They write markup, whose attributes look like options.
         nodes = list(ast.walk(ast.parse(path.read_bytes())))
         docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
@@ -353,8 +353,8 @@ FILES = {
     "codes.csv": "source,target,value\na,b,1\nb,a,1\nb,c,11\n",
     "wave1.gml": 'graph [ directed 1 node [ id 1 label "a" ] node [ id 2 label "b" ] '
     "edge [ source 1 target 2 ] ]",
-    "wave2.gml": 'graph [ directed 1 node [ id 1 label "a" ] node [ id 3 label "c" ] '
-    "edge [ source 1 target 3 ] ]",
+    "wave2.gml": 'graph [ directed 1 node [ id 1 label "a" ] node [ id 2 label "c" ] '
+    "edge [ source 1 target 2 ] ]",
 }
 
 

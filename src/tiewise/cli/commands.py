@@ -21,7 +21,7 @@ _GROUPS = {
         "draw": Command("draw", "the network over its waves, as a figure", "figure"),
         "write": Command("write", "the data as a folder of CSV files, or as GraphML", "file"),
         "statistics": Command("statistics", "a formula's statistics"),
-        "change-statistics": Command("change_statistics", "a formula's change statistics, by couple", "data"),
+        "change-statistics": Command("change_statistics", "a formula's change statistics, by pair", "data"),
     },
     "Fit a model": {
         "ergm": Command("ergm", "exponential random graph model of one wave", "fit"),
@@ -45,7 +45,7 @@ _GROUPS = {
         "summary": Command("Fit.summary", "its table"),
         "contrast": Command("Fit.contrast", "a weighted sum of its coefficients"),
         "log-odds": Command("log_odds", "the conditional log-odds of a tie in a situation"),
-        "marginal-effects": Command("Fit.marginal_effects", "average slopes of the probability of a tie"),
+        "marginal-effects": Command("Fit.marginal_effects", "average effects on the probability of a tie"),
         "actor-effects": Command("Fit.actor_effects", "each actor's effects"),
         "draws": Command("Fit.draws", "posterior or bootstrap draws", "data"),
         "priors": Command("priors", "the priors of a posterior"),
