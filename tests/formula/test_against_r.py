@@ -142,3 +142,12 @@ def test_a_product_of_sums_fits_as_its_terms_do():
 def test_a_match_on_some_levels_says_which(mesa):
     table = tw.ergm(mesa, 'edges + nodematch("Grade", levels=1:2)').table
     assert table.loc["nodematch.Grade", "label"] == "Same Grade, if it is one of 7 and 8"
+
+
+@pytest.mark.parametrize("last", ['nodeifactor("office")', '(nodeifactor("office"):nodeofactor("practice"))'])
+def test_a_product_of_sums_has_the_marginal_effects_of_its_terms(last):
+    firm = tw.example("lazega").select(relation="friendship")
+    parts = 'nodeocov("age")', 'nodematch("gender")', last
+    crossed = tw.ergm(firm, "edges + ({} + {}):{}".format(*parts)).marginal_effects()
+    apart = tw.ergm(firm, "edges + {0}:{2} + {1}:{2}".format(*parts)).marginal_effects()
+    pd.testing.assert_frame_equal(crossed.sort_index(), apart.sort_index(), rtol=1e-4)

@@ -26,6 +26,8 @@ def bare(count: Count) -> Count:
 
 
 def _ties_of(count: Count) -> Count:
+    if count.excerpt:
+        return _ties_of(count.parts[0])
     if count.parts:
         parts = list(map(_ties_of, count.parts))
         return replace(count, names=[""], labels=[""], ints=np.ones(len(parts), int), parts=parts)
@@ -49,7 +51,7 @@ def risk_words(binding: Binding, count: Count) -> list[str]:
     frame, network = binding.frame, binding.frame.network
     words = [phrase for factor in factors(count) for phrase in _layer_words(binding, factor)]
     words += [f"of actors with {test}" for test in re.findall(r"S\((.*?)\)~", count.names[0])]
-    if any(part.parts and not part.factors for part in factors(count)):
+    if any(part.parts and not (part.factors or part.excerpt) for part in factors(count)):
         words.append("of the same level")
     first = frame.block_first[np.broadcast_to(count.operator_scale, len(frame.block_first)) != 0]
     for place, names, of_node in [

@@ -62,6 +62,8 @@ class Count:
     """If given, ties count only among these nodes."""
     parts: Sequence["Count"] = ()
     """Counts that the kernel calls. Their kernels' and Terms' addresses come first in `term.ints`."""
+    excerpt: bool = False
+    """It is one of the statistics of its one part."""
     decay: float | None = None
     """Where a decay is estimated: its present value. The second statistic is the first's derivative."""
     offset: Sequence[float | None] | None = None

@@ -145,6 +145,7 @@ def _statistic(count: Count, k: int) -> Count:
         floats=(),
         parts=[count],
         factors=factors,
+        excerpt=True,
     )
 
 
