@@ -48,12 +48,17 @@ class Pairs:
         return lambda theta: step(theta) / 2e-4
 
 
+def with_error(fit, effect):
+    """An effect, and its standard error by a numerical delta method."""
+    theta = fit.table["estimate"].to_numpy()
+    gradient = np.array([effect(theta + d) - effect(theta - d) for d in 1e-4 * np.eye(len(theta))]) / 2e-4
+    return [effect(theta), np.sqrt(gradient @ fit.covariance @ gradient)]
+
+
 def check(fit, definitions):
-    """Each effect, and its standard error by a numerical delta method."""
-    table, theta = fit.marginal_effects(), fit.table["estimate"].to_numpy()
+    table = fit.marginal_effects()
     for name, effect in definitions.items():
-        gradient = np.array([effect(theta + d) - effect(theta - d) for d in 1e-4 * np.eye(len(theta))]) / 2e-4
-        expected = [effect(theta), np.sqrt(gradient @ fit.covariance @ gradient)]
+        expected = with_error(fit, effect)
         assert table.loc[name, ["effect", "std_error"]].tolist() == pytest.approx(expected, rel=1e-4), name
     return table
 
@@ -263,6 +268,27 @@ def test_dyadic_regressions_share_the_definition(family):
     if family == "p1":
         definitions["reciprocity.nodematch.sex"] = pairs.step(log_odds, "same_for_rho")
     check(fit, definitions)
+
+
+def test_the_error_of_an_effect_includes_that_of_the_actors_effects():
+    network = random_study(7, 12).network()
+    regression = tw.p1(network, density='nodematch("sex")').marginal_effects()
+    ergm = tw.ergm(network, 'edges + mutual + nodematch("sex") + sender + receiver')
+    pairs = Pairs(random_study(7, 12))
+
+    def log_odds(t, v):
+        senders, receivers = (
+            np.array([t @ (ergm.table.index == f"{role}.{k}") for k in range(12)])
+            for role in ("sender", "receiver")
+        )
+        own, back = (
+            t[0] + t[2] * v["same"] + senders[i] + receivers[j]
+            for i, j in [(pairs.i, pairs.j), (pairs.j, pairs.i)]
+        )
+        return own + np.logaddexp(0, back + t[1]) - np.logaddexp(0, back)
+
+    expected = with_error(ergm, pairs.step(log_odds, "same"))
+    assert regression.iloc[0, :2].tolist() == pytest.approx(expected, rel=2e-3)
 
 
 def test_an_undirected_tie_moves_with_one_actor_at_a_time():

@@ -21,8 +21,8 @@ GIVEN_WORDS = {"rest": "all other ties", "none": "no other tie of its wave"}
 
 _DEGREE_DRAWS = 400
 """They give the standard deviation of an actor's number of ties to about 4%."""
-_DEGREE_SPACING = 0.25
-"""In correlation times of the slowest statistic. One actor's ties change much faster."""
+_DEGREE_SPACING = 0.1
+"""As a share of what makes draws independent. One actor's ties change much faster."""
 _LEAST_VARIANCE = 0.25
 """An actor with almost no expected ties would otherwise head the list for having one."""
 
@@ -99,7 +99,12 @@ def marginal_effects(model: Model, estimate: Estimate, *, level: float = 0.95) -
     errors = np.sqrt(np.maximum(np.diag(found.covariance), 0))
     reach = normal_quantile(level) * errors
     columns = {"effect": found.values, "std_error": errors}
-    columns |= {"lower": found.values - reach, "upper": found.values + reach}
+    # A step is a difference of two probabilities.
+    bound = np.where([kind.startswith("step") for kind in found.kinds], 1.0, np.inf)
+    columns |= {
+        "lower": np.maximum(found.values - reach, -bound),
+        "upper": np.minimum(found.values + reach, bound),
+    }
     table = pd.DataFrame(columns, index=pd.Index(found.names, name="name"))
     return table.assign(kind=found.kinds, among=found.among)
 

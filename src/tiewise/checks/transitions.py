@@ -17,7 +17,7 @@ def transition_table(
         raise TiewiseError("This model has no transitions. Fit tergm to two or more waves.")
     # The Monte Carlo error below is that of independent draws.
     result = goodness_of_fit(
-        model, estimate, n=n, statistics=["transitions"], level=level, seed=seed, spacing=2
+        model, estimate, n=n, statistics=["transitions"], level=level, seed=seed, spacing=1
     )
     table = result.table.rename(columns={"mean": "fitted"})
     table[["before", "after"]] = table["statistic"].str.split(ARROW, expand=True)

@@ -14,6 +14,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.dyadic.cells import TIE, UNOBSERVED, outcomes_of, scored
 from tiewise.dyadic.prediction import spaced_parameters
 from tiewise.dyadic.specification import ACTOR_PARTS, as_sender_terms
+from tiewise.dyadic.uncertainty import normal_errors
 from tiewise.model.effects import Effect, MarginalEffects, Predictors, Probe
 from tiewise.model.estimate import Estimate
 from tiewise.model.predictors import couple_binding, couple_changes
@@ -149,9 +150,23 @@ def marginal_effects(model: "DyadicModel", estimate: Estimate) -> MarginalEffect
             odds = model.design.odds(parameters)
             found[done] = [average.value(parameters, odds) for average in averages]
             run.report(done / len(rows))
-    if estimate.draws is None:
-        jacobian = np.reshape([each.gradient(rows[0], odds) for each in averages], (len(names), len(rows[0])))
-        spread = (jacobian @ estimate.arrays["error_axes"]).T
-    else:
-        spread = (found - found.mean(axis=0)) / np.sqrt(len(found) - 1)
-    return MarginalEffects(names, found.mean(axis=0), spread.T @ spread, kinds, among)
+        if estimate.draws is None:
+            covariance = _delta_covariance(model, estimate, averages, run)
+        else:
+            centred = found - found.mean(axis=0)
+            covariance = centred.T @ centred / (len(found) - 1)
+    return MarginalEffects(names, found.mean(axis=0), covariance, kinds, among)
+
+
+def _delta_covariance(model: "DyadicModel", estimate: Estimate, averages: list[_Average], run: Run) -> Floats:
+    """From the coefficients' errors, and from those of the actors' effects given the coefficients."""
+    if not averages:
+        return np.zeros((0, 0))
+    design, (mode,) = model.design, spaced_parameters(estimate)
+    jacobian = np.array([average.gradient(mode, design.odds(mode)) for average in averages])
+    if not len(design.kind):
+        spread = jacobian @ estimate.arrays["error_axes"]
+        return np.asarray(spread @ spread.T)
+    axes, factor = normal_errors(design, model.coefficients, estimate, run)
+    spread, by_effect = jacobian @ axes, jacobian[:, design.coefficients :]
+    return np.asarray(spread @ spread.T + by_effect @ np.transpose([*map(factor.solve_effects, by_effect)]))

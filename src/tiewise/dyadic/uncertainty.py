@@ -32,12 +32,13 @@ def _effect_noise(factor: Factor, count: int, random: np.random.Generator) -> Fl
     return noise
 
 
-def parameter_draws(
-    design: Design, coefficients: Coefficients, estimate: Estimate, n: int, random: np.random.Generator
-) -> Iterator[Floats]:
-    if estimate.draws is not None:
-        yield from some_parameters(estimate, n, random)
-        return
+def normal_errors(
+    design: Design, coefficients: Coefficients, estimate: Estimate, run: Run
+) -> tuple[Floats, Factor]:
+    """Of a likelihood fit: the axes of the coefficients' errors, which the effects follow, and H's factor.
+
+    The factor holds the effects' further errors, given the coefficients.
+    """
     (mode,), count, integrated = all_parameters(estimate), design.coefficients, bool(coefficients.variances)
     if integrated:
         variances = dict(zip(coefficients.variance_names, estimate.values[count:], strict=True))
@@ -46,17 +47,28 @@ def parameter_draws(
         penalty = Penalty.normal(design, covariance, np.zeros((count, count)), np.zeros(count))
     else:
         penalty = finite_penalty(design, np.isfinite(estimate.arrays["effects"]))
-    with Run("Errors of the estimates", n_jobs=1) as run:
-        factor = factor_at(design, design.odds(mode), penalty, integrated, run)
-        skew = determinant_gradient(design, mode, factor.inverse(), run)
+    factor = factor_at(design, design.odds(mode), penalty, integrated, run)
     if integrated:
+        return estimate.arrays["error_axes"], factor
+    root = np.linalg.inv(np.linalg.cholesky(factor.profile)).T
+    return np.vstack([root, factor.response @ root]), factor
+
+
+def parameter_draws(
+    design: Design, coefficients: Coefficients, estimate: Estimate, n: int, random: np.random.Generator
+) -> Iterator[Floats]:
+    if estimate.draws is not None:
+        yield from some_parameters(estimate, n, random)
+        return
+    (mode,), count = all_parameters(estimate), design.coefficients
+    with Run("Errors of the estimates", n_jobs=1) as run:
+        axes, factor = normal_errors(design, coefficients, estimate, run)
+        skew = determinant_gradient(design, mode, factor.inverse(), run)
+    if coefficients.variances:
         # These coefficients already maximise the likelihood with the effects integrated out.
         centre = mode + np.append(np.zeros(count), factor.solve_effects(skew[count:]))
-        axes = estimate.arrays["error_axes"]
     else:
         centre = mode + factor.solve(skew)
-        root = np.linalg.inv(np.linalg.cholesky(factor.profile)).T
-        axes = np.vstack([root, factor.response @ root])
     for _ in range(n):
         parameters = centre + axes @ random.standard_normal(axes.shape[1])
         parameters[count:] += _effect_noise(factor, len(design.kind), random)

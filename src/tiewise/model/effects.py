@@ -62,7 +62,7 @@ class Predictor:
     @property
     def step(self) -> tuple[float, float] | None:
         """The two values of a binary predictor, for one end; None for any other."""
-        values = np.unique(self.values[self.known].round(_DIGITS))
+        values = np.unique(self.values[self.known].round(_DIGITS)) + 0.0
         if np.isin(values, np.arange(self.ends + 1)).all():
             return 0.0, 1.0
         if len(values) == self.ends + 1 and np.allclose(np.diff(values), values[1] - values[0], atol=0):

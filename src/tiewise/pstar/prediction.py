@@ -12,7 +12,7 @@ from tiewise.network import Couples
 from tiewise.pstar.constraints import sent_by_node
 from tiewise.pstar.kinds import averaged
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation import Distribution
+from tiewise.pstar.simulation import INDEPENDENT, Distribution
 from tiewise.pstar.tables import MAX_JOINT, Table, Variable, variables
 from tiewise.running import Run
 from tiewise.terms.layers import Base
@@ -160,7 +160,7 @@ def given_none(
         return given_other_pairs(distribution, base, couples)
     draws, together = number_of_draws(len(couples)), _variables(problem, base, False)
     total: Floats = np.zeros(len(couples))
-    for tally in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws):
+    for tally in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws / INDEPENDENT):
         ties = _ties_of(problem, tally)
         present = couples.among(ties[base])
         if problem.constraints.fixed:
