@@ -2,8 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, islice
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -26,6 +29,10 @@ _NEAR = 5
 """In standard deviations. Pseudolikelihood often misses the model's statistics by a few."""
 _SPACING, _EFFECTIVE = 1 / 12, 25 / 3
 """Draws may lie close together, since the tests take out the model's statistics, which change most slowly."""
+_REFITTED = (
+    "Simulations at the pseudolikelihood's estimates do not reproduce the model's own statistics, so report "
+    "a fit by likelihood. The other families test the terms, with simulations from such a fit."
+)
 _BATCH = 30_000
 """About how many actors and ties to count at once."""
 
@@ -44,6 +51,12 @@ class _Counts:
     ordered: bool = False
 
 
+@runtime_checkable
+class _Refittable(Protocol):
+    def by_likelihood(self, estimate: Estimate, seed: int) -> tuple[Model, Estimate]:
+        """The same terms, fitted so that their simulations reproduce their statistics."""
+
+
 def goodness_of_fit(
     model: Model,
     estimate: Estimate,
@@ -59,6 +72,32 @@ def goodness_of_fit(
     check_count("n", n, FEWEST_SIMULATIONS)
     check_level(level)
     seed = chosen_seed(seed)
+    compare = partial(_compared, n=n, statistics=statistics, formula=formula, level=level, seed=seed)
+    result, reproduced = compare(model, estimate, spacing)
+    if reproduced or not isinstance(model, _Refittable) or estimate.method != "mple":
+        return result
+    # Networks with other numbers of ties and triangles than the data misfit in every family, even if the
+    # terms are right. Where there is no likelihood fit, the misfit is the terms' own.
+    with suppress(TiewiseError):
+        matched = compare(*model.by_likelihood(estimate, seed), spacing)[0]
+        pairs = zip(result.comparisons, matched.comparisons, strict=True)
+        comparisons = tuple(own if own.family == "model" else other for own, other in pairs)
+        return replace(matched, comparisons=comparisons, notes=(_REFITTED, *matched.notes))
+    return result
+
+
+def _compared(
+    model: Model,
+    estimate: Estimate,
+    spacing: float,
+    *,
+    n: int,
+    statistics: Sequence[str] | None,
+    formula: str | None,
+    level: float,
+    seed: int,
+) -> tuple[GoodnessOfFit, bool]:
+    """With whether the simulations reproduce the model's own statistics."""
     network = model.network
     suited = families(network.directed, model.temporal)
     wanted = _wanted(statistics, [*suited, "model"], formula)
@@ -95,7 +134,7 @@ def goodness_of_fit(
         waves = [network.wave_names[wave] for wave in model.modelled_waves]
         comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), waves, level)
     notes = _notes(frames, "distance" in wanted, reproduced)
-    return GoodnessOfFit(comparisons, n, seed, notes)
+    return GoodnessOfFit(comparisons, n, seed, notes), reproduced
 
 
 def _wanted(statistics: Sequence[str] | None, suited: list[str], formula: str | None) -> set[str]:

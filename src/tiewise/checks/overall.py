@@ -48,4 +48,17 @@ def overall_test(values: Floats, basis: Floats, *, ordered: bool) -> tuple[float
     leverage = vectors**2 @ (lengths**2 / (1 + lengths**2))
     share = leverage / np.maximum(1 - (basis**2).sum(axis=1), _NEGLIGIBLE)
     distances = np.round((freedom - 1) * share / np.maximum(1 - share, _NEGLIGIBLE), 6)
-    return float(distances[0]), float((distances >= distances[0]).mean())
+    ranked = _levelled(distances, basis)
+    return float(distances[0]), float((ranked >= ranked[0]).mean())
+
+
+def _levelled(distances: Floats, basis: Floats) -> Floats:
+    """Log distances, less their trend in the matched statistics.
+
+    Networks with more triangles vary more in their shared partners, say. They would fill the tail, where
+    the data, whose statistics are central, could then seldom lie.
+    """
+    if basis.shape[1] == 1 or np.median(distances) == 0:
+        return distances
+    logs = np.log(distances + np.median(distances))
+    return np.round(logs - basis @ (basis.T @ logs), 9)

@@ -27,6 +27,9 @@ from tiewise.running import OutOfTime, Run
 from tiewise.terms.configurations import tie_count
 from tiewise.terms.count import Dependence
 
+_CHECKING_PRECISION = 0.25
+"""In standard errors. The tests of goodness of fit allow for a miss of that size."""
+
 
 def method_for(problem: Problem, settings: Settings) -> str:
     if settings.method == "mple":
@@ -103,6 +106,13 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
         error.reached = {name: value for name, value in error.reached.items() if name in names}
         raise
     return _estimate(problem, solution, len(names), method, settings, sandwich)
+
+
+def by_likelihood(problem: Problem, estimate: Estimate, seed: int, run: Run) -> Estimate:
+    """The likelihood fit of the terms and offsets of another estimate, closely enough to check them."""
+    stated = [value for count in problem.binding.counts for value in count.offset or [0] * len(count.names)]
+    offsets = [limit for limit, value in zip(estimate.limits.tolist(), stated, strict=True) if value is None]
+    return fit(problem, Settings(offset_coef=offsets, precision=_CHECKING_PRECISION), seed, run)
 
 
 def _estimate(

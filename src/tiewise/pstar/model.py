@@ -21,6 +21,7 @@ from tiewise.network import Couples, Network
 from tiewise.pstar import prediction
 from tiewise.pstar.constraints import Constraints, read_constraints
 from tiewise.pstar.degrees import limited_degrees
+from tiewise.pstar.fitting import by_likelihood
 from tiewise.pstar.forecast import futures
 from tiewise.pstar.likelihood import log_likelihood
 from tiewise.pstar.panels import drawn_networks
@@ -155,6 +156,11 @@ class PStarModel:
         for column in self.problem.binding.decays:
             errors[:, column] *= estimate.values[column - 1]
         return self.distribution(estimate).coefficients + errors
+
+    def by_likelihood(self, estimate: Estimate, seed: int) -> tuple["PStarModel", Estimate]:
+        with Run("Fitting by likelihood") as run:
+            refit = by_likelihood(self.problem, estimate, seed, run)
+        return self.at(refit.values), refit
 
     def simulate(
         self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"

@@ -4,6 +4,7 @@ It starts from the pseudolikelihood, gets near the maximum under a taper, which 
 then samples the model itself until the estimate is precise enough.
 """
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.errors import ConvergenceError, listing
+from tiewise.model.diagnostics import effective_size
 from tiewise.model.layout import regrouped
 from tiewise.pstar import degeneracy
 from tiewise.pstar.centring import centred_columns
 from tiewise.pstar.parameters import inverse
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.reweighting import Maximum, find_maximum
+from tiewise.pstar.reweighting import Draws, Maximum, find_maximum
 from tiewise.pstar.sampling import Chains
 from tiewise.pstar.search import Search, Unsettled
 from tiewise.pstar.simulation import correlation_time
@@ -28,6 +30,10 @@ from tiewise.terms.count import Dependence
 
 _WEAKER = (4.0, 10.0, 20.0)
 """The widths of the tapers that are tried before a model is called degenerate."""
+_EM_PRECISIONS = (0.2, 0.1)
+"""Of the rounds before the last. Each leaves the missing share of the information, seldom over a third."""
+_COMPLETIONS, _MOST_COMPLETIONS = 4, 20_000
+"""Sweeps over the unobserved ties, times the squared precision; and their limit."""
 _USABLE = 0.05
 """The least share of their worth that draws must keep when the taper is undone."""
 _CLOSE, _CLOSER_STEPS = 0.1, 4_000_000
@@ -72,8 +78,7 @@ class MonteCarloFit:
         except OutOfTime as late:
             error = ConvergenceError(
                 f"The fit had not converged when max_time ({self.search.run.max_time:g} s) ran out. "
-                "Allow more time, "
-                "and give the values reached as start=."
+                "Allow more time. ergm and tergm can go on from the values reached, given as start=."
             )
             error.__cause__ = late
         except ConvergenceError as problem:
@@ -82,13 +87,16 @@ class MonteCarloFit:
         raise error
 
     def _taper(self, r: float) -> Floats:
-        observed = self.search.observed
-        if not self.r:
-            # The usual weights depend on attributes' units, and a taper for the start need not keep them.
-            binding = self.problem.binding
-            own_scale = (binding.dependence == Dependence.NONE) | centred_columns(binding)
-            observed = np.where(own_scale, self.start.variances / len(observed), observed)
-        return taper_weights(observed, self.start.parameters.estimated, r)
+        if self.r:
+            return taper_weights(self.search.observed, self.start.parameters.estimated, r)
+        return self._guard(r)
+
+    def _guard(self, r: float) -> Floats:
+        """A taper that is no part of the model. Unlike the usual one, it is free of the attributes' units."""
+        observed, binding = self.search.observed, self.problem.binding
+        own_scale = (binding.dependence == Dependence.NONE) | centred_columns(binding)
+        sizes = np.where(own_scale, self.start.variances / len(observed), observed)
+        return taper_weights(sizes, self.start.parameters.estimated, r)
 
     def _prior(self, r: float | None) -> Floats:
         """A guess at the statistics' covariance, in the parameters' basis."""
@@ -104,17 +112,35 @@ class MonteCarloFit:
         self.search.approach(self._taper(r), self._prior(r))
 
     def _tapered(self, r: float, precision: float) -> Maximum:
-        taper, basis = self._taper(r), self.start.parameters.basis
-        for chains in filter(None, [self.search.chains, self.search.conditional]):
-            chains.set_taper(taper, self.search.observed)
+        """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.
+
+        Under the taper itself, the unobserved ties would make up for any change in the coefficients, and
+        leave the likelihood all but flat.
+        """
+        search, basis = self.search, self.start.parameters.basis
+        conditional, search.conditional = search.conditional, None
+        unknown = np.zeros((len(basis),) * 2)
 
         def corrected(found: Maximum) -> Maximum:
             spreads = found.free.moments(found.free.totals)[1]
-            return replace(
-                found, covariance=tapered_covariance(spreads, found.given.moments()[1], taper, basis)
-            )
+            return replace(found, covariance=tapered_covariance(spreads, unknown, self._taper(r), basis))
 
-        return self.search.settle(precision, self._prior(r), corrected)
+        for aim in [*_EM_PRECISIONS, precision] if conditional else [precision]:
+            aim = max(aim, precision)
+            if conditional:
+                conditional.set(coefficients=search.parameters.effective(search.values))
+                conditional.set_taper(self._guard(2 * r), search.observed)
+                count = min(math.ceil(_COMPLETIONS / aim**2), _MOST_COMPLETIONS)
+                given = Draws.even(conditional.draw(count, conditional.sweep, search.run)[:, count // 10 :])
+                search.observed, unknown = given.moments(given.totals)[0], given.moments()[1]
+            search.chains.set_taper(self._taper(r), search.observed)
+            found = search.settle(aim, self._prior(r), corrected)
+        if conditional:
+            # The centre's own Monte Carlo error passes on to the estimate.
+            influence = given.centred @ found.covariance
+            noise = influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1)
+            found = replace(found, mc_variance=found.mc_variance + noise)
+        return found
 
     def _untapered(self, precision: float) -> Maximum:
         search, chains = self.search, self.search.chains

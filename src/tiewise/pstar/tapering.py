@@ -3,7 +3,7 @@
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
-from tiewise.pstar.parameters import inverse
+from tiewise.pstar.parameters import inverse, rescaled
 
 DEFAULT_R = 2.0
 _LEAST_SHARE = 0.1
@@ -28,4 +28,5 @@ def tapered_covariance(spreads: Floats, unknown: Floats, taper: Floats, basis: F
     middle = (roots * np.clip(abs(1 - pull), _LEAST_SHARE, 1)[:, None] @ roots.swapaxes(1, 2)).sum(axis=0)
     information = basis.T @ spreads.sum(axis=0) @ basis
     complete = information @ inverse(basis.T @ middle @ basis) @ information
-    return basis @ inverse(complete - basis.T @ unknown @ basis) @ basis.T
+    left = rescaled(complete - basis.T @ unknown @ basis, complete, lambda x: np.maximum(x, _LEAST_SHARE))
+    return basis @ inverse(left) @ basis.T
