@@ -46,9 +46,8 @@ def main():
     cases = {
         f"{fit.__name__} {name}": (fit, model) for fit in (tw.j2, tw.p2) for name, model in MODELS.items()
     }
-    jobs = (
-        delayed(fit)(network, **model, ess=4000, n_jobs=1, seed=options.seed) for fit, model in cases.values()
-    )
+    asked = {"priors": "published", "ess": 4000, "n_jobs": 1, "seed": options.seed}
+    jobs = (delayed(fit)(network, **model, **asked) for fit, model in cases.values())
     fits = dict(zip(cases, Parallel(-1, prefer="threads")(jobs), strict=True))
     cells = {
         name: fit.table.apply(lambda row: f"{row['estimate']:.2f} ({row['std_error']:.2f})", axis=1)

@@ -92,7 +92,7 @@ def classes(size, groups, density, n=1):
     return tw.simulate_dyadic(roster, "b2", truth, n=n, seed=1)
 
 
-@pytest.mark.parametrize(("size", "groups", "density"), [(8, 40, -1.5), (200, 1, -6)])
+@pytest.mark.parametrize(("size", "groups", "density"), [(8, 40, -1.5), (80, 1, -5)])
 def test_many_actors_with_few_ties_are_refused_and_the_advice_works(size, groups, density):
     (network,) = classes(size, groups, density)
     with pytest.raises(tw.DataError, match=r'understate the variances.*Use method="mcmc"'):

@@ -56,7 +56,7 @@ def _degrees_of_freedom(design: Design, coefficients: Coefficients) -> Floats:
             constant = pd.DataFrame(design.fixed[levels]).groupby(design.effect[levels]).nunique().max() == 1
             of_groups = np.flatnonzero(constant & (parts == part))
             freedom[of_groups] = design.counts[kind] - len(of_groups)
-    return np.maximum(freedom, 1)
+    return np.asarray(np.maximum(freedom, 1))
 
 
 def _boundary_notes(coefficients: Coefficients, covariance: Floats, errors: Floats) -> tuple[str, ...]:
