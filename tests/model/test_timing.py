@@ -91,3 +91,15 @@ def test_pseudo_deviances_of_unequal_pairs_stand_in_no_table():
     fits = [tw.tergm(network, formula, method="mple") for formula in ("bernoulli()", "dyadic()")]
     assert "No pseudo-deviance" in str(tw.compare(fits))
     assert np.isnan(tw.ladder(network, method="mple", seed=1).table.loc["bernoulli", "pseudo_deviance"])
+
+
+def test_a_covariate_of_pairs_asks_only_if_it_changes():
+    data, near = markov_waves(1, 12, 3, first=0.3), markov_waves(2, 12, 3, first=0.3)
+    formula = 'bernoulli() + edgecov("near")'
+    moving = tw.read(list(data), directed=True, covariates={"near": list(near)})
+    with pytest.raises(tw.FormulaError, match=r'edgecov\("near", lag=1\)'):
+        tw.tergm(moving, formula)
+    lagged = tw.tergm(moving, 'bernoulli() + edgecov("near", lag=1)')
+    assert tw.tergm(moving, formula, lag=1).table.equals(lagged.table)
+    still = tw.read(list(data), directed=True, covariates={"near": [near[0]] * 3})
+    assert tw.tergm(still, formula).table.index[-1] == "edgecov.near"

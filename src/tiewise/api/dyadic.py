@@ -27,7 +27,7 @@ _ARGUMENTS = {
     "actor": 'Attributes of the actors, added at both ends of a tie, such as "status + age".',
     "density": 'Predictors of a tie: terms of ergm that depend on no other tie, such as nodematch("office").',
     "reciprocity": "Predictors of reciprocity: such terms that are the same for both ties of a dyad.",
-    "lag": "When to read attributes that change: 1 is the wave before, as a test of selection needs, and 0 "
+    "lag": "When to read predictors that change: 1 is the wave before, as a test of selection needs, and 0 "
     "is the modelled wave. A term's own lag= comes first.",
     "pool": "Treat several waves as independent, given the actors' effects, where no predictor reads the "
     "earlier tie.",

@@ -19,9 +19,8 @@ def from_format_1(family: str, network: Network, options: Mapping[str, Any]) -> 
         options["held"] = "as read"
     if FAMILIES[family] == "dyadic":
         # Waves were pooled without a question, and changing attributes were read at the modelled wave.
-        changing = any(attribute.changes for attribute in network.attributes.values())
         pooled = len(network.wave_names) > 1 and "memory" not in (options["density"] or "")
-        options |= {"lag": 0 if changing else None, "pool": pooled}
+        options |= {"lag": 0 if network.has_changing_predictors else None, "pool": pooled}
     if family in ("p2", "j2") and options["method"] == "mcmc":
         options["priors"] = _published_priors(options["priors"])
     return options

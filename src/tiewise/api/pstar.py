@@ -117,7 +117,7 @@ def tergm(
     P(y | x) = exp(θ·g(x, y)) / κ(θ, x) for each wave y given the wave x before it (Robins & Pattison 2001).
 
     {options}
-        lag: When to read attributes that change: 1 is the wave before, as a test of selection needs, and 0
+        lag: When to read predictors that change: 1 is the wave before, as a test of selection needs, and 0
             is the modelled wave, as in R. A term's own lag= comes first.
         pool: Allow a formula in which no tie depends on its own past. If no term looks back, the first wave
             is modelled too, as in btergm.
@@ -211,7 +211,7 @@ def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
     Args:
         network: The data. An unobserved tie of a modelled wave counts as absent.
         formula: The terms.
-        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
+        lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
     """
     return _natural_model(network, formula, lag).statistics(network).sum().rename("statistic")
 
@@ -222,7 +222,7 @@ def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Dat
     Args:
         network: The data.
         formula: The terms.
-        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
+        lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
     """
     model, parts = _natural_model(network, formula, lag), []
     ids = np.array(network.ids, object)
@@ -267,7 +267,7 @@ def simulate(
         n: How many networks.
         given: With three waves or more, whether each follows the simulated wave before it, which makes a
             whole panel, or the observed one.
-        lag: When to read attributes that change: 0 is the modelled wave, and 1 the wave before.
+        lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
         constraints: "bd(maxout=5)", "edges" or "odegrees".
         n_jobs: The most threads to use.
         max_time: Give up after this many seconds.

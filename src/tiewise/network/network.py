@@ -11,7 +11,7 @@ from tiewise.arrays import Bools, Ints
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.network import ambiguity, conversion, extension, selection, symmetry
 from tiewise.network.couples import Couples
-from tiewise.network.parts import Attribute, TieTable
+from tiewise.network.parts import EVERY, Attribute, TieTable
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -174,6 +174,24 @@ class Network:
         """Which rows join two actors who are present at the row's wave and in one group."""
         away = self.absent[table.wave, table.source] | self.absent[table.wave, table.target]
         return np.asarray(~away & (self.group[table.source] == self.group[table.target]))
+
+    @property
+    def has_changing_predictors(self) -> bool:
+        attributes = (attribute.changes for attribute in self.attributes.values())
+        return any(attributes) or any(map(self.covariate_changes, self.covariates))
+
+    def covariate_changes(self, name: str) -> bool:
+        """Whether a dyadic covariate differs between waves, for some two actors who are present at both."""
+        table = self.covariates[name]
+        table = table[(table.wave != EVERY) & (table.value != 0)]
+        for wave in range(1, len(self.wave_names)):
+            away = self.absent[wave - 1] | self.absent[wave]
+            both = table[~away[table.source] & ~away[table.target]]
+            before, now = (both.at(each).distinct() for each in (wave - 1, wave))
+            alike = np.array_equal(before.couples.keys, now.couples.keys)
+            if not (alike and np.array_equal(before.value, now.value, equal_nan=True)):
+                return True
+        return False
 
     def attribute(self, name: str) -> Attribute:
         if name not in self.attributes:

@@ -67,8 +67,7 @@ class Problem:
         if constraints.fixed and self.has_hidden:
             raise DataError(
                 f"With unobserved ties, {constraints.words} would be unknown. Use bd(maxout=), "
-                "or mark those who "
-                "did not answer as absent."
+                "or remove those who did not answer from the data."
             )
         likely = [count.likely for count in with_parts(binding.counts) if count.likely is not None]
         if likely:

@@ -100,9 +100,11 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
             "state was observed, because another tie between the same two actors, at that wave or an "
             "earlier one, was not."
         )
-    if options.get("lag") is not None and any(each.changes for each in model.network.attributes.values()):
+    if fixed := len(model.network.fixed):
+        sentences.append(f"The design held {counted(fixed, 'tie')} fixed, and these were not modelled.")
+    if options.get("lag") is not None and model.network.has_changing_predictors:
         when = f"{counted(options['lag'], 'wave')} before" if options["lag"] else "at"
-        sentences.append(f"Unless stated, changing attributes were measured {when} the modelled wave.")
+        sentences.append(f"Unless stated, predictors that change were measured {when} the modelled wave.")
     if options.get("pool") and len(model.modelled_waves) > 1:
         sentences.append("The waves were treated as independent, given the predictors.")
     if any(re.match(r"(Form|Persist|Diss)~", name) for name in estimate.names):

@@ -13,7 +13,7 @@ import pandas as pd
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.errors import BlankError, DataError, FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
-from tiewise.network import Attribute, Couples
+from tiewise.network import Couples
 from tiewise.terms.count import Count
 from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base, Layer
@@ -229,7 +229,7 @@ class Context:
         except DataError as problem:
             raise DataError(f"{self.span.text}: {problem}") from None
         if lag is None:
-            lag = self._usual_lag(name, attribute)
+            lag = self.usual_lag(name, "nodematch") if attribute.changes else 0
         self.need_waves(lag, f"lag={lag}")
         values = self.frame.values(attribute, lag)
         self.distinctions.append(values)
@@ -251,16 +251,17 @@ class Context:
         )
         return values, name + f".lag{lag}" * (lag > 0), name + when * (attribute.changes and self.depth > 0)
 
-    def _usual_lag(self, name: str, attribute: Attribute) -> int:
-        """Read after the ties changed, an attribute that friends pass on looks like a reason for the ties."""
-        if not attribute.changes:
-            return 0
+    def usual_lag(self, name: str, example: str) -> int:
+        """When to read a predictor that changes, if its term does not say. `example` is a term for it.
+
+        Read after the ties changed, something that the ties brought about looks like a reason for them.
+        """
         if self.lag is None and self.depth > 0:
             raise self.error(
                 f"{name!r} changes from wave to wave, so say when to read it. lag=1 (--lag 1) reads it at "
                 "the wave before, as a test of selection needs. lag=0 reads it at the modelled wave, as R "
                 "does, when the ties may have influenced it. Give lag= to the fit, or to one term as in "
-                f'nodematch("{name}", lag=1).'
+                f'{example}("{name}", lag=1).'
             )
         return self.lag or 0
 

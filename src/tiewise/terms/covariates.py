@@ -65,7 +65,7 @@ def _covariate_rows(context: Context, name: str, wave: int, lag: int) -> tuple[C
 
 
 @term('edgecov("messages")')
-def edgecov(context: Context, x: str, *, lag: int = 0) -> Count:
+def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
     """The sum over ties of a covariate of the couple, or of another relation. A couple not listed has 0."""
     known = context.frame.network.covariates
     if x in context.relations and x not in known:
@@ -76,6 +76,8 @@ def edgecov(context: Context, x: str, *, lag: int = 0) -> Count:
     if x not in known:
         advice = f"The data have {listing(known)}." if known else "Give it to read() in covariates=."
         raise context.error(f"There is no covariate {x!r}.{suggestion(x, known)} {advice}")
+    if lag is None:
+        lag = context.usual_lag(x, "edgecov") if context.frame.network.covariate_changes(x) else 0
     context.need_waves(lag, f"lag={lag}")
     rows = [_covariate_rows(context, x, wave, lag) for wave in context.frame.waves]
     keys = np.concatenate([couples.keys for couples, _ in rows])
