@@ -1,5 +1,6 @@
 """A covariate far from 0 gives the slope and errors of the same covariate near 0."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -52,6 +53,21 @@ def test_every_estimator_and_kind_of_term(formula, options, slopes):
     assert_alike(far, near, slopes, 0.12 if simulated else 1e-4)
     if simulated:
         assert far.log_likelihood == pytest.approx(near.log_likelihood, abs=6 * near.log_likelihood_error)
+
+
+@pytest.mark.parametrize("errors", ["bootstrap", "waves"])
+def test_resampled_errors(errors):
+    waves = list(1.0 * (np.random.default_rng(0).random((10, 12, 12)) < 0.25) * (1 - np.eye(12)))
+    options = {"method": "mple", "errors": errors, "resamples": 200, "pool": True, "seed": 1}
+
+    def fit(offset):
+        nodes = pd.DataFrame({"id": range(1, 13), "z": offset + np.arange(12.0)})
+        return tw.ergm(
+            tw.read(waves, nodes=nodes, directed=True), 'edges + mutual + nodeocov("z")', **options
+        )
+
+    # The two bootstraps draw different networks, so their ratio has a standard error of 0.07.
+    assert_alike(fit(1e9), fit(0), ["mutual", "nodeocov.z"], 0.25 if errors == "bootstrap" else 1e-3)
 
 
 def test_a_product_of_two_years():

@@ -53,7 +53,7 @@ def centring_of(rows: Floats, among: Bools) -> Floats:
     sizes = np.linalg.norm(triangle, axis=0)
     centred = rows.copy()
     kept: list[int] = []
-    for position, column in enumerate(columns):
+    for position, column in enumerate(columns.tolist()):
         # The triangle's diagonal understates what is left once some terms coincide, so it only screens.
         if kept and abs(triangle[position, position]) < _FAR * sizes[position]:
             multiples, left = _bulk(centred[:, kept], rows[:, column])

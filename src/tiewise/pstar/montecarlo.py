@@ -119,7 +119,7 @@ class MonteCarloFit:
         """
         search, basis = self.search, self.start.parameters.basis
         conditional, search.conditional = search.conditional, None
-        unknown = np.zeros((len(basis),) * 2)
+        unknown: Floats = np.zeros((len(basis),) * 2)
 
         def corrected(found: Maximum) -> Maximum:
             spreads = found.free.moments(found.free.totals)[1]

@@ -162,6 +162,8 @@ def _resampled_waves(
         [_undetermined(estimate), np.eye(len(estimate.names))[:, np.isin(estimate.names, estimate.fixed)]]
     )
     basis = np.linalg.svd(held)[0][:, np.linalg.matrix_rank(held) :] if held.size else np.eye(len(held))
+    # With a covariate far from 0, only the axes of the covariance keep the information's digits.
+    basis = estimate.arrays.get("covariance_root", basis)
     table = whole_table(model.problem, False, random, run)
     weightings = Weightings.of(table, model.distribution(estimate).coefficients, basis, waves)
     size = max(_CELLS_PER_JOB // max(len(weightings.logits), 1), 1)
