@@ -20,6 +20,7 @@ from tiewise.dyadic.specification import Specification
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.protocol import Given
 from tiewise.network import Couples, Network
 from tiewise.options import normal_quantile
 
@@ -118,7 +119,7 @@ class DyadicModel:
         return pd.DataFrame(found, [self.network.wave_names[wave] for wave in self.modelled_waves], own.names)
 
     def simulate(
-        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: str = "observed"
+        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
     ) -> Iterator[Network]:
         random = np.random.default_rng(seed)
         for parameters in prediction.some_parameters(estimate, n, random):
