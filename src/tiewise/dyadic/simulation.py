@@ -41,7 +41,9 @@ def drawn_network(
     return _with_ties(network, dyads, drawn_ties(cells, random))
 
 
-def drawn_data(model: "DyadicModel", parameters: Floats, given: Given, random: np.random.Generator) -> Network:
+def drawn_data(
+    model: "DyadicModel", parameters: Floats, given: Given, random: np.random.Generator
+) -> Network:
     """Every modelled wave, `given` the "observed" waves before it or the "simulated" ones."""
     network = model.network
     if given == "observed" or not model.asked.reads_earlier_ties or len(model.modelled_waves) == 1:
