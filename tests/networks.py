@@ -34,7 +34,8 @@ def content(network):
     """Everything that a model can see, by id, and so in no order of the roster."""
 
     def rows(table):
-        frame = couple_frame(network, table).astype(object).fillna("blank").astype(str)
+        frame = couple_frame(network, table).map(str, na_action="ignore").astype(object)
+        frame[frame.isna()] = "blank"
         ends = [(row.source, row.target) for row in frame.itertuples()]
         ends = ends if network.directed else [tuple(sorted(pair)) for pair in ends]
         return sorted(zip(ends, map(tuple, frame.iloc[:, 2:].to_numpy()), strict=True))
