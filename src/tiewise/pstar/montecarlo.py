@@ -161,11 +161,13 @@ class MonteCarloFit:
                     raise
                 if isinstance(failure, Unsettled) and failure.exhausted:
                     raise
+                swinging = isinstance(failure, Unsettled)
             # The start may just have been too rough: come closer under a weaker taper.
             chains.samplers, search.values = near, values
             if spread is None:
                 self._approach(r)
-            spread = self._come_closer(r, self._prior(r) if spread is None else spread)
+            if swinging or spread is not None:
+                spread = self._come_closer(r, self._prior(r) if spread is None else spread)
         degeneracy.check_one_mode(self.problem, _deviations(found), search.parameters.estimated)
         coefficients = search.parameters.effective(search.values)
         surprise = -self.start.table.fit_at(coefficients)[0]
