@@ -169,7 +169,8 @@ def test_a_forecast_follows_the_last_wave(constraints):
     formula = "edges + memory() + ttriple"
     fit = tw.tergm(PANEL.network(), formula, constraints=constraints, seed=1)
     ahead = Enumeration(study(TIES, ""), formula, constraints)
-    drawn = [network.select(waves=[3]) for network in fit.model.forecast(fit.estimate, 1, 300, 1)]
+    known = replace(fit.estimate, covariance=0 * fit.estimate.covariance)
+    drawn = [network.select(waves=[3]) for network in fit.model.forecast(known, 1, 300, 1)]
     states = np.array([[one.to_matrix().iloc[i, j] for *_, i, j in ahead.couples] for one in drawn], int)
     assert_draws(states, ahead, ahead.probabilities(fit.table["estimate"]))
 

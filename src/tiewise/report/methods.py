@@ -117,6 +117,8 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         sentences.append("The model was tapered around the observed statistics (Fellows & Handcock, 2017).")
     estimator = "Markov chain Monte Carlo" if is_posterior(estimate) else estimate.description
     sentences.append(f"Estimation was by {estimator}{_ESTIMATORS.get(estimate.method, '')}.")
+    if "bias" in estimate.arrays:
+        sentences.append("Intervals and tests were corrected for the first-order bias of the fixed effects.")
     layers = [(wave, relation) for wave in model.modelled_waves for relation in model.modelled_relations]
     if estimate.method != "mple" and any(len(model.network.unobserved_couples(*layer)) for layer in layers):
         sentences.append("Unobserved ties were taken to be missing at random (Handcock & Gile, 2010).")
