@@ -40,7 +40,7 @@ def replicate(family, size, groups, density, seed):
     )
     options = {} if effects else {"method": "laplace", "n_jobs": 1}
     try:
-        with patch("tiewise.dyadic.laplace._require_enough_ties"):
+        with patch("tiewise.dyadic.maximum.laplace._require_enough_ties"):
             fit = getattr(tw, family)(network, density=MATCH, **options)
     except tw.ConvergenceError:
         return None

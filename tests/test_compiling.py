@@ -14,7 +14,7 @@ from numba import types
 
 import tiewise
 from tiewise import compiling
-from tiewise.engine import tally
+from tiewise.engine import statistics as tally
 from tiewise.engine.graph import Graph, outgoing
 
 PACKAGE = Path(tiewise.__file__).parent

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import tiewise as tw
 from tests.fits import fit_of
-from tiewise.engine.tally import copy_tally
+from tiewise.engine.statistics import copy_tally
 from tiewise.model.layout import Layout
 from tiewise.report.plots import fit as fit_plots
 from tiewise.running import Run

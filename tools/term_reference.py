@@ -10,7 +10,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 HEADINGS = {
     "configurations": "Configurations",
     "triads": "Triads",
-    "partners": "Shared partners",
+    "shared_partners": "Shared partners",
     "degrees": "Degrees",
     "attributes": "Attributes of actors",
     "mixing": "Mixing",

@@ -12,7 +12,7 @@ from tiewise.engine.graph import (
     present,
     step,
 )
-from tiewise.engine.tally import Kernel, Term
+from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import factor

@@ -7,7 +7,7 @@ from tests.enumeration import Enumeration
 from tests.pstar.tiny import CLOSURE, FOR_SIMULATION, GROUPS, SILENT
 from tiewise.engine.proposals import RETURN, with_weights
 from tiewise.pstar.model import PStarModel
-from tiewise.pstar.sampling import Chains
+from tiewise.pstar.simulation.chains import Chains
 from tiewise.running import Run
 
 BATCHES, DRAWS = 100, 300

@@ -6,7 +6,7 @@ import pytest
 from tests.dense import random_study
 from tiewise.model.effects import Predictors, Probe
 from tiewise.pstar.model import PStarModel
-from tiewise.pstar.prediction import tie_changes
+from tiewise.pstar.prediction.probabilities import tie_changes
 
 NETWORK = random_study(1, 12, 3, group=np.arange(12) // 7).network()
 

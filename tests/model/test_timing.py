@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tiewise as tw
-from tests.pstar.test_panels import markov_waves
+from tests.pstar.simulation.test_panels import markov_waves
 from tests.support import SHARED, needs_shared
 from tiewise.report.methods import Subject, methods
 

@@ -6,7 +6,7 @@ import pytest
 import tiewise as tw
 from tests.dense import random_study
 from tests.terms.definitions import DEFINITIONS
-from tests.terms.test_counts import check
+from tests.terms.library.test_counts import check
 from tiewise.extend import Count, Kernel, degree, incoming, present, step, term
 from tiewise.terms import REGISTRY
 

@@ -7,10 +7,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from tiewise.api.fit import Fit
+from tiewise.dyadic.binding.specification import FAMILIES, PARTS, Specification
 from tiewise.dyadic.fitting import fit
 from tiewise.dyadic.model import DyadicModel
-from tiewise.dyadic.simulation import from_values
-from tiewise.dyadic.specification import FAMILIES, PARTS, Specification
+from tiewise.dyadic.prediction.simulation import from_values
 from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.network import Network
 from tiewise.options import check_count, check_level

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
-from tiewise.api import families, saving
+from tiewise.api import families
+from tiewise.api.saved import archive as saving
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Given, Model
@@ -191,7 +192,7 @@ class Fit(Displayed):
             formula: Further terms to compare, such as "triangle + isolates".
             seed: Repeats the simulations.
         """
-        from tiewise.checks.gof import goodness_of_fit
+        from tiewise.checks.gof.run import goodness_of_fit
 
         found = goodness_of_fit(
             self.model,
@@ -214,7 +215,7 @@ class Fit(Displayed):
                 tie of its wave. By default "none", but "rest" where pseudolikelihood fitted dependent pairs.
             seed: Repeats the result, where it takes simulation.
         """
-        from tiewise.checks.prediction import tie_probabilities
+        from tiewise.checks.predictive.prediction import tie_probabilities
 
         return tie_probabilities(self.model, self.estimate, given=given, seed=seed)
 
@@ -226,7 +227,7 @@ class Fit(Displayed):
             n: How many futures to simulate.
             seed: Repeats the simulations.
         """
-        from tiewise.checks.forecast import forecast
+        from tiewise.checks.predictive.forecast import forecast
 
         found = forecast(self.model, self.estimate, steps=steps, n=n, level=self.level, seed=seed)
         return Forecast(**vars(found))
@@ -249,7 +250,7 @@ class Fit(Displayed):
             given: In sample, which other ties each probability is given, as in predict.
             seed: Repeats the simulations.
         """
-        from tiewise.checks.scores import scores
+        from tiewise.checks.predictive.scores import scores
 
         found = scores(self.model, self.estimate, held_out, wave=wave, n=n, given=given, seed=seed)
         return Scores(**vars(found))
@@ -260,7 +261,7 @@ class Fit(Displayed):
         It is a step for a predictor with two values or a level of a factor, and otherwise a slope. Products
         move with their parts. The columns `kind` and `among` say in words what each effect is.
         """
-        from tiewise.checks.prediction import marginal_effects
+        from tiewise.checks.predictive.prediction import marginal_effects
 
         return marginal_effects(self.model, self.estimate, level=self.level)
 
@@ -274,7 +275,7 @@ class Fit(Displayed):
             given: Which other ties each probability is given, as in predict.
             seed: Repeats the result, where it takes simulation.
         """
-        from tiewise.checks.prediction import surprises
+        from tiewise.checks.predictive.prediction import surprises
 
         return Surprises(**vars(surprises(self.model, self.estimate, n=n, given=given, seed=seed)))
 
@@ -308,7 +309,7 @@ class Fit(Displayed):
             log_likelihood: Add the log-likelihood, AIC and BIC even where that takes simulation.
             seed: Repeats the simulations. By default, the fit's own.
         """
-        from tiewise.checks.gof import FEWEST_SIMULATIONS
+        from tiewise.checks.gof.run import FEWEST_SIMULATIONS
         from tiewise.report.methods import Subject
         from tiewise.report.page import page
 

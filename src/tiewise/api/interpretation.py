@@ -11,9 +11,9 @@ from tiewise.errors import TiewiseError, listing
 from tiewise.model.protocol import Model
 from tiewise.network import Couples
 from tiewise.network.names import position
-from tiewise.pstar import situations as staging
 from tiewise.pstar.model import PStarModel
-from tiewise.pstar.prediction import require_single_ties
+from tiewise.pstar.prediction import log_odds as staging
+from tiewise.pstar.prediction.probabilities import require_single_ties
 
 
 def log_odds(
@@ -139,6 +139,6 @@ def dyad_transitions(fit: Fit, *, n: int = 1000, seed: int | None = None) -> pd.
         n: How many networks to simulate.
         seed: Repeats the simulations.
     """
-    from tiewise.checks.transitions import transition_table
+    from tiewise.checks.gof.transitions import transition_table
 
     return transition_table(_model(fit), fit.estimate, n, fit.level, seed)

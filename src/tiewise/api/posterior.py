@@ -9,10 +9,10 @@ import pandas as pd
 
 from tiewise.api.fit import Fit
 from tiewise.arrays import Bools
-from tiewise.dyadic.cells import UNOBSERVED
-from tiewise.dyadic.leave_one_out import leave_one_out, log_likelihoods
+from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED
 from tiewise.dyadic.model import DyadicModel
-from tiewise.dyadic.prediction import all_parameters, mean_cells
+from tiewise.dyadic.posterior.leave_one_out import leave_one_out, log_likelihoods
+from tiewise.dyadic.prediction.probabilities import all_parameters, mean_cells
 from tiewise.errors import TiewiseError
 
 _MOST_EXPORTED_VALUES = 250_000_000

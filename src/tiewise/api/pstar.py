@@ -16,16 +16,16 @@ from tiewise.model.protocol import Given
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
-from tiewise.pstar.existence import check_unopposed
+from tiewise.pstar.bootstrap import with_resampled_errors
+from tiewise.pstar.coefficients import FAR, by_name, split_infinite
 from tiewise.pstar.fitting import fit
-from tiewise.pstar.imputation import fit_imputed
+from tiewise.pstar.imputation.pooling import fit_imputed
+from tiewise.pstar.logit.estimator import whole_table
+from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.model import PStarModel
-from tiewise.pstar.panels import drawn_networks
-from tiewise.pstar.parameters import FAR, by_name, split_infinite
-from tiewise.pstar.regression import whole_table
-from tiewise.pstar.resampling import with_resampled_errors
 from tiewise.pstar.settings import Settings
-from tiewise.pstar.simulation import Distribution
+from tiewise.pstar.simulation.draws import Distribution
+from tiewise.pstar.simulation.panels import drawn_networks
 from tiewise.running import OutOfTime, Run, chosen_seed
 
 _OPTIONS = """

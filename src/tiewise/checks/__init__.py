@@ -1,1 +1,1 @@
-"""."""
+"""Goodness of fit and prediction, for any family, through the Model protocol alone."""

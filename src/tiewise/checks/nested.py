@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import chdtrc
 
-from tiewise.checks.gof import goodness_of_fit
+from tiewise.checks.gof.run import goodness_of_fit
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Model
 

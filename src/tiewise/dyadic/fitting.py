@@ -9,13 +9,13 @@ import numpy as np
 from numba import config
 from threadpoolctl import threadpool_limits
 
-from tiewise.dyadic.binding import require_distinct
-from tiewise.dyadic.fixed import fit_fixed, separation
-from tiewise.dyadic.laplace import fit_laplace
+from tiewise.dyadic.binding.build import require_distinct
+from tiewise.dyadic.maximum.fixed_effects import fit_fixed, separation
+from tiewise.dyadic.maximum.laplace import fit_laplace
 from tiewise.dyadic.model import DyadicModel
-from tiewise.dyadic.posterior import fit_posterior
-from tiewise.dyadic.priors import compiled_prior, require_near_zero
-from tiewise.dyadic.sampler import Sampler
+from tiewise.dyadic.posterior.chains import Sampler
+from tiewise.dyadic.posterior.estimator import fit_posterior
+from tiewise.dyadic.posterior.priors import compiled_prior, require_near_zero
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.estimate import Estimate
 from tiewise.running import OutOfTime, Run

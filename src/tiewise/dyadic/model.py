@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
-from tiewise.dyadic import forecasting, prediction, simulation
-from tiewise.dyadic.binding import Effects, coefficients_of, design_of
-from tiewise.dyadic.cells import FIXED, TIE, UNOBSERVED
-from tiewise.dyadic.columns import Columns, FactorLevels, columns_of, require_symmetric
-from tiewise.dyadic.design import GROUP_DENSITY, Design
-from tiewise.dyadic.dyads import Dyads
-from tiewise.dyadic.effects import marginal_effects
-from tiewise.dyadic.priors import Distribution, chosen_priors
-from tiewise.dyadic.specification import Specification
+from tiewise.dyadic.binding.build import Effects, coefficients_of, design_of
+from tiewise.dyadic.binding.dyads import Dyads
+from tiewise.dyadic.binding.predictors import Columns, FactorLevels, columns_of, require_symmetric
+from tiewise.dyadic.binding.specification import Specification
+from tiewise.dyadic.likelihood.design import GROUP_DENSITY, Design
+from tiewise.dyadic.likelihood.dyad_outcomes import FIXED, TIE, UNOBSERVED
+from tiewise.dyadic.posterior.priors import Prior, chosen_priors
+from tiewise.dyadic.prediction import forecast as forecasting
+from tiewise.dyadic.prediction import probabilities as prediction
+from tiewise.dyadic.prediction import simulation
+from tiewise.dyadic.prediction.marginal_effects import marginal_effects
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
@@ -69,7 +71,7 @@ class DyadicModel:
         return [dyads.with_known_past(depth) for dyads in every] if self.asked.reads_earlier_ties else every
 
     @cached_property
-    def priors(self) -> dict[str, Distribution]:
+    def priors(self) -> dict[str, Prior]:
         return chosen_priors(self.asked.marginal, self.coefficients, self.asked.priors)
 
     @property

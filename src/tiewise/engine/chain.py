@@ -8,8 +8,8 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.native import private_copy
 from tiewise.engine.sampler import Sampler, advance
+from tiewise.engine.statistics import copy_tally
 from tiewise.engine.streams import new_stream
-from tiewise.engine.tally import copy_tally
 from tiewise.engine.updates import focus, make_room
 from tiewise.running import Run
 

@@ -6,8 +6,8 @@ from tiewise.compiling import compiled, inlined
 from tiewise.engine.graph import Graph, degree, neighbour, outgoing, present
 from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, starting_at
 from tiewise.engine.proposals import Proposal, any_in_block, any_sides, chances, propose
+from tiewise.engine.statistics import TrackedGraph, collect, measure, totals_at
 from tiewise.engine.streams import below, uniform
-from tiewise.engine.tally import Tally, collect, measure, totals_at
 from tiewise.engine.updates import consider, toggle
 
 SINGLE, DYAD, REWIRE, SWAP = range(4)
@@ -16,7 +16,7 @@ same sender's ties, or of any tie of its block."""
 
 
 class Sampler(Struct):
-    tally: Tally
+    tally: TrackedGraph
     proposal: Proposal
     stream: Int64s
     relations: int
@@ -85,7 +85,7 @@ def _gain(sampler: Sampler, i: int, change: Float64s) -> float:
 
 
 @inlined
-def _settle(tally: Tally, i: int, change: Float64s, sign: float) -> None:
+def _settle(tally: TrackedGraph, i: int, change: Float64s, sign: float) -> None:
     totals = totals_at(tally, i)
     for k in range(tally.size):
         totals[k] += sign * change[k]

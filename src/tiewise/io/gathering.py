@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing
-from tiewise.io.assembly import Findings
 from tiewise.io.grid import Column, Grid, Place
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import matrix_layer
+from tiewise.io.headers import Table, below_title, find_table
+from tiewise.io.joining.assembly import Findings
+from tiewise.io.joining.presence import ActorList
 from tiewise.io.options import Options
-from tiewise.io.presence import ActorList
-from tiewise.io.shapes import UnknownShape, layers_of
+from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import SUFFIXES, Content, Contents, contents, is_rows
-from tiewise.io.tables import Table, below_title, find_table
+from tiewise.io.tables.detect import UnknownShape, layers_of
+from tiewise.io.tables.matrices import matrix_layer
 from tiewise.io.waves import chronological
 from tiewise.network.names import find
 
@@ -111,7 +111,7 @@ class Gatherer:
             [item for item, own in zip(named, chosen, strict=True) if own == kept] for kept in (True, False)
         )  # type: ignore[return-value]
 
-    def layers(self, source: Any, name: str, options: Options) -> list[Layer]:
+    def layers(self, source: Any, name: str, options: Options) -> list[RawTies]:
         """The couples in one source, or in a list or dict with a source per wave."""
         if (waves := _by_wave(source)) is None:
             return self._stacked(self._contents(source, name), options)
@@ -141,9 +141,9 @@ class Gatherer:
             for layer in own
         ]
 
-    def _stacked(self, named: Contents, options: Options, as_waves: bool = True) -> list[Layer]:
+    def _stacked(self, named: Contents, options: Options, as_waves: bool = True) -> list[RawTies]:
         """Several sheets or matrices are waves if their names have an order in time, and else relations."""
-        groups = [[item] if isinstance(item, Layer) else layers_of(item, options) for _, item in named]
+        groups = [[item] if isinstance(item, RawTies) else layers_of(item, options) for _, item in named]
         names = [name for name, _ in named]
         if len(named) == 1:
             return groups[0]
@@ -200,7 +200,7 @@ class Gatherer:
         _refuse_spare_columns(table, self.options, name)
         return [ActorList(table.place, own, wave, relation)]
 
-    def _unobserved(self, source: Any) -> Sequence[Layer | ActorList]:
+    def _unobserved(self, source: Any) -> Sequence[RawTies | ActorList]:
         """Couples, or actors who did not answer."""
         couples = self.options.for_part("couples")
         if _is_ids(source):

@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, suggestion
-from tiewise.io.delimited import read_grid, read_text
 from tiewise.io.grid import Grid
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import array_layer
 from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.delimited import read_grid, read_text
+from tiewise.io.tables.matrices import array_layer
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
-Content = Grid | Layer
+Content = Grid | RawTies
 Contents = list[tuple[str, Content]]
 """The tables and networks in a source, each with its name if there are several."""
 

@@ -13,14 +13,14 @@ from tiewise.formula import Formula
 from tiewise.model.classes import refined
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
-from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base
+from tiewise.terms.nodes import Nodes
 
 
 @dataclass(frozen=True, eq=False)
 class Binding:
     formula: Formula
-    frame: Frame
+    frame: Nodes
     depth: int
     """How many earlier waves each modelled wave is given."""
     counts: tuple[Count, ...]
@@ -29,7 +29,7 @@ class Binding:
     lag: int | None = 0
     """When changing attributes are read, where their terms do not say."""
 
-    def rebound(self, frame: Frame, decays: Sequence[float] | None = None) -> "Binding":
+    def rebound(self, frame: Nodes, decays: Sequence[float] | None = None) -> "Binding":
         """The same statistics on other nodes, or at other decays. Counts that no term wrote are kept."""
         decays = [*self.decays.values()] if decays is None else decays
         again = bind(frame, self.formula, self.depth, decays, self.levels, self.lag)
@@ -125,7 +125,7 @@ def with_parts(counts: Sequence[Count]) -> Iterator[Count]:
 
 
 def bind(
-    frame: Frame,
+    frame: Nodes,
     formula: Formula,
     depth: int,
     decays: Sequence[float] = (),

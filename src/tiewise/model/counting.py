@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from tiewise.engine.tally import copy_tally
+from tiewise.engine.statistics import copy_tally
 from tiewise.formula import parse
 from tiewise.model.binding import Binding, bind
-from tiewise.model.given import given_ties, observed_ties
 from tiewise.model.layout import Layout, regrouped
+from tiewise.model.observed import given_ties, observed_ties
 from tiewise.model.protocol import Model
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
-from tiewise.terms.frame import Frame
+from tiewise.terms.nodes import Nodes
 
 
 def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
@@ -45,4 +45,4 @@ def statistics_of(model: Model, formula: str) -> Callable[[Network], pd.DataFram
     """As `Model.statistics`, for any formula on the model's actors and waves."""
     parsed, waves = parse(formula), model.modelled_waves
     depth = min(max(deepest_lag(parsed), model.lag or 0, 1), waves[0]) if model.temporal else 0
-    return counter(bind(Frame.of(model.network, waves, depth), parsed, depth, lag=model.lag or 0))
+    return counter(bind(Nodes.of(model.network, waves, depth), parsed, depth, lag=model.lag or 0))

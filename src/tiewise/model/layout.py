@@ -6,10 +6,10 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.engine.tally import Tally, Term, call_table, toggle_all
+from tiewise.engine.statistics import Term, TrackedGraph, call_table, toggle_all
 from tiewise.engine.updates import MAX_LAYERS, empty_graph
 from tiewise.model.binding import Binding, with_parts
-from tiewise.model.given import Ties
+from tiewise.model.observed import Ties
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Layer
 
@@ -87,7 +87,7 @@ class Layout:
         ]
         return np.hstack(parts) * self.binding.scale
 
-    def tally(self, ties: Ties) -> Tally:
+    def tally(self, ties: Ties) -> TrackedGraph:
         """The graph of these ties, with its statistics by block."""
         frame, counts = self.binding.frame, self.binding.counts
         graph = empty_graph(
@@ -98,7 +98,7 @@ class Layout:
             self._stored,
             self._listed,
         )
-        tally = Tally(
+        tally = TrackedGraph(
             graph=graph,
             size=len(self.binding.names),
             terms=len(counts),
@@ -114,7 +114,7 @@ class Layout:
         self.toggle(tally, ties)
         return tally
 
-    def toggle(self, tally: Tally, ties: Ties) -> None:
+    def toggle(self, tally: TrackedGraph, ties: Ties) -> None:
         # An interaction follows only the modelled tie, so what it is given must be there first.
         for number, base in reversed(list(enumerate(self.bases))):
             if base in ties:

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.engine.tally import outcome_changes
+from tiewise.engine.statistics import outcome_changes
 from tiewise.formula import Formula
 from tiewise.model.binding import Binding, bind
-from tiewise.model.given import given_ties, stacked
 from tiewise.model.layout import Layout
+from tiewise.model.observed import given_ties, stacked
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Couples, Network
 from tiewise.terms.count import Dependence
-from tiewise.terms.frame import Frame
+from tiewise.terms.nodes import Nodes
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ def couple_binding(
     absent = np.ones_like(network.absent)
     for wave, own in zip(waves, couples, strict=True):
         absent[wave, own.source] = absent[wave, own.target] = False
-    frame = replace(Frame.of(replace(network, absent=absent), tuple(waves), 0), network=network)
+    frame = replace(Nodes.of(replace(network, absent=absent), tuple(waves), 0), network=network)
     depth = min(max(deepest_lag(formula), lag or 0, 1), min(waves))
     binding = bind(frame, formula, depth, levels=levels, lag=lag)
     for count in binding.counts:

@@ -12,9 +12,9 @@ import numpy as np
 
 from tiewise.errors import listing
 from tiewise.model.binding import Binding, with_parts
-from tiewise.terms.configurations import tie_count
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Base
+from tiewise.terms.library.configurations import tie_count
 
 
 def bare(count: Count) -> Count:

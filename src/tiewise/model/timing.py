@@ -6,7 +6,7 @@ from tiewise.errors import DataError
 from tiewise.formula import Call, Formula, Value
 from tiewise.model.binding import Binding
 from tiewise.network import Network
-from tiewise.terms.frame import Frame
+from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import REGISTRY
 
 _OLDER_WAVE = re.compile(r"(?:.*:)?lag(\d\d?)")
@@ -36,11 +36,11 @@ def _lag_of_label(label: str) -> int:
 
 def modelled_frame(
     network: Network, formula: Formula, temporal: bool, lag: int | None = 0
-) -> tuple[Frame, int]:
+) -> tuple[Nodes, int]:
     """Every wave that has as many waves before it as the formula and `lag` need, and that number."""
     waves = len(network.wave_names)
     depth = min(max(deepest_lag(formula), lag or 0, 1), waves - 1) if temporal else 0
-    return Frame.of(network, tuple(range(depth, waves)), depth), depth
+    return Nodes.of(network, tuple(range(depth, waves)), depth), depth
 
 
 def require_memory(binding: Binding) -> None:

@@ -10,7 +10,7 @@ from tiewise.errors import DataError, TiewiseError, listing, suggestion
 from tiewise.formula import Call, parse
 from tiewise.network import Couples
 from tiewise.terms.context import Context
-from tiewise.terms.frame import Frame
+from tiewise.terms.nodes import Nodes
 
 _KNOWN = {"bd": "bd(maxout=5)", "edges": "edges", "odegrees": "odegrees"}
 
@@ -26,7 +26,7 @@ class Constraints:
     def __bool__(self) -> bool:
         return bool(self.words)
 
-    def check(self, frame: Frame, ties: Couples) -> None:
+    def check(self, frame: Nodes, ties: Couples) -> None:
         if self.most is None:
             return
         sent = sent_by_node(frame, ties)
@@ -43,11 +43,11 @@ class Constraints:
             )
 
 
-def sent_by_node(frame: Frame, ties: Couples) -> Ints:
+def sent_by_node(frame: Nodes, ties: Couples) -> Ints:
     return ties.sent(frame.nodes, frame.network.directed)
 
 
-def read_constraints(text: str | None, frame: Frame) -> Constraints:
+def read_constraints(text: str | None, frame: Nodes) -> Constraints:
     if text is None or (isinstance(text, str) and not text.strip("~. ")):
         return Constraints()
     if not isinstance(text, str):
@@ -77,7 +77,7 @@ def read_constraints(text: str | None, frame: Frame) -> Constraints:
     return Constraints(most, fixed, listing(filter(None, [words, fixed_words])))
 
 
-def _limits(call: Call, frame: Frame) -> tuple[Ints, str]:
+def _limits(call: Call, frame: Nodes) -> tuple[Ints, str]:
     limit = call.keywords.get("maxout")
     if (
         call.arguments

@@ -12,7 +12,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.binding import Binding
-from tiewise.pstar.parameters import Parameters
+from tiewise.pstar.coefficients import Parameters
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.running import OutOfTime

@@ -11,21 +11,21 @@ from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
-from tiewise.pstar.centring import with_centring
+from tiewise.pstar.coefficients import Parameters, by_name
 from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.decays import public_values, with_estimated_decays
-from tiewise.pstar.existence import limit_notes
-from tiewise.pstar.montecarlo import MonteCarloFit
-from tiewise.pstar.parameters import Parameters, by_name
+from tiewise.pstar.logit.centring import with_centring
+from tiewise.pstar.logit.estimator import regress
+from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
+from tiewise.pstar.logit.separation import limit_notes
+from tiewise.pstar.mcmle.estimator import MonteCarloFit
+from tiewise.pstar.mcmle.start import ALL_TIES, find_start
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.regression import regress
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution
-from tiewise.pstar.starting import ALL_TIES, find_start
-from tiewise.pstar.tables import MAX_JOINT, variables
 from tiewise.running import OutOfTime, Run
-from tiewise.terms.configurations import tie_count
 from tiewise.terms.count import Dependence
+from tiewise.terms.library.configurations import tie_count
 
 _CHECKING_PRECISION = 0.25
 """In standard errors. The tests of goodness of fit allow for a miss of that size."""

@@ -14,25 +14,25 @@ from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.given import Held, frozen, stacked
+from tiewise.model.observed import Held, frozen, stacked
 from tiewise.model.protocol import Given
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
-from tiewise.pstar import prediction
+from tiewise.pstar.coefficients import FAR, Parameters
 from tiewise.pstar.constraints import Constraints, read_constraints
-from tiewise.pstar.degrees import limited_degrees
 from tiewise.pstar.fitting import by_likelihood
-from tiewise.pstar.forecast import futures
-from tiewise.pstar.likelihood import log_likelihood
-from tiewise.pstar.panels import drawn_networks
-from tiewise.pstar.parameters import FAR, Parameters
+from tiewise.pstar.mcmle.path_sampling import log_likelihood
+from tiewise.pstar.prediction import probabilities as prediction
+from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation import Distribution
+from tiewise.pstar.simulation.draws import Distribution
+from tiewise.pstar.simulation.forecast import futures
+from tiewise.pstar.simulation.panels import drawn_networks
 from tiewise.pstar.tapering import taper_weights
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
-from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base
+from tiewise.terms.nodes import Nodes
 
 MAX_LISTED_COUPLES = 20_000_000
 
@@ -121,7 +121,7 @@ class PStarModel:
         """The change statistics of some couples in any network, with this model's levels and decays."""
         problem = self.problem
         if network is not self.network:
-            frame = Frame.of(network, (wave,), problem.binding.depth)
+            frame = Nodes.of(network, (wave,), problem.binding.depth)
             problem = Problem(problem.binding.rebound(frame), Constraints(), held="none")
         base = Base(network.relation_names[relation])
         return prediction.tie_changes(problem, base, problem.frame.to_nodes(wave, couples))
@@ -224,7 +224,7 @@ class PStarModel:
         binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
         coefficients, total = self.distribution(estimate).coefficients, np.zeros(len(couples))
         for future in self.forecast(estimate, steps, n, seed):
-            frame = Frame.of(future, (wave,), binding.depth)
+            frame = Nodes.of(future, (wave,), binding.depth)
             problem = Problem(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
             inside = frame.holds(wave, couples)
             total[inside] += prediction.given_other_pairs(
@@ -236,7 +236,7 @@ class PStarModel:
 
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
         # It brings in SciPy, which a plain fit does without.
-        from tiewise.pstar.effects import marginal_effects
+        from tiewise.pstar.prediction.marginal_effects import marginal_effects
 
         estimated = ~np.isin(estimate.names, estimate.fixed + estimate.not_log_odds)
         columns = np.flatnonzero(np.isfinite(estimate.limits) & estimated).tolist()

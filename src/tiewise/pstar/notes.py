@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from tiewise.model.given import hidden
 from tiewise.model.layout import regrouped
+from tiewise.model.observed import hidden
 from tiewise.network.description import counted
-from tiewise.pstar.parameters import Parameters
+from tiewise.pstar.coefficients import Parameters
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution

@@ -7,12 +7,13 @@ from operator import or_
 import numpy as np
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.engine.tally import Tally, copy_tally
+from tiewise.engine.statistics import TrackedGraph, copy_tally
 from tiewise.engine.updates import listed_ties
 from tiewise.errors import DataError
 from tiewise.model.binding import Binding, with_parts
 from tiewise.model.classes import refined
-from tiewise.model.given import (
+from tiewise.model.layout import Layout
+from tiewise.model.observed import (
     Held,
     Panel,
     Ties,
@@ -24,7 +25,6 @@ from tiewise.model.given import (
     observed_ties,
     stacked,
 )
-from tiewise.model.layout import Layout
 from tiewise.network import Couples, Network
 from tiewise.pstar.constraints import Constraints
 from tiewise.terms.count import Dependence
@@ -160,7 +160,7 @@ class Problem:
         )
 
     @cached_property
-    def tally(self) -> Tally:
+    def tally(self) -> TrackedGraph:
         """The data, with a guess at each unobserved tie. Copy it to change it."""
         return self.layout.tally(self.ties)
 
@@ -169,7 +169,7 @@ class Problem:
         """Blocks by statistics."""
         return self.tally.totals
 
-    def free_ties(self, tally: Tally) -> Ties:
+    def free_ties(self, tally: TrackedGraph) -> Ties:
         """The modelled ties of a state that may vary."""
         return {
             base: Couples(
@@ -178,7 +178,7 @@ class Problem:
             for base, layers in zip(self.binding.modelled, self.lists[False], strict=True)
         }
 
-    def modelled_ties(self, tally: Tally) -> Ties:
+    def modelled_ties(self, tally: TrackedGraph) -> Ties:
         """The modelled ties of a state, with those that may not vary."""
         return {
             base: stacked([free, self.ties[base] & self.marked(frozen(base))])
@@ -190,7 +190,7 @@ class Problem:
         places = product(self.frame.waves, self.binding.relations)
         return {place: self.network.tie_couples(*place) for place in places}
 
-    def as_actors(self, tally: Tally, others: Panel) -> Panel:
+    def as_actors(self, tally: TrackedGraph, others: Panel) -> Panel:
         """A state's ties between actors, and the ties of `others` whose actors take no part in their wave."""
         frame, drawn = self.frame, {}
         for relation, ties in zip(self.binding.relations, self.modelled_ties(tally).values(), strict=True):
@@ -211,13 +211,13 @@ class Problem:
     def tie_count(self) -> int:
         return sum(map(len, self.free_ties(self.tally).values()))
 
-    def _toggled(self, ties: Ties) -> Tally:
+    def _toggled(self, ties: Ties) -> TrackedGraph:
         tally = copy_tally(self.tally)
         self.layout.toggle(tally, ties)
         return tally
 
     @cached_property
-    def emptied(self) -> Tally:
+    def emptied(self) -> TrackedGraph:
         """The data without any tie that may vary."""
         return self._toggled(self.free_ties(self.tally))
 
@@ -229,7 +229,7 @@ class Problem:
         pairs = Couples(*(self.frame.block_first[block] + np.array(np.triu_indices(nodes, 1))))
         return stacked([pairs, pairs.reversed()]) if self.network.directed else pairs
 
-    def filled(self, couples: Couples) -> Tally:
+    def filled(self, couples: Couples) -> TrackedGraph:
         """The data with a tie on each of these couples that may vary."""
         return self._toggled(
             {base: couples - self.ties[base] - self.marked(frozen(base)) for base in self.binding.modelled}

@@ -6,7 +6,7 @@ from numbers import Real
 
 from tiewise.errors import TiewiseError
 from tiewise.options import check_choice, check_count
-from tiewise.pstar.parameters import Values
+from tiewise.pstar.coefficients import Values
 from tiewise.pstar.tapering import DEFAULT_R
 
 _CHOICES = {"method": ("mle", "mple"), "errors": (None, "sandwich", "naive", "bootstrap", "waves")}

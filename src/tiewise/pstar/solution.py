@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tiewise.arrays import Floats
-from tiewise.pstar.parameters import Parameters
+from tiewise.pstar.coefficients import Parameters
 
 
 @dataclass(frozen=True, eq=False)

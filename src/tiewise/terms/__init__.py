@@ -1,6 +1,6 @@
-"""The term registry, and one file per family of terms. Importing a family registers it."""
+"""How a term is bound to data. Importing a file of `library` registers its terms."""
 
-from tiewise.terms import (  # noqa: F401
+from tiewise.terms.library import (  # noqa: F401
     attributes,
     configurations,
     covariates,
@@ -8,7 +8,7 @@ from tiewise.terms import (  # noqa: F401
     interactions,
     mixing,
     operators,
-    partners,
+    shared_partners,
     triads,
 )
 from tiewise.terms.registry import REGISTRY, Definition

@@ -15,8 +15,8 @@ from tiewise.errors import BlankError, DataError, FormulaError, listing, suggest
 from tiewise.formula import Call, Formula, Span
 from tiewise.network import Couples
 from tiewise.terms.count import Count
-from tiewise.terms.frame import Frame
 from tiewise.terms.layers import Base, Layer
+from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import REGISTRY
 
 MAX_STATISTICS = 2000
@@ -33,7 +33,7 @@ _TIME_WORDS = {"1": "before", "2": "now", "c": "kept"}
 
 @dataclass(frozen=True, eq=False)
 class Context:
-    frame: Frame
+    frame: Nodes
     relations: tuple[str, ...]
     """The relations that can be modelled."""
     depth: int

@@ -7,7 +7,7 @@ from enum import IntEnum
 from numpy.typing import ArrayLike
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.engine.tally import Kernel
+from tiewise.engine.statistics import Kernel
 from tiewise.formula import Span
 from tiewise.network import Couples
 from tiewise.terms.layers import Layer

@@ -11,12 +11,12 @@ from xml.etree.ElementTree import Element
 from defusedxml import ElementTree
 
 from tiewise.errors import DataError
-from tiewise.io.delimited import read_grid
 from tiewise.io.formats.graphs import Edge, Node, graph_layer
 from tiewise.io.grid import Place
-from tiewise.io.layer import Layer
 from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import Contents, reading
+from tiewise.io.tables.delimited import read_grid
 
 EXTRAS_KEY = "tiewise"
 """The property of a GraphML graph in which `write` keeps what the format has no place for."""
@@ -65,7 +65,7 @@ def _extras(graph: Element) -> Any:
         return json.loads(text) if text else None
 
 
-def _graphml(graph: Element, root: Element, name: str, options: Options) -> Layer:
+def _graphml(graph: Element, root: Element, name: str, options: Options) -> RawTies:
     keys = {key.get("id"): key for key in root.findall("{*}key")}
     titles = {own: key.get("attr.name", own) for own, key in keys.items()}
 
@@ -90,7 +90,7 @@ def _graphml(graph: Element, root: Element, name: str, options: Options) -> Laye
     return layer if usual or not layer.directed else replace(layer, directed=None)
 
 
-def _gexf(graph: Element, name: str, options: Options) -> Layer:
+def _gexf(graph: Element, name: str, options: Options) -> RawTies:
     timed = ("start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals")
     if any(key in timed for element in graph.iterfind("*//*") for key in element.attrib):
         raise DataError(f"{name} is a dynamic graph, whose waves are not defined. Export a graph per wave.")
@@ -121,7 +121,7 @@ def _mixed(
     usual: bool,
     options: Options,
     labels: tuple[str, ...],
-) -> Layer:
+) -> RawTies:
     """Among directed edges, an undirected one is a tie each way."""
     directed = any(own for _, _, own in edges) if edges else usual
     rows: list[Edge] = [(edge.get("source"), edge.get("target"), data) for edge, data, _ in edges]

@@ -8,10 +8,10 @@ import numpy as np
 
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.io.grid import Column, Place
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import couples_of, require_distinct, two_mode
+from tiewise.io.headers import Table, columns_named
 from tiewise.io.options import Options
-from tiewise.io.tables import Table, columns_named
+from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.matrices import couples_of, require_distinct, two_mode
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -20,7 +20,7 @@ Edge = tuple[object, object, Mapping[Any, Any]]
 _USUAL = {"value": ("weight", "value"), "wave": ("wave",), "relation": ("relation",)}
 
 
-def graph_object(graph: Any, name: str, options: Options) -> Layer:
+def graph_object(graph: Any, name: str, options: Options) -> RawTies:
     """A networkx or igraph graph."""
     if hasattr(graph, "get_edgelist"):
         nodes = [(vertex.index + 1, vertex.attributes()) for vertex in graph.vs]
@@ -43,7 +43,7 @@ def graph_layer(
     directed: bool | None,
     options: Options,
     labels: Sequence[str] = (),
-) -> Layer:
+) -> RawTies:
     """Where the nodes' keys only count them, the first complete property in `labels` holds the ids."""
     require_within("actors", len(nodes), place.name)
     keys = [as_text(key) for key, _ in nodes]
@@ -62,7 +62,7 @@ def graph_layer(
     roles = {role: _role(role, on_edges, place, options) for role in _USUAL}
     if on_edges:
         notes.append(f"{place.name}: properties of ties not used: {listing(map(repr, on_edges))}.")
-    return Layer(
+    return RawTies(
         place,
         "graph",
         *couples_of(ids, ends[:, 0], ends[:, 1]),

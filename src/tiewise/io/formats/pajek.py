@@ -10,11 +10,11 @@ from tiewise.arrays import Ints
 from tiewise.errors import DataError
 from tiewise.io.formats.graphs import Node, graph_layer
 from tiewise.io.grid import Column, Place, columns_of
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import couples_of, two_mode
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import Contents
+from tiewise.io.tables.matrices import couples_of, two_mode
 from tiewise.network.limits import require_within
 
 _WORD = re.compile(r'"[^"]*"|\S+')
@@ -163,7 +163,7 @@ class _Network:
                 raise self._no_vertex(word, place.at(column.first(word)))
         return np.asarray(np.array([int(word) - 1 for word in column.texts], int)[column.codes])
 
-    def layer(self, options: Options) -> Layer:
+    def layer(self, options: Options) -> RawTies:
         kinds = {section.kind.removesuffix("list") for section in self.sections if section.texts}
         directed = kinds != {"edges"}
         place, (source, target, value, relation) = columns_of(self.file, self._all_rows(directed), 4)

@@ -20,10 +20,10 @@ import rdata
 from tiewise.errors import DataError
 from tiewise.io.formats.graphs import Edge, Node, graph_layer
 from tiewise.io.grid import Place
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import array_layer, two_mode
 from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import Contents, frame_grid, reading
+from tiewise.io.tables.matrices import array_layer, two_mode
 from tiewise.network.limits import LIMITS, require_within
 from tiewise.network.names import as_text
 
@@ -155,7 +155,7 @@ def _single(value: Any) -> Any:
     return value.tolist()[0]
 
 
-def _network(network: _Classed, place: str, options: Options) -> Layer:
+def _network(network: _Classed, place: str, options: Options) -> RawTies:
     if network.kind != "network":
         raise DataError(
             f"{place} is of class {network.kind}. In R, save it as a `network`, a list with one per wave, or "

@@ -9,10 +9,10 @@ import numpy as np
 from tiewise.arrays import Ints
 from tiewise.errors import DataError, listing
 from tiewise.io.grid import Column, Place, columns_of
-from tiewise.io.layer import Layer
-from tiewise.io.matrices import couples_of, numbered, require_distinct, two_mode
 from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import Contents
+from tiewise.io.tables.matrices import couples_of, numbered, require_distinct, two_mode
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -117,7 +117,7 @@ def _settle(header: _Header, settings: list[str], name: str) -> None:
             )
 
 
-def _layer(name: str, ties: list[tuple[int, int, int, str]], rows: list[str], columns: list[str]) -> Layer:
+def _layer(name: str, ties: list[tuple[int, int, int, str]], rows: list[str], columns: list[str]) -> RawTies:
     """From lines, rows, columns and values."""
     for labels in (rows, columns):
         require_distinct(labels, Place(name))
@@ -128,14 +128,14 @@ def _layer(name: str, ties: list[tuple[int, int, int, str]], rows: list[str], co
     target = np.array([index[label] for label in columns])[column]
     values = _with_missing(Column.of([tie[3] for tie in ties]))
     place = Place(name, lines) if ties else Place(name)
-    return Layer(place, "matrix", *couples_of(rows, source, target), values, actors=rows)
+    return RawTies(place, "matrix", *couples_of(rows, source, target), values, actors=rows)
 
 
 def _with_missing(values: Column) -> Column:
     return Column.cleaned(values.codes, ["NA" if _MISSING.fullmatch(text) else text for text in values.texts])
 
 
-def _matrices(lines: list[Line], header: _Header, name: str) -> list[Layer]:
+def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
     size, embedded, skipped = header.size, header.embedded, int(not header.diagonal)
     cells = size * (size - skipped) if header.form == "fullmatrix" else size * (size + 1 - 2 * skipped) // 2
     expected = header.matrices * (cells + size * len(embedded & {"row", "col"}))
@@ -185,7 +185,7 @@ def _list_rows(lines: Iterator[Line], form: str, name: str) -> Iterator[tuple[tu
             yield (words[0], words[1], words[2] if len(words) > 2 else "1", block), line
 
 
-def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[Layer]:
+def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
     place, (source, target, value, block) = columns_of(name, _list_rows(lines, header.form, name), 4)
     blocks = np.array([int(text) for text in block.texts], int)[block.codes]
     if blocks.max(initial=0) != header.matrices - 1:
@@ -213,7 +213,7 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[Layer]:
     ids = labels + unnamed if labels else numbered(header.size, name)
     require_distinct(ids, Place(name))
     return [
-        Layer(
+        RawTies(
             place[rows],
             "list",
             *couples_of(ids, sources[rows], targets[rows]),

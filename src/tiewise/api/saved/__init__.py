@@ -1,0 +1,1 @@
+"""Saved fits: the archive, and the migration of earlier formats."""

@@ -1,0 +1,73 @@
+"""The part of a wave on which data and simulations are compared."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from tiewise.arrays import Bools
+from tiewise.checks.gof.counting import Graphs
+from tiewise.network import Couples, Network
+
+_ALL_SOURCES_UP_TO = 2500
+_FEWEST_SOURCES = 64
+
+
+class ComparedPart:
+    """The actors who take part in one wave of one relation, and what is known of their couples."""
+
+    def __init__(self, network: Network, wave: int, relation: int, actors: Bools) -> None:
+        self.network, self.wave, self.relation, self.actors = network, wave, relation, actors
+        self.directed = network.directed
+        members = np.bincount(network.group[actors], minlength=len(network.group))
+        self.group_size = np.where(actors, members[network.group], 0)
+
+    def inside(self, couples: Couples) -> Couples:
+        """Those between actors who take part, within one group."""
+        source, target, group = couples.source, couples.target, self.network.group
+        return couples[self.actors[source] & self.actors[target] & (group[source] == group[target])]
+
+    def graphs(self, networks: Sequence[Network], lag: int = 0) -> Graphs:
+        """The ties of the data, or of draws from their model."""
+        ties = [self.inside(network.tie_couples(self.wave - lag, self.relation)) for network in networks]
+        return Graphs(ties, len(self.actors), self.directed)
+
+    def unknown(self, wave: int) -> Couples:
+        """The couples that were not observed at a wave, or not left to chance."""
+        unobserved = self.network.unobserved_couples(wave, self.relation)
+        return self.inside(unobserved | self.network.structural_couples(wave, self.relation))
+
+    @cached_property
+    def size(self) -> int:
+        """The number of ordered pairs within groups."""
+        return int((self.group_size[self.actors] - 1).sum())
+
+    @cached_property
+    def known_degrees(self) -> tuple[Bools, Bools]:
+        """Who has an observed couple to send a tie on, and to receive one: silent is not friendless."""
+        unknown = self.unknown(self.wave)
+        sent, received = (
+            np.bincount(end, minlength=len(self.actors)) for end in (unknown.source, unknown.target)
+        )
+        if not self.directed:
+            sent = received = sent + received
+        return sent < self.group_size - 1, received < self.group_size - 1
+
+    @cached_property
+    def sampled(self) -> bool:
+        return bool(self.actors.sum() > _ALL_SOURCES_UP_TO)
+
+    @cached_property
+    def sources(self) -> Bools:
+        """Where distances are measured from: the same actors in the data and in every draw."""
+        if not self.sampled:
+            return self.actors
+        actors = np.flatnonzero(self.actors)
+        number = max(_ALL_SOURCES_UP_TO**2 // len(actors), _FEWEST_SOURCES)
+        chosen = np.random.default_rng(0).choice(actors, number, replace=False)
+        return np.bincount(chosen, minlength=len(self.actors)) > 0
+
+    @cached_property
+    def unknown_dyads(self) -> Couples:
+        """Those with an unknown couple at this wave or the one before."""
+        return (self.unknown(self.wave) | self.unknown(self.wave - 1)).ascending().distinct()

@@ -1,0 +1,210 @@
+"""Goodness of fit: the data beside networks simulated from the fit."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, islice
+from typing import Protocol, runtime_checkable
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Array, Floats
+from tiewise.checks.compared_part import ComparedPart
+from tiewise.checks.gof import mahalanobis as overall
+from tiewise.checks.gof.statistics import GofStatistic, families
+from tiewise.checks.results import POOLED, Comparison, GoodnessOfFit
+from tiewise.errors import TiewiseError, listing, suggestion
+from tiewise.model.estimate import Estimate
+from tiewise.model.protocol import Model
+from tiewise.network import Network
+from tiewise.options import check_count, check_level
+from tiewise.running import Run, chosen_seed
+
+FEWEST_SIMULATIONS = 20
+_SIGNIFICANCE = 0.05
+_NEAR = 5
+"""In standard deviations. Pseudolikelihood often misses the model's statistics by a few."""
+_SPACING, _EFFECTIVE = 1 / 12, 25 / 3
+"""Draws may lie close together, since the tests take out the model's statistics, which change most slowly."""
+_REFITTED = (
+    "Simulations at the pseudolikelihood's estimates do not reproduce the model's own statistics, so report "
+    "a fit by likelihood. The other families test the terms, with simulations from such a fit."
+)
+_BATCH = 30_000
+"""About how many actors and ties to count at once."""
+
+
+@dataclass(frozen=True)
+class _Counts:
+    """One family in the data and the draws, before it is tested."""
+
+    family: str
+    title: str
+    unit: str
+    relation: str
+    labels: tuple[str, ...]
+    values: Floats
+    """Waves, by the data and then the draws, by labels."""
+    ordered: bool = False
+
+
+@runtime_checkable
+class _Refittable(Protocol):
+    def by_likelihood(self, estimate: Estimate, seed: int) -> tuple[Model, Estimate]:
+        """The same terms, fitted so that their simulations reproduce their statistics."""
+
+
+def goodness_of_fit(
+    model: Model,
+    estimate: Estimate,
+    *,
+    n: int = 100,
+    statistics: Sequence[str] | None = None,
+    formula: str | None = None,
+    level: float = 0.95,
+    seed: int | None = None,
+    spacing: float = _SPACING,
+) -> GoodnessOfFit:
+    """Compare the data with networks simulated from a fit, `spacing` times as far apart as usual."""
+    check_count("n", n, FEWEST_SIMULATIONS)
+    check_level(level)
+    seed = chosen_seed(seed)
+    compare = partial(_compared, n=n, statistics=statistics, formula=formula, level=level, seed=seed)
+    result, reproduced = compare(model, estimate, spacing)
+    if reproduced or not isinstance(model, _Refittable) or estimate.method != "mple":
+        return result
+    # Networks with other numbers of ties and triangles than the data misfit in every family, even if the
+    # terms are right. Where there is no likelihood fit, the misfit is the terms' own.
+    with suppress(TiewiseError):
+        matched = compare(*model.by_likelihood(estimate, seed), spacing)[0]
+        pairs = zip(result.comparisons, matched.comparisons, strict=True)
+        comparisons = tuple(own if own.family == "model" else other for own, other in pairs)
+        return replace(matched, comparisons=comparisons, notes=(_REFITTED, *matched.notes))
+    return result
+
+
+def _compared(
+    model: Model,
+    estimate: Estimate,
+    spacing: float,
+    *,
+    n: int,
+    statistics: Sequence[str] | None,
+    formula: str | None,
+    level: float,
+    seed: int,
+) -> tuple[GoodnessOfFit, bool]:
+    """With whether the simulations reproduce the model's own statistics."""
+    network = model.network
+    suited = families(network.directed, model.temporal)
+    wanted = _wanted(statistics, [*suited, "model"], formula)
+    counters: dict[str, Callable[[Network], pd.DataFrame]] = {"model": model.statistics}
+    if formula is not None:
+        from tiewise.model.counting import statistics_of
+
+        counters["formula"] = statistics_of(model, formula)
+    frames = [
+        ComparedPart(network, wave, relation, model.modelled_actors(wave))
+        for relation in model.modelled_relations
+        for wave in model.modelled_waves
+    ]
+    chosen = {name: family for name, family in suited.items() if name in wanted}
+    rows: dict[tuple[int, str], dict[int, list[Array]]] = defaultdict(lambda: defaultdict(list))
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
+    at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
+    with Run("Goodness of fit", n_jobs=1) as run:
+        while batch := list(islice(networks, at_once)):
+            for frame in frames:
+                graphs = frame.graphs(batch)
+                for name, family in chosen.items():
+                    rows[frame.relation, name][frame.wave].append(family.count(frame, graphs))
+            for name, counter in counters.items():
+                tables[name] += map(counter, batch)
+            run.report(len(tables["model"]) / n)
+        counts = [
+            _stacked(name, chosen[name], network.relation_names[relation], list(found.values()))
+            for (relation, name), found in rows.items()
+        ]
+        terms = {name: _terms(name, found) for name, found in tables.items()}
+        counts += [found for name, found in terms.items() if name in wanted and found.labels]
+        waves = [network.wave_names[wave] for wave in model.modelled_waves]
+        comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), waves, level)
+    notes = _notes(frames, "distance" in wanted, reproduced)
+    return GoodnessOfFit(comparisons, n, seed, notes), reproduced
+
+
+def _wanted(statistics: Sequence[str] | None, suited: list[str], formula: str | None) -> set[str]:
+    names = suited if statistics is None else [statistics] if isinstance(statistics, str) else statistics
+    wanted = set() if formula is None else {"formula"}
+    for name in names:
+        if name == "degree" and "outdegree" in suited:
+            wanted |= {"outdegree", "indegree"}
+        elif name in suited:
+            wanted.add(name)
+        else:
+            raise TiewiseError(
+                f"This model has no family of statistics {name!r}.{suggestion(str(name), suited)} "
+                f"It has {listing(suited)}. Give model terms with formula=."
+            )
+    if not wanted:
+        raise TiewiseError(f"There is nothing to compare. Name some of {listing(suited)}, or give formula=.")
+    return wanted
+
+
+def _stacked(name: str, family: GofStatistic, relation: str, waves: list[list[Array]]) -> _Counts:
+    """Each wave has its counts in batches, each as wide as it needed."""
+    width = max(batch.shape[1] for batches in waves for batch in batches)
+    padded = [
+        [np.pad(batch, [(0, 0), (0, width - batch.shape[1])]) for batch in batches] for batches in waves
+    ]
+    values = np.array([np.concatenate(batches) for batches in padded], float)
+    labels = family.labels or tuple(map(str, range(width)))
+    if family.zero_means:
+        values, labels = np.roll(values, -1, axis=2), (*labels[1:], family.zero_means)
+    return _Counts(name, family.title, family.unit, relation, labels, values, ordered=not family.labels)
+
+
+def _terms(name: str, tables: list[pd.DataFrame]) -> _Counts:
+    title = "Model statistics" if name == "model" else "Further statistics"
+    values = np.stack([table.to_numpy(float) for table in tables], axis=1)
+    return _Counts(name, title, "value", "", tuple(tables[0].columns), values)
+
+
+def _tested(
+    counts: list[_Counts], own: Floats, waves: list[int | str], level: float
+) -> tuple[tuple[Comparison, ...], bool]:
+    """The comparisons, and whether the draws reproduce `own`, the model's statistics over all waves."""
+    plain = overall.constant(len(own))
+    miss, chance = overall.overall_test(own, plain, ordered=False)
+    # Allowing for statistics that the draws miss by far would explain the misfit away.
+    near = chance > _SIGNIFICANCE or miss < own.shape[1] + _NEAR**2
+    fitted = overall.matched(own) if near else plain
+    comparisons = []
+    for each in counts:
+        parts = list(zip(waves, each.values, strict=True))
+        if len(waves) > 1:
+            parts.insert(0, (POOLED, each.values.sum(axis=0)))
+        for position, (wave, values) in enumerate(parts):
+            basis = plain if each.family == "model" and position == 0 else fitted
+            distance, p_value = overall.overall_test(values, basis, ordered=each.ordered)
+            place = (each.family, each.title, each.unit, wave, each.relation, each.labels)
+            comparisons.append(Comparison(*place, values[0], values[1:], distance, p_value, level))
+    return tuple(comparisons), chance > _SIGNIFICANCE
+
+
+def _notes(frames: list[ComparedPart], distances: bool, reproduced: bool) -> tuple[str, ...]:
+    notes = []
+    if not reproduced:
+        notes.append(
+            "The simulations do not reproduce the model's own statistics, so the other families may "
+            "misfit for that reason alone. After pseudolikelihood, fit by likelihood, tapered if need be."
+        )
+    if any(len(frame.network.unobserved_couples(frame.wave, frame.relation)) for frame in frames):
+        notes.append("Couples that were not observed are left out of the data and the simulations alike.")
+    if distances and any(frame.sampled for frame in frames):
+        notes.append("Distances are counted from a sample of the actors, the same in every network.")
+    return tuple(notes)

@@ -1,0 +1,1 @@
+"""Predicted ties, forecasts and their scores."""

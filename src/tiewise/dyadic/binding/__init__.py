@@ -1,0 +1,1 @@
+"""From formulas and data to the arrays of a likelihood."""

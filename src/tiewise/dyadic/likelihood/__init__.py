@@ -1,0 +1,1 @@
+"""The likelihood of independent dyads, with its derivatives."""

@@ -1,0 +1,1 @@
+"""Maximum likelihood: with fixed effects, or by Laplace's approximation."""

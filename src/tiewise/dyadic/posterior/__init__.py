@@ -1,0 +1,1 @@
+"""Priors, the posterior sampler and cross-validation."""

@@ -1,0 +1,111 @@
+"""Run chains until the posterior is known well enough, and summarise it."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from tiewise.arrays import Array, Floats
+from tiewise.dyadic.binding.coefficients import Coefficients
+from tiewise.dyadic.posterior.chains import Sampler
+from tiewise.dyadic.posterior.log_density import SLOPE, covariance_of
+from tiewise.errors import ConvergenceError, listing
+from tiewise.model.diagnostics import effective_size, r_hat
+from tiewise.model.estimate import Estimate
+from tiewise.running import OutOfTime
+
+MOST_R_HAT = 1.01
+_FEWEST_DRAWS = 20
+_ITERATIONS_PER_EFFECTIVE_DRAW = 400
+"""Where the chains give up."""
+_KEPT_PER_EFFECTIVE_DRAW = 8
+_KEPT_EFFECTS = 20_000_000
+
+
+class _Kept:
+    """Evenly spaced draws. Past `most` per chain every other one is dropped, so memory is bounded."""
+
+    def __init__(self, most: int) -> None:
+        self.most, self.stride, self.seen = max(most, 2 * _FEWEST_DRAWS), 1, 0
+        self._pieces: list[Array] = []
+
+    def add(self, draws: Array) -> None:
+        self._pieces.append(draws[:, -self.seen % self.stride :: self.stride].copy())
+        self.seen += draws.shape[1]
+        while self.seen > self.most * self.stride:
+            self._pieces, self.stride = [self.draws[:, ::2].copy()], 2 * self.stride
+
+    @property
+    def draws(self) -> Array:
+        return np.concatenate(self._pieces, axis=1)
+
+
+def _reported(coefficients: Coefficients, states: Floats) -> Floats:
+    return coefficients.reported(states, covariance_of(states[..., -SLOPE - 1 :]))
+
+
+def _shortfall(draws: Floats, ess: int) -> Floats:
+    """By parameter, the factor by which the chains seem too short."""
+    by_size = ess / np.maximum(effective_size(draws), 1)
+    return np.asarray(np.maximum(by_size, (r_hat(draws) - 1) / (MOST_R_HAT - 1)))
+
+
+def _sample(
+    sampler: Sampler, coefficients: Coefficients, ess: int, reported: _Kept, parameters: _Kept
+) -> None:
+    chains = len(sampler.states)
+    wanted = max(math.ceil(1.5 * ess / chains), _FEWEST_DRAWS)
+    most = _ITERATIONS_PER_EFFECTIVE_DRAW * max(ess // chains, 100)
+    while reported.seen < wanted:
+        states = sampler.draw(min(sampler.piece, wanted - reported.seen))
+        reported.add(_reported(coefficients, states))
+        parameters.add(states[..., : sampler.design.size].astype(np.float32))
+        sampler.run.report(reported.seen / wanted, "sampling")
+        if reported.seen == wanted and (shortfall := _shortfall(reported.draws, ess).max()) >= 1:
+            wanted = min(math.ceil(wanted * min(1.1 * shortfall, 2)), most)
+
+
+def fit_posterior(
+    sampler: Sampler, coefficients: Coefficients, start: Mapping[str, float], ess: int
+) -> Estimate:
+    """Sample until every reported parameter has an effective size of `ess` and R-hat under 1.01."""
+    chains = len(sampler.states)
+    reported = _Kept(max(_KEPT_PER_EFFECTIVE_DRAW * ess, 4000) // chains)
+    parameters = _Kept(min(reported.most, _KEPT_EFFECTS // (chains * sampler.design.size)))
+    advice = "Try a simpler model, or narrower priors."
+    try:
+        sampler.warm_up(*coefficients.starting(start))
+        _sample(sampler, coefficients, ess, reported, parameters)
+    except OutOfTime:
+        advice = "max_time ran out: allow more."
+        if reported.seen < _FEWEST_DRAWS:
+            reached = _reported(coefficients, sampler.states).mean(axis=0)
+            raise ConvergenceError(
+                'max_time ran out before the chains gave any draws. Allow more, or use method="laplace".',
+                dict(zip(coefficients.all_names, reached.tolist(), strict=True)),
+            ) from None
+    draws = reported.draws
+    pooled, sizes = draws.reshape(-1, draws.shape[2]), effective_size(draws)
+    short = [
+        name
+        for name, factor in zip(coefficients.all_names, _shortfall(draws, ess), strict=True)
+        if factor >= 1
+    ]
+    warning = (
+        f"The chains did not converge: {listing(short)} did not reach an effective size of {ess:,} with "
+        f"R-hat under {MOST_R_HAT} (worst {sizes.min():,.0f} and {r_hat(draws).max():.3f}). {advice}"
+    )
+    return Estimate(
+        names=coefficients.all_names,
+        labels=coefficients.all_labels,
+        values=pooled.mean(axis=0),
+        covariance=np.cov(pooled.T),
+        mc_error=pooled.std(axis=0, ddof=1) / np.sqrt(np.maximum(sizes, 1)),
+        method="mcmc",
+        description=f"posterior means and SDs of {len(pooled):,} draws in {chains} chain"
+        + "s" * (chains > 1),
+        not_log_odds=coefficients.variance_names,
+        draws=draws,
+        notes=(warning,) if short else (),
+        arrays={"parameters": parameters.draws, "stride": np.array([parameters.stride // reported.stride])},
+    )

@@ -1,0 +1,1 @@
+"""What follows a fit: probabilities, marginal effects, simulations and forecasts."""

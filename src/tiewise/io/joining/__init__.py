@@ -1,0 +1,1 @@
+"""Joining ties, rosters and attributes into one Network."""

@@ -1,0 +1,214 @@
+"""From what the readers found to a Network: the checks that every format shares."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from tiewise.arrays import Bools
+from tiewise.errors import DataError, listing
+from tiewise.io.grid import Grid
+from tiewise.io.joining import direction, presence
+from tiewise.io.joining.attributes import attributes_of, nodes_within, read_nodes
+from tiewise.io.joining.presence import ActorList
+from tiewise.io.joining.roster import Roster, ids_in, names_in, waves_in
+from tiewise.io.joining.rows import Rows
+from tiewise.io.numbers import FIXED, IMPOSSIBLE, UNOBSERVED
+from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
+from tiewise.network import Network, TieTable
+from tiewise.network.description import counted
+from tiewise.network.limits import require_within
+from tiewise.network.measures import separates
+from tiewise.network.names import find
+
+
+@dataclass
+class Findings:
+    """Everything that was read, still by name."""
+
+    ties: list[RawTies]
+    listed: bool = False
+    """Whether the user put the waves in order."""
+    nodes: Grid | None = None
+    absent: list[ActorList] | None = None
+    missing: Sequence[RawTies | ActorList] = ()
+    impossible: list[RawTies] = field(default_factory=list)
+    fixed: list[RawTies] = field(default_factory=list)
+    covariates: dict[str, list[RawTies]] = field(default_factory=dict)
+    relations: Sequence[str] = ()
+    notes: list[str] = field(default_factory=list)
+
+
+def assemble(found: Findings, options: Options) -> Network:
+    notes = [*found.notes, *(note for layer in found.ties for note in layer.notes)]
+    network, roster = _without_ties(found, options, notes)
+    rows = Rows.of(found.ties, roster, options).spread()
+    loops = rows.table.source == rows.table.target
+    if dropped := int((loops & np.isfinite(rows.table.value) & (rows.table.value != 0)).sum()):
+        notes.append(f"Dropped {counted(dropped, 'self-tie')}.")
+    rows = rows[~loops] if loops.any() else rows
+    listed = direction.oriented(rows, network.directed)
+    rows = listed.distinct()
+    repeats = len(listed.table) - len(rows.table)
+    del listed
+    if repeats and any(layer.shape != "matrix" for layer in found.ties):
+        which = "" if network.directed else ", in either direction"
+        notes.append(f"Dropped {counted(repeats, 'repeated row')}{which}.")
+    network = _with_states(network, found, rows, options)
+    values = np.where(rows.table.value == FIXED, 1.0, rows.table.value)
+    rows = replace(rows, table=replace(rows.table, value=values))
+    ties = rows[np.isfinite(values) & (values != 0)]
+    _check_ties(ties, network)
+    network = replace(
+        network,
+        tie_table=ties.table,
+        missing=network.missing[~network.missing.among(ties.table)],
+        covariates={
+            name: _covariate(layers, roster, network, options) for name, layers in found.covariates.items()
+        },
+    )
+    if options.directed is None:
+        network = replace(
+            network, direction_doubt=direction.direction_doubt(found.ties, ties.table, network.missing)
+        )
+    for name, attribute in network.attributes.items():
+        if options.groups is None and name.casefold() == "group" and separates(network, attribute):
+            network = replace(network, group_doubt=name)
+    return replace(network, notes=tuple(dict.fromkeys(notes)))
+
+
+def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[Network, Roster]:
+    layers = found.ties
+    tables = []
+    if found.nodes is None:
+        ids = ids_in(layers)
+        if any(layer.actors is None for layer in layers):
+            notes.append(
+                "The actors came from the ties, so any without a tie are left out; list all in nodes=."
+            )
+    else:
+        tables.append(read_nodes(found.nodes, layers, options))
+        ids = tables[-1].actors
+    if not ids:
+        raise DataError(f"{layers[0].place.name} has no actors. List them in nodes=.")
+    require_within("actors", len(ids), layers[0].place.name)
+    waves = waves_in(layers, options, found.listed)
+    relations = found.relations or names_in(layers, "relation") or ["tie"]
+    roster = Roster(ids, waves, tuple(relations), all(layer.positional for layer in layers))
+    if (
+        roster.unlabelled
+        and found.nodes is not None
+        and not roster.index.keys() >= set(layers[0].actors or ())
+    ):
+        notes.append("The matrix has no labels, so its rows were taken in the order of the table of actors.")
+    for layer in layers:
+        if layer.mentioned is not None:
+            roster.actors(*layer.mentioned)
+    panel = bool(options.wave_order) or any(layer.wave is not None for layer in layers)
+    tables = [nodes for layer in layers for nodes in nodes_within(layer, roster)] + tables
+    attributes = attributes_of(tables, roster, panel, options)
+    nothing, column = TieTable.joined([]), presence.group_column(options.groups, attributes)
+    network = Network(
+        tuple(ids),
+        waves,
+        roster.relations,
+        direction.is_directed(layers, options.directed),
+        *(nothing, nothing, nothing),
+        presence.absences(layers, found.absent, roster, found.nodes is not None),
+        *presence.groups_of(column, attributes, ids),
+        attributes,
+        group_column=column,
+    )
+    return network, roster
+
+
+def _with_states(network: Network, found: Findings, rows: Rows, options: Options) -> Network:
+    """With the couples that are unobserved, impossible or fixed, listed apart or coded among the ties."""
+    roster, values = rows.roster, rows.table.value
+    ties = rows[np.isfinite(values) & (values != 0)] if found.missing else None
+
+    def listed(layers: Sequence[RawTies]) -> TieTable:
+        table = Rows.of(layers, roster, replace(options, codes={})).spread().table
+        return table[np.nan_to_num(table.value) != 0]
+
+    def settled(*tables: TieTable) -> TieTable:
+        table = TieTable.joined(list(tables))
+        table = table[(table.source != table.target) & network.allows(table)]
+        table = (table if network.directed else table.ascending()).distinct()
+        return replace(table, value=np.ones(len(table)))
+
+    coded = rows.table[values == IMPOSSIBLE]
+    network = replace(network, absent=network.absent | _cut_off(coded, network))
+    impossible = settled(coded, listed(found.impossible))
+    fixed = settled(rows.table[values == FIXED], listed(found.fixed))
+    actors = [part.positions(roster) for part in found.missing if isinstance(part, ActorList)]
+    silent = TieTable.joined([*actors, *presence.unanswered(found.ties, roster)])
+    silent = replace(rows, table=silent, origin=np.arange(len(silent))).spread().table
+    unanswered = settled(presence.couples_from(silent[~network.absent[silent.wave, silent.source]], network))
+    couples = settled(listed([part for part in found.missing if isinstance(part, RawTies)]))
+    if ties is not None:
+        # An undirected tie may have been reported by its other end.
+        claimed = TieTable.joined([couples, unanswered]) if network.directed else couples
+        ties.refuse(
+            ties.table.among(claimed) & ~ties.table.among(fixed),
+            "is a tie, but is also listed as missing. Remove one of the two.",
+        )
+    missing = settled(rows.table[np.isnan(values)], couples, unanswered)
+    return replace(network, missing=missing[~missing.among(impossible)], impossible=impossible, fixed=fixed)
+
+
+def _cut_off(impossible: TieTable, network: Network) -> Bools:
+    """SIENA marks an absent actor by structural zeros throughout the actor's row and column."""
+    waves, actors = network.absent.shape
+    ends = np.concatenate(
+        [impossible.wave * actors + impossible.source, impossible.wave * actors + impossible.target]
+    )
+    everything = (actors - 1) * len(network.relation_names) * (2 if network.directed else 1)
+    cut, counts = np.unique(ends, return_counts=True)
+    absent = np.zeros((waves, actors), bool)
+    absent.flat[cut[counts == everything]] = True
+    return absent
+
+
+def _check_ties(ties: Rows, network: Network) -> None:
+    table = ties.table
+    away = network.absent[table.wave, table.source] | network.absent[table.wave, table.target]
+    ties.refuse(away, "is a tie, but one of the two is listed as absent. Remove the tie or the absence.")
+    crossing = network.group[table.source] != network.group[table.target]
+    ties.refuse(
+        crossing, "is a tie between two groups. Remove it, or read without groups= and use nodematch."
+    )
+    ties.refuse(
+        table.among(network.impossible), "is a tie, but is also listed as impossible. Remove one of the two."
+    )
+    if len(lacking := network.fixed[~network.fixed.among(table)]):
+        source, target = network.ids[lacking.source[0]], network.ids[lacking.target[0]]
+        raise DataError(
+            f"{source!r} to {target!r} is listed as fixed, but is no tie at wave "
+            f"{network.wave_names[lacking.wave[0]]}. Add the tie, or give the fixed ties a column `wave`."
+        )
+
+
+def _covariate(layers: list[RawTies], roster: Roster, network: Network, options: Options) -> TieTable:
+    for layer in layers:
+        whole = layer.shape == "matrix" and not layer.positional and layer.wave is None and not layer.nth
+        if whole and (lacking := roster.index.keys() - set(layer.answered or layer.actors or ())):
+            raise DataError(
+                f"{layer.place.name} has no row for {listing(map(repr, sorted(lacking)))}. "
+                "Add a row and a column for each actor."
+            )
+    given = {
+        find(layer.wave.texts[0], roster.waves)
+        for layer in layers
+        if layer.wave is not None and layer.shape == "matrix"
+    }
+    # A temporal model never needs the first wave's.
+    if given and (skipped := [wave for k, wave in enumerate(roster.waves) if k and k not in given]):
+        raise DataError(
+            f"{layers[0].place.name} has no matrix for wave {listing(skipped)}. Give one per wave."
+        )
+    holed = [replace(layer, blank=UNOBSERVED, relation=None) for layer in layers]
+    rows = Rows.of(holed, roster, replace(options, codes={}))
+    rows = direction.oriented(rows[rows.table.source != rows.table.target], network.directed).distinct()
+    return rows.table[rows.table.value != 0]

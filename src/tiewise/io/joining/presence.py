@@ -1,0 +1,156 @@
+"""Who belonged to which group, who was there, and who did not answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tiewise.arrays import Bools, Ints
+from tiewise.errors import DataError, listing, suggestion
+from tiewise.io.grid import Column, Place
+from tiewise.io.headers import columns_named
+from tiewise.io.joining.roster import Roster, other_spellings
+from tiewise.io.raw_ties import RawTies
+from tiewise.network import Attribute, Network, TieTable
+from tiewise.network.limits import require_within
+from tiewise.network.names import reading_order
+from tiewise.network.parts import EVERY
+
+_TELLING_TIES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class ActorList:
+    """Actors, each at one wave or at all."""
+
+    place: Place
+    ids: Column
+    wave: Column | None = None
+    relation: Column | None = None
+
+    def positions(self, roster: Roster) -> TieTable:
+        """As rows whose source and target are the actor."""
+        actors, size = roster.actors(self.ids, self.place), len(self.ids)
+        waves = roster.at_waves(self.wave, self.place, size)
+        return TieTable(
+            actors, actors, waves, roster.at_relations(self.relation, self.place, size), np.ones(size)
+        )
+
+
+def group_column(name: object, attributes: Mapping[str, Attribute]) -> str:
+    if name is None or name is False:
+        return ""
+    name = "group" if name is True else str(name)
+    if not (found := columns_named(list(attributes), name)):
+        known = listing(attributes, 20) or "none; give a table of actors with nodes="
+        raise DataError(
+            f"groups names no attribute: {name!r}.{suggestion(name, attributes)} The data have {known}."
+        )
+    return list(attributes)[found[0]]
+
+
+def groups_of(name: str, attributes: Mapping[str, Attribute], ids: list[str]) -> tuple[Ints, tuple[str, ...]]:
+    if not name:
+        return np.zeros(len(ids), np.int64), ()
+    attribute = attributes[name]
+    if attribute.changes:
+        raise DataError(f"The groups in {name!r} change between waves. Give each actor one group.")
+    cells = Column.of(attribute.at(0))
+    if "" in cells.texts:
+        lacking = listing(ids[k] for k in np.flatnonzero(cells.holds("")))
+        raise DataError(f"The group in {name!r} is blank for {lacking}. Give each actor one.")
+    if spellings := other_spellings(cells.texts):
+        raise DataError(
+            f"One group in {name!r} is spelled {listing(map(repr, spellings[0]))}. Spell it one way."
+        )
+    order = {text: k for k, text in enumerate(reading_order(cells.texts))}
+    return np.array([order[text] for text in cells.texts])[cells.codes], tuple(order)
+
+
+def _position_of(layer: RawTies, roster: Roster) -> tuple[int, int]:
+    """The wave and relation of a layer that has one of each."""
+    found = [
+        0
+        if column is None
+        else int(locate(Column.constant(column.texts[0], 1), Place(layer.place.name), 1)[0])
+        for column, locate in ((layer.wave, roster.at_waves), (layer.relation, roster.at_relations))
+    ]
+    return found[0], found[1]
+
+
+def absences(
+    layers: Sequence[RawTies], lists: Sequence[ActorList] | None, roster: Roster, given: bool
+) -> Bools:
+    """Waves by actors: those listed as absent, and those whom a wave's matrices or graphs leave out.
+
+    `given` says that the roster came from a table of actors.
+    """
+    require_within("actors times waves", len(roster.waves) * len(roster.ids), layers[0].place.name)
+    absent, declared = np.zeros((2, len(roster.waves), len(roster.ids)), bool)
+    for rows in (actors.positions(roster) for actors in lists or ()):
+        absent[rows.wave[rows.wave != EVERY], rows.source[rows.wave != EVERY]] = True
+        absent[:, rows.source[rows.wave == EVERY]] = True
+    graphs = [layer for layer in layers if layer.shape == "graph"]
+    # A graph that was built from its ties lacks the friendless, as well as the absent.
+    complete = any(len(g.actors or ()) > len(np.union1d(g.source.codes, g.target.codes)) for g in graphs)
+    for layer in layers:
+        trusted = layer.shape == "graph" and (complete or (lists is None and not given))
+        if (layer.shape == "matrix" or trusted) and (layer.wave is None or len(layer.wave.texts) == 1):
+            declared[_position_of(layer, roster)[0], roster.declared(layer)] = True
+    left_out = declared.any(axis=1, keepdims=True) & ~declared
+    _require_shared_actors(declared, layers, roster)
+    if graphs and not complete and left_out.any():
+        wave, actor = np.argwhere(left_out)[0]
+        raise DataError(
+            f"The graph of wave {roster.waves[wave]} lacks {roster.ids[actor]!r}, who may have been absent "
+            "or had "
+            "no ties. List who was absent in absent=, or give absent=[] if nobody was."
+        )
+    return np.asarray(absent | left_out)
+
+
+def _require_shared_actors(declared: Bools, layers: Sequence[RawTies], roster: Roster) -> None:
+    """`declared` is waves by actors. A file of a few ties may well miss those of the next by chance."""
+    seen = declared.copy()
+    for layer in layers:
+        one_wave = layer.wave is not None and len(layer.wave.texts) == 1
+        if layer.shape == "list" and one_wave and len(layer) >= _TELLING_TIES:
+            seen[_position_of(layer, roster)[0], np.append(*roster.layer_positions(layer))] = True
+    others = seen.any(axis=1, keepdims=True) & ~seen
+    for wave in np.flatnonzero((others[1:] | others[:-1]).all(axis=1)):
+        first, second = ([roster.ids[k] for k in np.flatnonzero(row)] for row in seen[wave : wave + 2])
+        if first and second:
+            raise DataError(
+                f"The waves {roster.waves[wave]} ({listing(first, 3)}) and {roster.waves[wave + 1]} "
+                f"({listing(second, 3)}) share no actor. Use the same ids in both. If they are groups, "
+                "put their ties in one table, and name each actor's group in nodes= and groups=."
+            )
+
+
+def unanswered(layers: Sequence[RawTies], roster: Roster) -> list[TieTable]:
+    """The actors whose ties a survey or a matrix does not report, as rows like an ActorList's."""
+    tables = []
+    several = len(roster.relations) > 1
+    for layer in layers:
+        answered = layer.answered
+        if answered is None and layer.shape == "matrix" and several:
+            answered = layer.actors if not layer.positional else None
+        if answered is not None:
+            silent = np.ones(len(roster.ids), bool)
+            silent[[roster.index[actor] for actor in answered if actor in roster.index]] = False
+            actors = np.flatnonzero(silent)
+            wave, relation = (np.full(len(actors), k) for k in _position_of(layer, roster))
+            tables.append(TieTable(actors, actors, wave, relation, np.ones(len(actors))))
+    return tables
+
+
+def couples_from(silent: TieTable, network: Network) -> TieTable:
+    """Every couple that starts at one of these actors and stays in the actor's group."""
+    sizes = np.bincount(network.group)
+    counts = sizes[network.group[silent.source]]
+    require_within("listed couples", int(counts.sum()), "The ties of those who did not answer")
+    rows = silent[np.repeat(np.arange(len(silent)), counts)]
+    within = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    members = np.argsort(network.group, kind="stable")
+    targets = members[(np.cumsum(sizes) - sizes)[network.group[rows.source]] + within]
+    return TieTable(rows.source, targets, rows.wave, rows.relation, rows.value)

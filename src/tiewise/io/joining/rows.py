@@ -1,0 +1,111 @@
+"""Couples on the roster that still know where they were read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiewise.arrays import Bools, Floats, Ints
+from tiewise.errors import DataError
+from tiewise.io.joining.roster import Roster
+from tiewise.io.numbers import tie_values
+from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
+from tiewise.network.limits import require_within
+from tiewise.network.names import as_text
+from tiewise.network.parts import EVERY, TieTable
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: TieTable
+    origin: Ints
+    """Each row's position among the rows of all `layers`."""
+    layers: Sequence[RawTies]
+    roster: Roster
+
+    @classmethod
+    def of(cls, layers: Sequence[RawTies], roster: Roster, options: Options) -> "Rows":
+        require_within("listed couples", sum(map(len, layers)), layers[0].place.name if layers else "")
+        table = TieTable.joined([_table(layer, roster, options) for layer in layers])
+        return cls(table, np.arange(len(table)), layers, roster)
+
+    def __getitem__(self, rows: Bools | Ints) -> "Rows":
+        return replace(self, table=self.table[rows], origin=self.origin[rows])
+
+    def layer_of(self) -> Ints:
+        return np.searchsorted(np.cumsum([len(layer) for layer in self.layers]), self.origin, side="right")
+
+    def where(self, row: int) -> str:
+        offset = int(self.origin[row])
+        for layer in self.layers:
+            if offset < len(layer):
+                break
+            offset -= len(layer)
+        return layer.place.at(offset)
+
+    def refuse(self, faulty: Bools, fault: str) -> None:
+        """Raise an error at the first faulty row, if there is one."""
+        if faulty.any():
+            rows = np.flatnonzero(faulty)
+            row = int(rows[self.origin[rows].argmin()])
+            source, target = (self.roster.ids[ends[row]] for ends in self.table.columns[:2])
+            wave = self.table.wave[row]
+            at = f" at wave {self.roster.waves[wave]}" if len(self.roster.waves) > 1 and wave != EVERY else ""
+            more = f" There are {len(rows):,} such rows." if len(rows) > 1 else ""
+            raise DataError(f"{self.where(row)}: {source!r} to {target!r}{at} {fault}{more}")
+
+    def spread(self) -> "Rows":
+        """With a row per wave and relation, in place of each row that holds for all."""
+        rows = self
+        for column, size in (("wave", len(self.roster.waves)), ("relation", len(self.roster.relations))):
+            every = getattr(rows.table, column) == EVERY
+            if every.any():
+                copies = np.where(every, size, 1)
+                require_within("listed couples", int(copies.sum()), self.layers[0].place.name)
+                rows = rows[np.repeat(np.arange(len(copies)), copies)]
+                filled = getattr(rows.table, column).copy()
+                filled[filled == EVERY] = np.tile(np.arange(size), int(every.sum()))
+                rows = replace(rows, table=replace(rows.table, **{column: filled}))
+        return rows
+
+    def distinct(self) -> "Rows":
+        """In order and without repeats, which must agree in value."""
+        keys = self.table.keys()
+        order = np.argsort(keys)
+        rows, keys = self[order], keys[order]
+        again = np.zeros(len(keys), bool)
+        again[1:] = keys[1:] == keys[:-1]
+        later = np.flatnonzero(again)
+        one, other = rows.table.value[later - 1], rows.table.value[later]
+        if (differs := (one != other) & ~(np.isnan(one) & np.isnan(other))).any():
+            row = later[differs.argmax()]
+            first, second = sorted([row - 1, row], key=rows.origin.__getitem__)
+            values = " and ".join(as_text(rows.table.value[k]) or "blank" for k in (first, second))
+            rows.refuse(
+                np.arange(len(keys)) == second,
+                f"is listed twice, with the values {values} (see {rows.where(first)}). Keep one; "
+                "if each direction "
+                "has its own value, read with directed=True and then use undirected().",
+            )
+        return rows[~again] if len(later) else rows
+
+
+def _table(layer: RawTies, roster: Roster, options: Options) -> TieTable:
+    size, place = len(layer), layer.place
+    values: Floats = np.ones(size)
+    if layer.value is not None:
+        values = tie_values(layer.value, place, layer.blank, layer.decimal_comma, options)
+    waves, relations = (
+        roster.at_waves(layer.wave, place, size),
+        roster.at_relations(layer.relation, place, size),
+    )
+    if layer.nth is not None:
+        if layer.nth[1] != len(roster.waves):
+            raise DataError(
+                f"{place.name}: the list has {layer.nth[1]} items, but the data have {len(roster.waves)} "
+                "waves. "
+                "Give one per wave, or a dict by wave."
+            )
+        waves = np.full(size, layer.nth[0])
+    return TieTable(*roster.layer_positions(layer), waves, relations, values)

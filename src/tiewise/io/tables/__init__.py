@@ -1,0 +1,1 @@
+"""Tables of ties: lists, matrices and survey exports."""

@@ -1,0 +1,69 @@
+"""Which of the three layouts a table has."""
+
+import numpy as np
+
+from tiewise.errors import DataError, listing
+from tiewise.io.grid import Grid
+from tiewise.io.headers import TITLE_ROWS, below_title, find_table, headed
+from tiewise.io.numbers import is_number
+from tiewise.io.options import Options
+from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.matrices import matrix_layer, two_mode
+from tiewise.io.tables.surveys import questions, survey
+from tiewise.io.tables.tie_lists import ROLES, headerless, tie_list
+
+
+class UnknownShape(DataError):
+    """A table that is not about couples at all."""
+
+
+def layers_of(grid: Grid, options: Options) -> list[RawTies]:
+    """Read a list of ties, a survey or a matrix. Only the ties must have the columns that the user named."""
+    main = options.part == "ties"
+    if not len(grid):
+        raise DataError(f"{grid.place.name} is empty. A table without ties still needs its header.")
+    shape = "survey" if options.nominations else options.shape
+    if shape == "survey" or (shape is None and not _lists_ties(grid, options)):
+        tops = [k for k in range(min(len(grid), TITLE_ROWS)) if questions(grid.row(k), options)]
+        if shape or (tops and find_table(grid[tops[0] : tops[0] + 1], ["id"], options)):
+            return survey(headed(grid[tops[0] :] if tops else below_title(grid)), options)
+    table = None
+    if shape == "list" or (shape is None and _lists_ties(grid, options)):
+        table = find_table(grid, ROLES[:2], options)
+    if table is not None:
+        table.require_named(ROLES if main else (), options)
+        return [tie_list(table, options)]
+    grid = below_title(grid)
+    numbered = "source" in options.columns and main
+    if shape != "list" and not numbered and (layer := matrix_layer(grid, options)) is not None:
+        return [layer]
+    if shape != "matrix" and (table := headerless(grid, options)) is not None:
+        return [tie_list(table, options)]
+    if numbered:
+        headed(grid).require_named(ROLES, options)
+    raise _unrecognised(grid)
+
+
+def _lists_ties(grid: Grid, options: Options) -> bool:
+    """A matrix of the actors a to j has `i` and `j` in its header too, but also in its first column."""
+    table = find_table(grid[:TITLE_ROWS], ROLES[:2], options)
+    if table is None:
+        return False
+    side = set(grid.texts[grid.codes[: TITLE_ROWS + grid.width, 0]])
+    return not (len(table.header) > 2 and set(table.header[1:]) <= side)
+
+
+def _unrecognised(grid: Grid) -> DataError:
+    name, inner = grid.place.name, grid.texts[np.unique(grid.codes[1:100, 1:])]
+    if "0" in inner and set(inner) <= {"", "0", "1"}:
+        return two_mode(name, "its rows and columns are not the same actors")
+    top = listing(repr(text[:40]) for text in grid.row(0))
+    sizes = f"It has {len(grid):,} rows and {grid.width:,} columns, and starts with {top}."
+    example = '{"source": 1, "target": 2, "value": 3}'
+    if grid.width > 1 and not any(map(is_number, grid.row(0))):
+        example = f'{{"source": "{grid.row(0)[0]}", "target": "{grid.row(0)[1]}"}}'
+    return UnknownShape(
+        f"{name} is not a list of ties with `source` and `target`, nor a square matrix (two-mode data cannot "
+        f"be modelled). {sizes} Name its columns, as in columns={example}, or by number if it has no header; "
+        'or a survey\'s, as in nominations="friend"; or the separator, with sep=.'
+    )

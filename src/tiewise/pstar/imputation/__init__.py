@@ -1,0 +1,1 @@
+"""Multiple imputation of blank attributes and unobserved earlier ties."""

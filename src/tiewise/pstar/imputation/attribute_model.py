@@ -1,0 +1,173 @@
+"""Which value an actor with a blank is likely to have, given the ties.
+
+Under terms such as nodematch, absdiff and nodecov, the ties make an actor's value a multinomial logit in the
+number of partners who share it, its distance from their values, and the actor's degrees. That logit is fitted
+to the actors whose value is known, with the other attributes, waves and the group as further predictors.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Array, Floats, Ints
+from tiewise.model.observed import stacked
+from tiewise.network import Couples, Network
+from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.imputation.donors import Donors, encoded, standardised
+from tiewise.pstar.logit.newton import maximise
+from tiewise.pstar.logit.outcomes import BARRED, OPEN, Outcomes
+from tiewise.running import Run
+
+_FEW_GROUPS = 4
+_MOST_CELLS = 2_000_000
+_FEWEST_ROWS = 500
+# Every coefficient has the same prior, so a factor on a predictor says how large its effect may be.
+_SLOPE, _OTHER_WAVE, _GROUP_SHARE = 0.5, 2.0, 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class AttributeWave:
+    """One wave of one attribute."""
+
+    name: str
+    row: int
+    waves: list[int]
+    """The modelled waves that read it."""
+    actors: Ints
+    factor: bool
+
+
+def _layers(network: Network, column: AttributeWave, temporal: bool) -> Iterator[tuple[Any, Any]]:
+    """Ties and unobserved couples: of the waves that read the column, of those before them, and of both."""
+    from scipy.sparse import csr_array
+
+    def matrix(waves: list[Couples]) -> Any:
+        couples, shape = stacked(waves), (len(network.ids),) * 2
+        whole = csr_array((np.ones(len(couples)), (couples.source, couples.target)), shape)
+        part = whole[column.actors][:, column.actors]
+        return part if network.directed else part + part.T
+
+    for relation in range(len(network.relation_names)):
+        ties, unobserved = (
+            [[listed(wave - lag, relation) for wave in column.waves] for lag in range(1 + temporal)]
+            for listed in (network.tie_couples, network.unobserved_couples)
+        )
+        if temporal:
+            ties.append([now & before for now, before in zip(*ties, strict=True)])
+            unobserved.append([now | before for now, before in zip(*unobserved, strict=True)])
+        yield from zip(map(matrix, ties), map(matrix, unobserved), strict=True)
+
+
+def _apart(links: Any, blank: Ints) -> list[Ints]:
+    """Sets of actors with no tie between them, who can therefore be drawn at once."""
+    links, colour = links.tocsr(), np.full(links.shape[0], -1)
+    for actor in blank:
+        taken = set(colour[links.indices[links.indptr[actor] : links.indptr[actor + 1]]].tolist())
+        colour[actor] = min(set(range(len(taken) + 1)) - taken)
+    return [np.flatnonzero(colour == k) for k in range(colour.max() + 1)]
+
+
+def _drawn_coefficients(
+    features: Floats, chosen: Ints, start: Floats, random: np.random.Generator, run: Run
+) -> Floats:
+    """By the Bayesian bootstrap. A made-up choice for and against each predictor keeps them finite."""
+    rows, size, width = features.shape
+    changes = features - features[np.arange(rows), chosen, None]
+    changes = changes[np.arange(size) != chosen[:, None]].reshape(rows, size - 1, width)
+    prior = np.zeros((2 * width, size - 1, width))
+    prior[:, 0] = np.vstack([np.eye(width), -np.eye(width)])
+    status = np.full((rows + 2 * width, size - 1), OPEN)
+    status[rows:, 1:] = BARRED
+    # The prior's weights stay clear of 0, or it would now and then be no prior at all.
+    weight = np.append(random.exponential(size=rows), random.gamma(2, 0.5, 2 * width))
+    table = Outcomes(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
+    free = Parameters(start, np.ones(width, bool), np.eye(width), np.zeros(width), np.zeros((width, 0)))
+    return maximise(table, free, run)[0]
+
+
+class AttributeImputer:
+    """The blanks of one column, whose actors are numbered from 0. `values` hold the draws, by attribute."""
+
+    def __init__(
+        self, network: Network, column: AttributeWave, temporal: bool, values: Mapping[str, Array]
+    ) -> None:
+        self.column, self.values, self.own = column, values, values[column.name][column.row]
+        blank = network.attributes[column.name].blank(column.row)[column.actors]
+        self.known = np.flatnonzero(~blank)
+        self.donors = Donors.of(self.own[column.actors[self.known]], column.factor)
+        self.group = pd.factorize(network.group[column.actors])[0]
+        couples = (np.bincount(self.group)[self.group] - 1) * len(column.waves)
+        self.links, self.unseen, rates = [], [], []
+        for ties, unobserved in _layers(network, column, temporal):
+            links, unknown = ((part + part.T) / (2 - network.directed) for part in (ties, unobserved))
+            # Unobserved couples count at the mean rate, or those who did not answer would look unusual.
+            unseen = unknown.sum(axis=1) * ties.sum() / max(couples.sum() - unobserved.sum(), 1)
+            # Taking off the mean degree keeps the intercepts small.
+            self.unseen.append(unseen - np.mean(unseen + links.sum(axis=1)))
+            self.links.append(links)
+            for axis in range(1 + network.directed):
+                seen = couples - unobserved.sum(axis=axis)
+                rates.append(ties.sum(axis=axis) / np.where(seen > 0, seen, np.nan))
+        self.rates = standardised(np.column_stack(rates))
+        self.rounds = _apart(sum(self.links), np.flatnonzero(blank))
+        self.coefficients: Floats = np.zeros(0)
+
+    def _predictors(self, columns: list[AttributeWave]) -> Floats:
+        """By actor: degrees, the other attributes as they now stand, and the group if there are few."""
+        column, parts = self.column, [self.rates]
+        for other in columns:
+            if other.name != column.name and {*other.waves} & {*column.waves}:
+                scores = encoded(self.values[other.name][other.row, other.actors], other.factor)
+                parts.append(
+                    pd.DataFrame(scores, other.actors).reindex(column.actors, fill_value=0).to_numpy()
+                )
+        if self.group.max() < _FEW_GROUPS:
+            parts.append(encoded(self.group, True))
+        return np.hstack(parts)
+
+    def _company(self, actors: Ints) -> Iterator[Floats]:
+        """Actors by bins: the values of their partners, of the rest of their group, and their own nearby."""
+        column, table = self.column, self.values[self.column.name]
+        marks = self.donors.marks(self.own[column.actors])
+        for links, unseen in zip(self.links, self.unseen, strict=True):
+            yield links[actors] @ marks + np.outer(unseen[actors], marks.mean(axis=0))
+        if self.group.max() >= _FEW_GROUPS:
+            rest = (
+                pd.DataFrame(marks).groupby(self.group).sum().to_numpy()[self.group[actors]] - marks[actors]
+            )
+            yield _GROUP_SHARE * rest / np.maximum(rest.sum(axis=1, keepdims=True), 1)
+        for row in (column.row - 1, column.row + 1):
+            if 0 <= row < len(table):
+                yield _OTHER_WAVE * self.donors.marks(table[row, column.actors[actors]])
+
+    def _features(self, actors: Ints, predictors: Floats) -> Floats:
+        """Actors by bins by coefficients."""
+        donors = self.donors
+        sloped = np.einsum("ap,bs->abps", _SLOPE * predictors[actors], donors.slopes)
+        return np.dstack(
+            [
+                np.broadcast_to(donors.intercepts, (len(actors), *donors.intercepts.shape)),
+                sloped.reshape(len(actors), len(donors), -1),
+                *(counts @ likeness for counts in self._company(actors) for likeness in donors.likeness),
+            ]
+        )
+
+    def redraw(self, columns: list[AttributeWave], random: np.random.Generator, run: Run) -> None:
+        """Draw the logit's coefficients, then each blank given all other values."""
+        if len(self.donors) == 1:
+            return
+        actors, predictors = self.column.actors, self._predictors(columns)
+        _, size, width = self._features(self.known[:1], predictors).shape
+        most = max(_MOST_CELLS // (size * width), _FEWEST_ROWS)
+        known = random.permutation(self.known)[:most]
+        chosen = self.donors.marks(self.own[actors[known]]).argmax(axis=1)
+        start = self.coefficients if len(self.coefficients) else np.zeros(width)
+        self.coefficients = _drawn_coefficients(self._features(known, predictors), chosen, start, random, run)
+        for together in self.rounds:
+            for blank in np.array_split(together, -(-len(together) // most)):
+                logits = self._features(blank, predictors) @ self.coefficients
+                bins = np.argmax(logits + random.gumbel(size=logits.shape), axis=1)
+                self.own[actors[blank]] = self.donors.draw(bins, random)

@@ -1,0 +1,118 @@
+"""The blank attributes that a formula reads, and draws of them by chained equations."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Array, Bools, Ints
+from tiewise.errors import DataError, listing
+from tiewise.formula import parse
+from tiewise.model.binding import bind
+from tiewise.model.timing import modelled_frame
+from tiewise.network import Attribute, Network
+from tiewise.pstar.imputation.attribute_model import AttributeImputer, AttributeWave
+from tiewise.pstar.model import PStarModel
+from tiewise.running import Run
+from tiewise.terms.nodes import Nodes
+
+MOST_LEVELS = 50
+_SWEEPS = 6
+_FEWEST_KNOWN = 5
+
+
+def _too_few(place: str, known: int, actors: int) -> DataError:
+    return DataError(
+        f"{place} is known for {known} of {actors} actors, which is too few to impute from. Leave out the "
+        "term, or select other waves."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Watched(Nodes):
+    """Notes which attributes the terms read, and hides their blanks from them."""
+
+    read: list[tuple[Attribute, int]] = field(default_factory=list)
+
+    def values(self, attribute: Attribute, lag: int) -> Array:
+        self.read.append((attribute, lag))
+        values = pd.Series(super().values(attribute, lag), dtype=attribute.values.dtype)
+        if values.isna().all():
+            name = next(name for name, each in self.network.attributes.items() if each is attribute)
+            raise _too_few(repr(name), 0, len(np.unique(self.actor)))
+        # From the same group where possible, since groupcov insists on one value for each.
+        return np.asarray(values.groupby(self.block).ffill().groupby(self.block).bfill().ffill().bfill())
+
+
+def columns_read(model: PStarModel) -> list[AttributeWave]:
+    """Each wave of each attribute that the formula reads, blank or not."""
+    network, formula = model.network, parse(model.formula)
+    frame, depth = modelled_frame(network, formula, model.temporal, model.lag)
+    watched = _Watched(network, frame.waves, frame.actor, frame.wave, frame.block)
+    levels = bind(watched, formula, depth, lag=model.lag).levels
+    names = {attribute: name for name, attribute in network.attributes.items()}
+    readers: dict[tuple[str, int], set[int]] = {}
+    for attribute, lag in watched.read:
+        for wave in frame.waves:
+            readers.setdefault((names[attribute], (wave - lag) * attribute.changes), set()).add(wave)
+    factors = {name.partition(".lag")[0] for name in levels} | set(levels)
+    return [
+        AttributeWave(
+            name, row, sorted(waves), np.unique(frame.actor[np.isin(frame.wave, [*waves])]), name in factors
+        )
+        for (name, row), waves in readers.items()
+    ]
+
+
+def blank_actors(network: Network, column: AttributeWave) -> Ints:
+    return column.actors[network.attributes[column.name].blank(column.row)[column.actors]]
+
+
+def _place(network: Network, column: AttributeWave) -> str:
+    changes = network.attributes[column.name].changes
+    return f"{column.name!r}{f' at wave {network.wave_names[column.row]}' * changes}"
+
+
+def _from_groups(network: Network, column: AttributeWave, values: Array) -> bool:
+    """Fill in an attribute of whole groups from the other members. Return whether it is one."""
+    own = pd.Series(values[column.actors]).groupby(network.group[column.actors])
+    if own.ngroups < 2 or own.nunique().max() > 1 or own.count().max() < 2:
+        return False
+    if len(empty := own.count().index[own.count() == 0]):
+        raise DataError(
+            f"{_place(network, column)} describes whole groups, and is blank for all of "
+            f"{listing(network.group_names[group] for group in empty)}. Fill it in, or select the rest."
+        )
+    values[column.actors] = own.transform("first")
+    return True
+
+
+def _check_donors(network: Network, column: AttributeWave, known: Array) -> None:
+    if len(known) < _FEWEST_KNOWN:
+        raise _too_few(_place(network, column), len(known), len(column.actors))
+    if column.factor and (levels := len(pd.unique(known))) > MOST_LEVELS:
+        raise DataError(
+            f"{_place(network, column)} has {levels:,} levels, and the limit for imputing is {MOST_LEVELS}. "
+            "Fill in its blanks, or leave out those actors."
+        )
+
+
+def with_drawn_attributes(
+    model: PStarModel, columns: list[AttributeWave], random: np.random.Generator, run: Run
+) -> Network:
+    """The model's data with a draw for each blank of these columns, from the values that others have."""
+    network = model.network
+    values = {column.name: network.attributes[column.name].values.copy() for column in columns}
+    choices = []
+    for column in columns:
+        own, blank = values[column.name][column.row], blank_actors(network, column)
+        if len(blank) and not _from_groups(network, column, own):
+            known: Bools = ~np.isin(column.actors, blank)
+            _check_donors(network, column, own[column.actors[known]])
+            own[blank] = random.choice(own[column.actors[known]], len(blank))
+            choices.append(AttributeImputer(network, column, model.temporal, values))
+    for _ in range(_SWEEPS):
+        for choice in choices:
+            choice.redraw(columns, random, run)
+    filled = {name: replace(network.attributes[name], values=table) for name, table in values.items()}
+    return replace(network, attributes={**network.attributes, **filled})

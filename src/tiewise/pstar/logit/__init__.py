@@ -1,0 +1,1 @@
+"""Exact likelihood and pseudolikelihood: logistic models, which need no simulation."""

@@ -1,0 +1,160 @@
+"""The estimators that need no simulation: exact maximum likelihood, and pseudolikelihood."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.errors import ConvergenceError, DataError
+from tiewise.pstar.coefficients import Parameters, inverse
+from tiewise.pstar.logit import separation as existence
+from tiewise.pstar.logit.centring import check_centred
+from tiewise.pstar.logit.newton import maximise
+from tiewise.pstar.logit.outcomes import Outcomes, collected, table_of
+from tiewise.pstar.logit.pairs import Pairs
+from tiewise.pstar.logit.sandwich import score_variances
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.solution import Solution
+from tiewise.running import Run
+from tiewise.terms.count import Dependence
+
+LISTED_PAIRS = 4_000_000
+"""Beyond this many, the pairs with no tie nearby are sampled."""
+_PILOT_SAMPLES = 5
+_SAMPLE_SIZE = 50_000
+_LEAST_SAMPLES = 20
+
+
+def pilot_table(problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = _SAMPLE_SIZE) -> Outcomes:
+    def tables() -> Iterator[Outcomes]:
+        for chunk in pairs.listed():
+            run.check()
+            yield table_of(problem, chunk, joint)
+        for chunk, weight in pairs.represented():
+            run.check()
+            yield table_of(problem, chunk, joint, weight)
+        for _ in range(_PILOT_SAMPLES * pairs.sampled):
+            chunk, weight = pairs.sample(size)
+            yield table_of(problem, chunk, joint, weight / _PILOT_SAMPLES)
+
+    table = collected(tables())
+    if not len(table.weight):
+        raise DataError(
+            "No observed couple is free to vary, so there is nothing to fit. Check who is absent or silent."
+        )
+    return table
+
+
+def whole_table(problem: Problem, joint: bool, random: np.random.Generator, run: Run) -> Outcomes:
+    """The table of all pairs, for a caller that needs nothing else of them."""
+    return pilot_table(problem, Pairs(problem, LISTED_PAIRS, random), joint, run)
+
+
+def maximum(table: Outcomes, parameters: Parameters, run: Run) -> tuple[Parameters, Floats]:
+    """The maximum of a table's likelihood, at infinity if need be."""
+    rows = existence.open_rows(table)
+    parameters = existence.limited(parameters, rows, np.zeros(len(parameters.given)))
+    values, converged = maximise(table, parameters, run)
+    if not converged:
+        direction = existence.separating(
+            table, parameters.effective(values), parameters.estimated, parameters.direction
+        )
+        parameters = existence.limited(parameters, rows, direction)
+        values, converged = maximise(table, parameters, run)
+    if not converged:
+        raise ConvergenceError(
+            "Newton's method found no maximum. Rescale very large attributes, or use fewer terms."
+        )
+    return parameters, values
+
+
+@dataclass
+class _Sums:
+    """Per modelled wave."""
+
+    value: Floats
+    scores: Floats
+    information: Floats
+
+    def add(self, table: Outcomes, coefficients: Floats) -> None:
+        waves = np.flatnonzero(np.bincount(table.wave))
+        for wave in waves:
+            part = table if len(waves) == 1 else table[table.wave == wave]
+            value, scores, information = part.fit_at(coefficients)
+            self.value[wave] += value
+            self.scores[wave] += scores.sum(axis=0)
+            self.information[wave] += information
+
+    def plus(self, other: "_Sums", share: float) -> "_Sums":
+        return _Sums(*(a + share * b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+
+def _no_sums(problem: Problem) -> _Sums:
+    waves, size = len(problem.frame.waves), len(problem.binding.names)
+    return _Sums(np.zeros(waves), np.zeros((waves, size)), np.zeros((waves, size, size)))
+
+
+def regress(
+    problem: Problem,
+    parameters: Parameters,
+    joint: bool,
+    sandwich: bool,
+    precision: float,
+    random: np.random.Generator,
+    run: Run,
+) -> Solution:
+    """Fit whole dyads if `joint`, else each couple given all the others."""
+    pairs = Pairs(problem, LISTED_PAIRS, random)
+    table = pilot_table(problem, pairs, joint, run)
+    existence.check_offsets(problem, parameters, table)
+    rows = existence.open_rows(table)
+    bounds = existence.at_bounds(problem, parameters.estimated)
+    among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
+    check_centred(problem, rows, among)
+    existence.check_distinct(problem, rows, among)
+    parameters, values = maximum(table, existence.limited(parameters, rows, bounds), run)
+    basis, coefficients = parameters.basis, parameters.effective(values)
+
+    sums = _no_sums(problem)
+    if pairs.sampled:
+        for chunk in pairs.listed():
+            run.check()
+            sums.add(table_of(problem, chunk, joint), coefficients)
+    else:
+        sums.add(table, coefficients)
+    noise, value_noise = np.zeros(len(values)), 0.0
+    if pairs.sampled:
+        spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
+        rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
+        while len(history) <= _LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * 0.8):
+            chunk, weight = pairs.sample(_SAMPLE_SIZE)
+            rest.add(table_of(problem, chunk, joint, weight), coefficients)
+            history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
+            errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
+            noise, value_noise = errors[:-1], errors[-1]
+            run.report(
+                np.min(precision**2 * (np.diag(spread) + 1e-300) / (noise**2 + 1e-300)) * 0.8,
+                "sampling empty couples",
+            )
+        sums = sums.plus(rest, 1 / (len(history) - 1))
+
+    information = basis.T @ sums.information @ basis
+    covariance = inverse(information.sum(axis=0))
+    # One more Newton step brings in the couples that the pilot table left out.
+    step = basis @ covariance @ basis.T @ sums.scores.sum(axis=0)
+    residuals, variances = sums.scores - sums.information @ step, None
+    if sandwich and basis.size:
+        variances = score_variances(problem, parameters, values + step, information, run)
+        covariance = covariance @ variances.sum(axis=0) @ covariance
+    return Solution(
+        parameters,
+        values + step,
+        basis @ covariance @ basis.T,
+        noise * (noise > 1e-9),
+        residuals,
+        information if joint or sandwich or not (problem.dependence or problem.constraints) else None,
+        score_variances=variances,
+        value=float(sums.value.sum() + step @ sums.scores.sum(axis=0) / 2),
+        value_error=value_noise * (value_noise > 1e-6),
+    )

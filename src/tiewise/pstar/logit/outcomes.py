@@ -1,0 +1,155 @@
+"""Likelihoods that are products of small multinomials: over dyads (exact), or over couples (pseudo)."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Bools, Floats, Ints
+from tiewise.engine.statistics import outcome_changes
+from tiewise.errors import TiewiseError
+from tiewise.model.observed import frozen, hidden
+from tiewise.network import Couples
+from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.problem import Problem
+from tiewise.terms.count import Dependence
+
+MAX_TABLE_BYTES = 2 * 2**30
+MAX_JOINT = 6
+"""The most ties of one pair whose outcomes are enumerated together."""
+BARRED, OPEN, COMPATIBLE = range(3)
+
+Variable = tuple[int, bool]
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Each row chooses between the outcome in the data and some others."""
+
+    changes: Floats
+    """Rows by other outcomes by statistics, relative to the outcome in the data."""
+    status: Ints
+    """Rows by other outcomes: BARRED if impossible, COMPATIBLE if it differs only in unobserved ties."""
+    weight: Floats
+    wave: Ints
+    pair: Ints
+
+    def __getitem__(self, rows: Bools | Ints) -> "Outcomes":
+        return Outcomes(*(column[rows] for column in vars(self).values()))
+
+    def chances(self, coefficients: Floats, least: int = OPEN) -> tuple[Floats, Floats]:
+        """The other outcomes' probabilities and the log normaliser, among those of this status or more."""
+        logits = (self.changes.reshape(-1, len(coefficients)) @ coefficients).reshape(self.status.shape)
+        logits[self.status < least] = -np.inf
+        top = logits.max(axis=1, initial=0)
+        odds = np.exp(logits - top[:, None])
+        total = np.exp(-top) + odds.sum(axis=1)
+        return odds / total[:, None], top + np.log(total)
+
+    def moments(self, coefficients: Floats, least: int = OPEN) -> tuple[float, Floats, Floats]:
+        """The log normaliser, each row's mean change, and the sum of covariances, all weighted."""
+        chances, log_totals = self.chances(coefficients, least)
+        flat = self.changes.reshape(-1, len(coefficients))
+        weighted = flat * (chances * self.weight[:, None]).reshape(-1, 1)
+        means = weighted.reshape(self.changes.shape).sum(axis=1)
+        covariance = weighted.T @ flat - (means / self.weight[:, None]).T @ means
+        return float(self.weight @ log_totals), means, covariance
+
+    def fit_at(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
+        """The log-likelihood, each row's score, and the information."""
+        value, means, information = self.moments(coefficients)
+        partial = np.flatnonzero((self.status == COMPATIBLE).any(axis=1))
+        known = self[partial].moments(coefficients, COMPATIBLE)
+        means[partial] -= known[1]
+        return known[0] - value, -means, information - known[2]
+
+    def merged(self) -> "Outcomes":
+        """With equal rows as one. They are found by a random projection, which is quicker than sorting."""
+        flat = self.changes.reshape(len(self.weight), np.prod(self.changes.shape[1:]))
+        projection = np.random.default_rng(0).uniform(1, 2, flat.shape[1] + self.status.shape[1] + 1)
+        projection[: flat.shape[1]] /= np.maximum(
+            np.abs(flat[:: 1 + len(flat) // 1000]).max(axis=0, initial=0), 1e-3
+        )
+        key = (
+            flat @ projection[: flat.shape[1]]
+            + self.status @ projection[flat.shape[1] : -1]
+            + self.wave * projection[-1]
+        )
+        codes, distinct = pd.factorize(key)
+        rows = np.empty(len(distinct), np.int64)
+        rows[codes] = np.arange(len(codes))
+        return replace(self[rows], weight=np.bincount(codes, self.weight).astype(float))
+
+
+def concatenated(tables: Sequence[Outcomes]) -> Outcomes:
+    return Outcomes(*map(np.concatenate, zip(*(vars(table).values() for table in tables), strict=True)))
+
+
+def collected(tables: Iterable[Outcomes]) -> Outcomes:
+    parts, size = [], 0
+    for table in tables:
+        parts.append(table.merged())
+        size += parts[-1].changes.nbytes
+        if size > MAX_TABLE_BYTES:
+            raise TiewiseError(
+                f"The change statistics of this model need more than {MAX_TABLE_BYTES >> 30} GB, "
+                "which is the "
+                "limit. Use fewer terms with one coefficient per actor or level, or fewer actors."
+            )
+    return parts[0] if len(parts) == 1 else concatenated(parts).merged()
+
+
+def variables(problem: Problem, joint: bool) -> list[list[Variable]]:
+    """The ties of one pair, in the sets that share a row: all together, or each alone."""
+    sides = [False, True][: 1 + problem.network.directed]
+    each = [(base, reverse) for base in range(len(problem.binding.modelled)) for reverse in sides]
+    return [each] if joint else [[variable] for variable in each]
+
+
+def _masks(problem: Problem, pairs: Couples, together: list[Variable]) -> tuple[Ints, Ints]:
+    """Per pair, the variables that may not vary and those that were not observed, as bits."""
+    fixed, unknown = np.zeros((2, len(pairs)), np.int64)
+    for bit, (number, reverse) in enumerate(together):
+        base, couples = problem.binding.modelled[number], pairs.reversed() if reverse else pairs
+        fixed |= problem.among(frozen(base), couples) << bit
+        unknown |= problem.among(hidden(base), couples) << bit
+        if (most := problem.constraints.most) is not None:
+            full = sent_by_node(problem.frame, problem.ties[base]) >= most
+            blocked = full[couples.source] | (full[couples.target] & (not problem.network.directed))
+            fixed |= (blocked & ~problem.among(base, couples)) << bit
+    return fixed, unknown
+
+
+def _trusted(problem: Problem, pairs: Couples) -> Bools:
+    """For pseudolikelihood. A guess must not stand in for the reverse tie, which predicts so strongly."""
+    if not problem.has_hidden or problem.dependence is Dependence.NONE:
+        return np.ones(len(pairs), bool)
+    return np.asarray(_masks(problem, pairs, variables(problem, True)[0])[1] == 0)
+
+
+def informative(problem: Problem, number: int, couples: Couples) -> Bools:
+    """Which couples of a modelled base have a row in the pseudolikelihood, unless a limit blocks them."""
+    base = problem.binding.modelled[number]
+    left_out = problem.among(frozen(base), couples) | problem.among(hidden(base), couples)
+    return ~left_out & _trusted(problem, couples)
+
+
+def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None) -> Outcomes:
+    """The rows of these pairs that say anything about the coefficients."""
+    parts = []
+    wave = problem.wave_of_block[problem.frame.block[pairs.source]]
+    usable = True if joint else _trusted(problem, pairs)
+    for together in variables(problem, joint):
+        fixed, unknown = _masks(problem, pairs, together)
+        outcomes = np.arange(1, 1 << len(together))
+        rows = np.flatnonzero(((fixed | unknown) != outcomes[-1]) & usable)
+        is_open = outcomes & fixed[rows, None] == 0
+        status = is_open * (1 + (outcomes & ~unknown[rows, None] == 0).astype(np.int8))
+        changes = outcome_changes(problem.tally, pairs.source[rows], pairs.target[rows], together)
+        parts.append(
+            Outcomes(
+                changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows], rows
+            )
+        )
+    return parts[0] if len(parts) == 1 else concatenated(parts)

@@ -1,0 +1,149 @@
+"""The pairs of nodes that a likelihood sums over: all of them, or the unusual ones and a sample of the rest.
+
+In a large sparse network, pairs with no tie or shared partner differ only by their attributes and degrees.
+They are stratified by the attributes on which they match. Each stratum's size is known exactly, so a sample
+has no error at all where its pairs are alike. Where dyads are independent and the attributes have few values,
+one pair of each combination is enough.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tiewise.arrays import Bools, Floats, Ints
+from tiewise.model.binding import with_parts
+from tiewise.model.observed import stacked
+from tiewise.network import Couples
+from tiewise.pstar.logit.actor_kinds import representatives
+from tiewise.pstar.problem import Problem
+from tiewise.terms.count import Dependence
+
+_CHUNK_CELLS = 400_000
+_FEW_PAIRS = 2_000
+_MOST_PATHS = 20_000_000
+
+
+class _Within:
+    """The unordered pairs inside each of some cells, by number."""
+
+    def __init__(self, cell: Ints, members: Ints | None = None) -> None:
+        order = np.argsort(cell, kind="stable")
+        self.members = order if members is None else members[order]
+        sizes = np.bincount(cell)
+        self.firsts = np.cumsum(sizes) - sizes
+        self.starts = np.append(0, np.cumsum(sizes * (sizes - 1) // 2))
+        self.count = int(self.starts[-1])
+
+    def __getitem__(self, numbers: Ints) -> Couples:
+        cell = np.searchsorted(self.starts, numbers, side="right") - 1
+        numbers = numbers - self.starts[cell]
+        later = ((1 + np.sqrt(8 * numbers + 1)) / 2).astype(np.int64)
+        earlier = numbers - later * (later - 1) // 2
+        return Couples(self.members[self.firsts[cell] + earlier], self.members[self.firsts[cell] + later])
+
+    def chunks(self, size: int) -> Iterator[Couples]:
+        return (self[np.arange(first, min(first + size, self.count))] for first in range(0, self.count, size))
+
+
+def _sees_other_dyads(problem: Problem) -> bool:
+    nearby = any(count.given_nearby for count in with_parts(problem.binding.counts))
+    return nearby or problem.dependence is Dependence.NETWORK
+
+
+def _near_pairs(problem: Problem) -> Couples:
+    """Those with any tie or mark, and where the terms can see it, those with a shared partner."""
+    near = list(problem.ties.values())
+    if _sees_other_dyads(problem):
+        links = stacked(problem.ties[base] for base in problem.binding.bases).ascending().distinct()
+        paths = _Within(np.append(links.source, links.target), np.append(links.target, links.source))
+        if paths.count <= _MOST_PATHS:
+            near.append(paths[np.arange(paths.count)])
+    return stacked(near).ascending().distinct()
+
+
+class Pairs:
+    """Strata of up to `affordable` pairs are listed whole. Each such pair has its lower node first.
+
+    The far pairs may be `represented` by a few.
+    """
+
+    def __init__(self, problem: Problem, affordable: int, random: np.random.Generator) -> None:
+        self._random = random
+        self._size = max(_CHUNK_CELLS // len(problem.binding.names), 200)
+        self._cells = problem.partitions
+        self._within: dict[tuple[int, ...], _Within] = {(): _Within(problem.frame.block)}
+        self._far: dict[tuple[int, ...], int] = {}
+        self._near = None
+        self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
+        if combinations := self._few_combinations(problem, affordable):
+            self._within, self._near = {}, _near_pairs(problem)
+            self._standing = representatives(problem.binding.kinds, combinations, self._near, random)
+        elif self._within[()].count > affordable:
+            self._within = {subset: _Within(cell) for subset, cell in self._cells.items()}
+            self._near = near = _near_pairs(problem)
+            for subset, within in self._within.items():
+                if within.count > affordable:
+                    # Inclusion and exclusion: pairs that match on these attributes and on no other.
+                    wider = [
+                        (len(other), each.count)
+                        for other, each in self._within.items()
+                        if set(subset) <= set(other)
+                    ]
+                    total = sum((-1) ** (length - len(subset)) * count for length, count in wider)
+                    self._far[subset] = total - int(self._in_stratum(subset, near).sum())
+
+    def _few_combinations(self, problem: Problem, affordable: int) -> Couples | None:
+        """The pairs of kinds within blocks, if those decide a far pair's row and save work."""
+        binding, pairs = problem.binding, self._within[()].count
+        if _sees_other_dyads(problem) or problem.constraints or pairs < _FEW_PAIRS:
+            return None
+        each, examples = np.unique(binding.kinds, return_index=True)
+        unlike = _Within(problem.frame.block[examples])
+        if unlike.count > min(affordable, pairs // 4):
+            return None
+        return stacked([Couples(each, each), unlike[np.arange(unlike.count)]])
+
+    def _in_stratum(self, subset: tuple[int, ...], pairs: Couples) -> Bools:
+        fits = np.ones(len(pairs), bool)
+        for single, cell in self._cells.items():
+            if len(single) == 1:
+                fits &= (cell[pairs.source] == cell[pairs.target]) == (single[0] in subset)
+        return fits
+
+    def _far_part(self, subset: tuple[int, ...], pairs: Couples) -> Couples:
+        assert self._near is not None
+        return pairs[self._in_stratum(subset, pairs)] - self._near
+
+    @property
+    def sampled(self) -> bool:
+        return any(self._far.values())
+
+    def listed(self) -> Iterator[Couples]:
+        """In chunks, the pairs that are not left to `represented` or `sample`."""
+        if self._near is None:
+            yield from self._within[()].chunks(self._size)
+            return
+        yield from (self._near[first : first + self._size] for first in range(0, len(self._near), self._size))
+        for subset in self._within.keys() - self._far.keys():
+            yield from (self._far_part(subset, pairs) for pairs in self._within[subset].chunks(self._size))
+
+    def represented(self) -> Iterator[tuple[Couples, Floats]]:
+        """In chunks, pairs that stand exactly for those not `listed`, each with its number of them."""
+        pairs, counts = self._standing
+        for first in range(0, len(pairs), self._size):
+            yield pairs[first : first + self._size], counts[first : first + self._size]
+
+    def sample(self, size: int) -> tuple[Couples, Floats]:
+        """About `size` pairs, with weights that make them stand for all that are not `listed`."""
+        strata = {subset: count for subset, count in self._far.items() if count}
+        parts, weights = [], []
+        for subset, count in strata.items():
+            within = self._within[subset]
+            draws = min(
+                max(min(size, self._size) // len(strata), 20 * within.count // count), 10 * self._size
+            )
+            parts.append(
+                self._far_part(subset, within[np.sort(self._random.integers(within.count, size=draws))])
+            )
+            weights.append(np.full(len(parts[-1]), count / max(len(parts[-1]), 1)))
+        return stacked(parts), np.concatenate(weights)

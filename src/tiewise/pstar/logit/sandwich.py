@@ -1,0 +1,294 @@
+"""The variance V of the pseudolikelihood's score, for the sandwich H⁻¹VH⁻¹. It needs no simulation.
+
+The score is a sum over couples c of U_c = (y_c - p_c) δ_c, where δ_c is the change statistic and p_c the
+probability of a tie given all others. The variances of the U_c add up to the logistic information H, so
+
+    V = H + Σ E[U_c U_d'] over the couples c ≠ d.
+
+Given the rest of the network, (y_c, y_d) is a 2 by 2 table with probabilities π that the model states, so
+C = E[U_c U_d' | rest] is a sum of four terms. It is 0 unless one tie alters the other's change statistic.
+Both couples are ties with probability π₁₁, so the sum of C / π₁₁ over the pairs of *ties* in the data has
+the expectation that V needs. Two couples that cannot both be ties are found from the one that is, and count
+C / (π₁₀ + π₀₁).
+
+Products of the observed scores would be far noisier, are shrunk by the fit, and would have to include the
+couples that share no actor, as the opposite sides of a four-cycle do under gwesp.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tiewise.arrays import Bools, Floats, Ints
+from tiewise.compiling import compiled
+from tiewise.engine.native import Float64s, Int64s, Struct, starting_at
+from tiewise.engine.statistics import TrackedGraph, collect, copy_tally, measure
+from tiewise.engine.updates import consider, make_room, toggle
+from tiewise.model.observed import stacked
+from tiewise.network import Couples
+from tiewise.pstar.coefficients import FAR, Parameters, inverse, rescaled
+from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.logit.outcomes import informative
+from tiewise.pstar.problem import Problem
+from tiewise.running import Run
+from tiewise.terms.count import Dependence
+
+MOST_PAIRS = 600_000
+"""Beyond this many, the pairs of ties are sampled."""
+_FEWEST_TIES = 2_000
+"""A sample starts from at least this many ties, since the pairs of one tie are alike."""
+_RIVALS = 40
+"""How many of an actor's empty couples stand for all that its nomination limit blocks."""
+_CHUNK_CELLS = 400_000
+_LEAST_SHARE = 0.25
+"""V is kept above this share of H in every direction. An unbiased estimate need not be positive."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Variables:
+    """Couples, each in one of the modelled relations."""
+
+    base: Ints
+    couples: Couples
+
+    def __getitem__(self, rows: Bools | Ints | slice) -> "_Variables":
+        return _Variables(self.base[rows], self.couples[rows])
+
+    @property
+    def rows(self) -> Ints:
+        return np.column_stack([self.base, self.couples.source, self.couples.target])
+
+
+class _Toggles(Struct):
+    removed: Int64s
+    """Per row a base, source and target; or a base of -1 for none."""
+    toggled: Int64s
+    rows: int
+    changes: Float64s
+
+
+@compiled
+def _measure_rows(tally: TrackedGraph, toggles: _Toggles, first: int) -> int:
+    """Take one tie out, measure the rows that share it, and put it back. Return the next row."""
+    graph, row = tally.graph, first
+    while row < toggles.rows and not graph.full:
+        base, i, j = toggles.removed[3 * row], toggles.removed[3 * row + 1], toggles.removed[3 * row + 2]
+        for restoring in range(2):
+            if base >= 0:
+                consider(graph, base, i, j)
+                toggle(graph, i, j)
+            while not restoring and row < toggles.rows:
+                tie, other = starting_at(toggles.removed, 3 * row), starting_at(toggles.toggled, 3 * row)
+                if tie[0] != base or tie[1] != i or tie[2] != j:
+                    break
+                consider(graph, other[0], other[1], other[2])
+                measure(tally, other[1], other[2])
+                collect(tally, other[1], starting_at(toggles.changes, row * tally.size))
+                row += 1
+    return row
+
+
+def _toggle_effects(tally: TrackedGraph, toggled: _Variables, removed: _Variables | None = None) -> Floats:
+    """What toggling each couple does to the statistics, once the tie beside it in `removed` is taken out."""
+    count = len(toggled.base)
+    changes = np.zeros((count, tally.size))
+    without = np.full((count, 3), -1) if removed is None else removed.rows
+    toggles, done = _Toggles(removed=without, toggled=toggled.rows, rows=count, changes=changes), 0
+    while done < count:
+        done = _measure_rows(tally, toggles, done)
+        if tally.graph.full:
+            make_room(tally.graph)
+    return changes
+
+
+def score_variances(
+    problem: Problem, parameters: Parameters, values: Floats, information: Floats, run: Run
+) -> Floats:
+    """V for each modelled wave, from H for each. Both are in the parameters' basis."""
+    basis, coefficients, tally = parameters.basis, parameters.effective(values), copy_tally(problem.tally)
+    # The stream is fixed, so that a fit with no Monte Carlo error does not depend on the seed.
+    random = np.random.default_rng(0)
+    ties = _modelled_ties(problem)
+    changes = -_toggle_effects(tally, ties)
+    # In order of leverage, so that a sample does not miss the few ties on which some term rests.
+    leverage = np.sum(changes @ basis @ inverse(information.sum(axis=0)) * (changes @ basis), axis=1)
+    order = np.argsort(leverage, kind="stable")
+    ties, changes, leverage = ties[order], changes[order], leverage[order]
+    logits, changes = changes @ coefficients, changes @ basis
+    cross = np.zeros_like(information)
+    size = max(_CHUNK_CELLS // tally.size, 200)
+
+    def add(first: Ints, left: Floats, right: Floats) -> None:
+        waves = problem.wave_of_block[problem.frame.block[ties.couples.source[first]]]
+        for wave in np.unique(waves):
+            cross[wave] += left[waves == wave].T @ right[waves == wave]
+
+    firsts, seconds, weights = _nearby(problem, ties, leverage, random)
+    for start in range(0, len(firsts), size):
+        run.check()
+        rows = slice(start, start + size)
+        c, d, weight = firsts[rows], seconds[rows], weights[rows]
+        alone = -_toggle_effects(tally, ties[d], ties[c])
+        interaction, strength = changes[d] - alone @ basis, logits[d] - alone @ coefficients
+        linked = interaction.any(axis=1) | (abs(strength) > 1e-9)
+        c, d, weight = c[linked], d[linked], weight[linked]
+        interaction, strength = interaction[linked], strength[linked]
+        for left, right in _products(changes[c], changes[d], interaction, logits[c], logits[d], strength):
+            add(c, left * weight[:, None], right)
+
+    firsts, rivals, weights, limited = _rivals(problem, ties, parameters, random)
+    for start in range(0, len(firsts), size):
+        run.check()
+        rows = slice(start, start + size)
+        c, alone = firsts[rows], _toggle_effects(tally, rivals[rows], ties[firsts[rows]])
+        barred = limited[rows] | (_toggle_effects(tally, rivals[rows]) @ coefficients < -FAR / 2)
+        # Only the cell (0, 0) has both scores non-zero, and π₀₀ / (π₁₀ + π₀₁) is its weight.
+        own, other = logits[c], alone @ coefficients
+        log_weight = -np.logaddexp(0, -own) - np.logaddexp(0, -other) - np.logaddexp(own, other)
+        add(c, changes[c] * (barred * weights[rows] * np.exp(log_weight))[:, None], alone @ basis)
+
+    return np.array([_floored(h + each + each.T, h) for h, each in zip(information, cross, strict=True)])
+
+
+def _products(
+    a: Floats, b: Floats, interaction: Floats, logit_a: Floats, logit_b: Floats, strength: Floats
+) -> list[tuple[Floats, Floats]]:
+    """C / π₁₁ as a sum of outer products. `a` and `b` are the two ties' change statistics in the data.
+
+    Each loses `interaction` when the other tie goes, and its log-odds lose `strength`.
+    """
+
+    def log_chance(logit: Floats) -> Floats:
+        return np.asarray(-np.logaddexp(0, -logit))
+
+    products: list[tuple[Floats, Floats]] = []
+    for x in (0, 1):
+        for z in (0, 1):
+            own, other = logit_a - (1 - z) * strength, logit_b - (1 - x) * strength
+            # log π_xz / π₁₁, then the logs of |x - p_c| and |z - p_d|.
+            log_weight = -(1 - x) * own - (1 - z) * logit_b
+            log_weight += log_chance((1 - 2 * x) * own) + log_chance((1 - 2 * z) * other)
+            # A cell with no weight in the limit model would otherwise give ∞ · 0.
+            weight = (-1) ** (x + z) * np.exp(np.where(abs(strength) < FAR / 2, log_weight, -np.inf))
+            products.append(((a - (1 - z) * interaction) * weight[:, None], b - (1 - x) * interaction))
+    return products
+
+
+def _floored(variance: Floats, information: Floats) -> Floats:
+    """One wave alone may say nothing in some directions, and there both matrices are 0."""
+    scale = np.sqrt(np.maximum(np.diag(information), 1e-300))
+    sizes, vectors = np.linalg.eigh(information / np.outer(scale, scale))
+    kept = vectors[:, sizes > 1e-12]
+    down, up = kept / scale[:, None], kept * scale[:, None]
+    inner = rescaled(
+        down.T @ variance @ down, down.T @ information @ down, lambda shares: np.maximum(shares, _LEAST_SHARE)
+    )
+    return np.asarray(up @ inner @ up.T)
+
+
+def _modelled_ties(problem: Problem) -> _Variables:
+    """The ties that have a row in the pseudolikelihood."""
+    parts = [
+        problem.ties[base][informative(problem, number, problem.ties[base])]
+        for number, base in enumerate(problem.binding.modelled)
+    ]
+    return _Variables(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), stacked(parts))
+
+
+class _Lists:
+    """For each node, the positions at which it stands in `nodes`."""
+
+    def __init__(self, nodes: Ints, count: int) -> None:
+        self.positions, self.sizes = np.argsort(nodes, kind="stable"), np.bincount(nodes, minlength=count)
+        self.firsts = np.cumsum(self.sizes) - self.sizes
+
+    def of(self, nodes: Ints, most: float, random: np.random.Generator) -> tuple[Ints, Ints, float]:
+        """These nodes' lists, or an even sample of `most` entries: whose each is, the entry, its weight."""
+        ends = np.cumsum(self.sizes[nodes])
+        total = int(self.sizes[nodes].sum())
+        stride = max(total / most, 1.0)
+        count = round(total / stride)
+        places = np.minimum((np.arange(count) + random.random(count)) * stride, total - 1).astype(np.int64)
+        owner = np.searchsorted(ends, places, side="right")
+        within = places - (ends - self.sizes[nodes])[owner]
+        return owner, self.positions[self.firsts[nodes[owner]] + within], stride
+
+
+def _nearby(
+    problem: Problem, ties: _Variables, leverage: Floats, random: np.random.Generator
+) -> tuple[Ints, Ints, Floats]:
+    """Pairs of ties that can alter each other's change statistics, the later tie first, with weights.
+
+    They are on one pair of actors if dyads are independent. Otherwise they share an actor or are joined by a
+    third tie, which holds for any two ties of a configuration short of a six-cycle.
+    """
+    count, nodes = len(ties.base), problem.frame.nodes
+    if problem.dependence < Dependence.NETWORK:
+        dyads = np.unique(ties.couples.ascending().keys, return_inverse=True)[1]
+        first, second, _ = _Lists(dyads, 0).of(dyads, np.inf, random)
+        return first[second < first], second[second < first], np.ones(np.count_nonzero(second < first))
+    ends = np.append(ties.couples.source, ties.couples.target)
+    links = stacked(problem.ties[base] for base in problem.binding.bases).ascending().distinct()
+    near, far = np.append(links.source, links.target), np.append(links.target, links.source)
+    touching, neighbours = _Lists(ends, nodes), _Lists(near, nodes)
+
+    work = np.bincount(near, touching.sizes[far], nodes)[ends].sum()
+    wanted = max(count * MOST_PAIRS / max(work, 1), _FEWEST_TIES)
+    chance = np.ones(count)
+    if wanted < count:
+        chance = np.minimum(wanted * (1 / count + leverage / max(leverage.sum(), 1e-300)) / 2, 1)
+    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(np.append(random.random(), chance)))) + (chance == 1))
+
+    # Each chosen tie with its own two actors, and with their neighbours.
+    own = Couples(np.tile(chosen, 2), ends[np.append(chosen, chosen + count)])
+    owner, link, _ = neighbours.of(own.target, np.inf, random)
+    around = Couples(own.source[owner], far[link]).distinct() - own
+    parts = []
+    for circle in (own, around):
+        owner, end, stride = touching.of(circle.target, MOST_PAIRS, random)
+        later = circle.source[owner] > end % count
+        owner, end = owner[later], end[later]
+        first, other = circle.source[owner], ends[(end + count) % (2 * count)]
+        # A tie with both its actors here is met twice, and counts from the inner or the lower one.
+        twice = Couples(first, other).among(circle) & (other < circle.target[owner])
+        if circle is around:
+            twice |= Couples(first, other).among(own)
+        parts.append((first[~twice], end[~twice] % count, stride / chance[first[~twice]]))
+    first, second, weight = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(first, kind="stable")
+    return first[order], second[order], weight[order]
+
+
+def _rivals(
+    problem: Problem, ties: _Variables, parameters: Parameters, random: np.random.Generator
+) -> tuple[Ints, _Variables, Floats, Bools]:
+    """Ties with the empty couples that they may rule out, weights, and whether a nomination limit does so.
+
+    The others are reverse couples, which an infinite coefficient can forbid.
+    """
+    frame, directed, most = problem.frame, problem.network.directed, problem.constraints.most
+    parts = []
+    for number, base in enumerate(problem.binding.modelled):
+        own = np.flatnonzero(ties.base == number)
+        full = np.zeros(frame.nodes, bool)
+        if most is not None:
+            full = sent_by_node(frame, problem.ties[base]) >= most
+        candidates = [(own[:0], Couples.none(), np.zeros(0), True)]
+        if directed and parameters.direction.any():
+            free = own[~full[ties.couples.target[own]]]
+            candidates.append((free, ties.couples[free].reversed(), np.ones(len(free)), False))
+        for actor in [ties.couples.source, ties.couples.target][: 1 if directed else 2]:
+            first = own[full[actor[own]]]
+            each = int(np.clip(MOST_PAIRS // max(len(first), 1), 1, _RIVALS))
+            first, block = np.repeat(first, each), np.repeat(frame.block[actor[first]], each)
+            shares = (np.arange(len(first)) % each + random.random(len(first))) / each
+            other = frame.block_first[block] + (shares * frame.block_sizes[block]).astype(np.int64)
+            open_to = (other != actor[first]) & (directed | ~full[other])
+            couples = Couples(actor[first], other)[open_to]
+            weight = frame.block_sizes[block][open_to] / each
+            candidates.append((first[open_to], couples if directed else couples.ascending(), weight, True))
+        for first, couples, weight, limited in candidates:
+            empty = ~problem.among(base, couples) & informative(problem, number, couples)
+            parts.append((first[empty], couples.keys[empty], weight[empty], np.full(empty.sum(), limited)))
+    first, keys, weight, by_limit = map(np.concatenate, zip(*parts, strict=True))
+    return first, _Variables(ties.base[first], Couples.from_keys(keys)), weight, by_limit

@@ -1,0 +1,1 @@
+"""Monte Carlo maximum likelihood, and the log-likelihood by path sampling."""

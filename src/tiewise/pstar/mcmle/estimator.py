@@ -1,0 +1,244 @@
+"""Monte Carlo maximum likelihood.
+
+It starts from the pseudolikelihood, gets near the maximum under a taper, which no bad start can derail, and
+then samples the model itself until the estimate is precise enough.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.engine.chain import OverCeiling
+from tiewise.errors import ConvergenceError, listing
+from tiewise.model.diagnostics import effective_size
+from tiewise.model.layout import regrouped
+from tiewise.pstar.coefficients import inverse
+from tiewise.pstar.logit.centring import centred_columns
+from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
+from tiewise.pstar.mcmle.search import Search, Unsettled
+from tiewise.pstar.mcmle.start import Start
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation import degeneracy
+from tiewise.pstar.simulation.chains import Chains
+from tiewise.pstar.simulation.draws import correlation_time
+from tiewise.pstar.solution import Solution
+from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
+from tiewise.running import OutOfTime, Run
+from tiewise.terms.count import Dependence
+
+_WEAKER = (4.0, 10.0, 20.0)
+"""The widths of the tapers that are tried before a model is called degenerate."""
+_EM_PRECISIONS = (0.2, 0.1)
+"""Of the rounds before the last. Each leaves the missing share of the information, seldom over a third."""
+_COMPLETIONS, _MOST_COMPLETIONS = 4, 20_000
+"""Sweeps over the unobserved ties, times the squared precision; and their limit."""
+_USABLE = 0.05
+"""The least share of their worth that draws must keep when the taper is undone."""
+_CLOSE, _CLOSER_STEPS = 0.1, 4_000_000
+"""The precision of a retry under a weaker taper, and the steps that it may take: a few seconds at most."""
+
+
+class MonteCarloFit:
+    """`r` is the taper's width, or None for the model itself."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        start: Start,
+        r: float | None,
+        chains: int,
+        seed: np.random.SeedSequence,
+        run: Run,
+    ) -> None:
+        self.problem, self.start, self.r, self.seed = problem, start, r, seed
+        self.unit = np.arange(len(problem.totals)) if r else problem.wave_of_block
+        free = Chains(problem, seed, chains)
+        conditional = Chains(problem, seed, chains, conditional=True) if problem.has_hidden else None
+        for each in filter(None, [free, conditional]):
+            each.group_totals(self.unit)
+        observed = regrouped(problem.totals, self.unit)
+        self.search = Search(free, conditional, observed, start.parameters, start.values, run)
+
+    def solve(self, precision: float | None) -> Solution:
+        """With no `precision`, stop at the rough maximum."""
+        try:
+            if self.start.parameters.basis.size:
+                self._approach(self.r or DEFAULT_R)
+            if precision is None or not self.start.parameters.basis.size:
+                return self._solution(self.search.look())
+            return self._solution(self._tapered(self.r, precision) if self.r else self._untapered(precision))
+        except OverCeiling as runaway:
+            error: ConvergenceError = degeneracy.ran_away(
+                self.problem, runaway.sampler.tally.totals.sum(axis=0)
+            )
+        except Unsettled as unsettled:
+            error = self._unsettled(unsettled)
+        except OutOfTime as late:
+            error = ConvergenceError(
+                f"The fit had not converged when max_time ({self.search.run.max_time:g} s) ran out. "
+                "Allow more time. ergm and tergm can go on from the values reached, given as start=."
+            )
+            error.__cause__ = late
+        except ConvergenceError as problem:
+            error = problem
+        error.reached = dict(zip(self.problem.binding.names, self.search.values.tolist(), strict=True))
+        raise error
+
+    def _taper(self, r: float) -> Floats:
+        if self.r:
+            return taper_weights(self.search.observed, self.start.parameters.estimated, r)
+        return self._guard(r)
+
+    def _guard(self, r: float) -> Floats:
+        """A taper that is no part of the model. Unlike the usual one, it is free of the attributes' units."""
+        observed, binding = self.search.observed, self.problem.binding
+        own_scale = (binding.dependence == Dependence.NONE) | centred_columns(binding)
+        sizes = np.where(own_scale, self.start.variances / len(observed), observed)
+        return taper_weights(sizes, self.start.parameters.estimated, r)
+
+    def _prior(self, r: float | None) -> Floats:
+        """A guess at the statistics' covariance, in the parameters' basis."""
+        basis = self.start.parameters.basis
+        if r is None:
+            return self.start.information
+        pull = 2 * self._taper(r).mean(axis=0) / len(self.search.observed)
+        # The penalty is on the statistics themselves, of which the basis takes combinations.
+        lift = np.linalg.pinv(basis).T
+        return inverse(inverse(self.start.information) + lift.T * pull @ lift)
+
+    def _approach(self, r: float) -> None:
+        self.search.approach(self._taper(r), self._prior(r))
+
+    def _tapered(self, r: float, precision: float) -> Maximum:
+        """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.
+
+        Under the taper itself, the unobserved ties would make up for any change in the coefficients, and
+        leave the likelihood all but flat.
+        """
+        search, basis = self.search, self.start.parameters.basis
+        conditional, search.conditional = search.conditional, None
+        unknown: Floats = np.zeros((len(basis),) * 2)
+
+        def corrected(found: Maximum) -> Maximum:
+            spreads = found.free.moments(found.free.totals)[1]
+            return replace(found, covariance=tapered_covariance(spreads, unknown, self._taper(r), basis))
+
+        for aim in [*_EM_PRECISIONS, precision] if conditional else [precision]:
+            aim = max(aim, precision)
+            if conditional:
+                conditional.set(coefficients=search.parameters.effective(search.values))
+                conditional.set_taper(self._guard(2 * r), search.observed)
+                count = min(math.ceil(_COMPLETIONS / aim**2), _MOST_COMPLETIONS)
+                given = Draws.even(conditional.draw(count, conditional.sweep, search.run)[:, count // 10 :])
+                search.observed, unknown = given.moments(given.totals)[0], given.moments()[1]
+            search.chains.set_taper(self._taper(r), search.observed)
+            found = search.settle(aim, self._prior(r), corrected)
+        if conditional:
+            # The centre's own Monte Carlo error passes on to the estimate.
+            influence = given.centred @ found.covariance
+            noise = influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1)
+            found = replace(found, mc_variance=found.mc_variance + noise)
+        return found
+
+    def _untapered(self, precision: float) -> Maximum:
+        search, chains = self.search, self.search.chains
+        chains.set(ceiling=degeneracy.ceiling(self.problem))
+        spread = None
+        for r in (*_WEAKER, None):
+            near, values = chains.samplers, search.values
+            chains.fork(len(near))
+            for each in filter(None, [chains, search.conditional]):
+                each.set_taper(None)
+            try:
+                prior = self._prior(None) if spread is None else spread
+                found = search.settle(precision, prior, patient=spread is not None)
+                break
+            except (OverCeiling, Unsettled) as failure:
+                # The weakest taper holds the chains only if they start from the maximum under the last.
+                if r is None or (r == _WEAKER[-1] and spread is None):
+                    raise
+                if isinstance(failure, Unsettled) and failure.exhausted:
+                    raise
+                swinging = isinstance(failure, Unsettled)
+            # The start may just have been too rough: come closer under a weaker taper.
+            chains.samplers, search.values = near, values
+            if spread is None:
+                self._approach(r)
+            if swinging or spread is not None:
+                spread = self._come_closer(r, self._prior(r) if spread is None else spread)
+        degeneracy.check_one_mode(self.problem, _deviations(found), search.parameters.estimated)
+        coefficients = search.parameters.effective(search.values)
+        surprise = -self.start.table.fit_at(coefficients)[0]
+        degeneracy.check_distant_starts(
+            self.problem, coefficients, surprise, search.steps // 4, self.seed, search.run
+        )
+        return found
+
+    def _come_closer(self, r: float, prior: Floats) -> Floats | None:
+        """Find the maximum under a weak taper, and from its draws that of the model itself, if that is cheap.
+
+        A sound model can swing slowly between sparser and denser networks, and more slowly still a little
+        way from its maximum. Steps from runs that saw one side alone then lead further away. Under the taper
+        the chains cross often, and weights of exp(penalty) undo it (umbrella sampling).
+
+        Return the statistics' covariance in the parameters' basis, or None if the chains did not settle.
+        """
+        search, taper, basis = self.search, self._taper(r), self.start.parameters.basis
+        near, values = search.chains.samplers, search.values
+        search.chains.fork(len(near))
+        search.chains.set_taper(taper, search.observed)
+        try:
+            found = search.settle(_CLOSE, prior, most_steps=_CLOSER_STEPS, patient=True)
+        except (OverCeiling, Unsettled):
+            search.chains.samplers, search.values = near, values
+            return None
+        search.count = max(search.count, found.free.weights.shape[1])
+        penalty = np.sum(taper * (found.free.totals - search.observed) ** 2, axis=(2, 3))
+        weights = found.free.weights * np.exp(penalty - penalty.max())
+        draws = replace(found.free, weights=weights / weights.mean())
+        if draws.efficiency > _USABLE and (further := find_maximum(draws, found.given, basis)):
+            search.values, found = search.values + further.step, further
+        return np.asarray(basis.T @ found.free.moments()[1] @ basis)
+
+    def _unsettled(self, unsettled: Unsettled) -> ConvergenceError:
+        problem, deviations = self.problem, unsettled.deviations
+        observed, estimated = self.search.observed.sum(axis=0), self.start.parameters.estimated
+        mean = deviations.mean(axis=(0, 1))
+        wide = estimated & (np.abs(deviations).mean(axis=(0, 1)) > 5 * np.sqrt(4 + abs(observed)))
+        if not self.r and (unsettled.astray or wide.any()):
+            return degeneracy.ran_away(problem, observed + mean)
+        one_sided = self.start.parameters.basis.any(axis=1) & (
+            (deviations >= -1e-9).all(axis=(0, 1)) | (deviations <= 1e-9).all(axis=(0, 1))
+        )
+        cause = "The chains mix too slowly, or the likelihood has no maximum."
+        if one_sided.any():
+            names = listing(np.array(problem.binding.names)[one_sided])
+            cause = f"No simulated network went beyond the observed {names}, so an estimate may be infinite."
+        taper = f"a narrower taper, such as taper={self.r / 2:g}" if self.r else "taper=True"
+        return ConvergenceError(f"The fit did not converge. {cause} {degeneracy.remedies(problem, taper)}")
+
+    def _solution(self, found: Maximum) -> Solution:
+        basis = self.start.parameters.basis
+        (expected, spread), (observed, unknown) = (
+            draws.moments(draws.totals) for draws in (found.free, found.given)
+        )
+        residuals, trace = observed - expected, _deviations(found)
+        return Solution(
+            self.start.parameters,
+            self.search.values,
+            found.covariance,
+            np.sqrt(found.mc_variance),
+            regrouped(residuals, self.problem.wave_of_block) if self.r else residuals,
+            None if self.r else basis.T @ (spread - unknown) @ basis,
+            trace=trace[:, :: 1 + trace.shape[1] // 1000],
+            centre=self.search.observed if self.r else None,
+            correlation_time=correlation_time(found.free.centred, self.search.interval)
+            if basis.size
+            else None,
+        )
+
+
+def _deviations(found: Maximum) -> Floats:
+    return found.free.summed - found.given.moments()[0]

@@ -1,0 +1,115 @@
+"""What samples of the statistics say about the maximum of the likelihood (Geyer & Thompson 1992)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.model.diagnostics import effective_size
+from tiewise.pstar.coefficients import inverse
+
+_LEAST_EFFICIENCY = 0.3
+_ITERATIONS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    totals: Floats
+    """Chains by draws by units by statistics."""
+    weights: Floats
+    """Chains by draws."""
+
+    @classmethod
+    def even(cls, totals: Floats) -> "Draws":
+        return cls(totals, np.ones(totals.shape[:2]))
+
+    @classmethod
+    def pooled(cls, runs: Sequence[tuple[Floats, Floats]]) -> "Draws":
+        """Runs at different coefficients, each given with the step from there to the present ones.
+
+        A run counts for as much as reweighting leaves it worth.
+        """
+        parts = [cls.even(totals).moved(step) for totals, step in runs]
+        weights = np.hstack([part.weights * part.efficiency for part in parts])
+        return cls(np.hstack([part.totals for part in parts]), weights / weights.mean())
+
+    @cached_property
+    def summed(self) -> Floats:
+        """Over units."""
+        return np.asarray(self.totals.sum(axis=2))
+
+    @property
+    def efficiency(self) -> float:
+        """The share of the draws' worth that their weights leave."""
+        return 1 / float(np.mean(self.weights**2))
+
+    @property
+    def centred(self) -> Floats:
+        """The summed totals less their mean, times the weights: runs at other coefficients are then level."""
+        return np.asarray((self.summed - self.moments()[0]) * self.weights[..., None])
+
+    def moved(self, step: Floats) -> "Draws":
+        """Weighted for coefficients that are moved by `step`."""
+        exponent = self.summed @ step
+        weights = self.weights * np.exp(exponent - exponent.max()) + 1e-300
+        moved = replace(self, weights=weights / weights.mean())
+        vars(moved)["summed"] = self.summed
+        return moved
+
+    def moments(self, values: Floats | None = None) -> tuple[Floats, Floats]:
+        """The mean and covariance of the last axis of `values`, which are the summed totals by default."""
+        values = self.summed if values is None else values
+        flat, shares = (
+            values.reshape(self.weights.size, *values.shape[2:]),
+            self.weights.ravel() / self.weights.size,
+        )
+        mean = (shares @ flat.reshape(len(flat), -1)).reshape(flat.shape[1:])
+        centred = np.moveaxis(flat - mean, 0, -1)
+        return mean, (centred * shares) @ centred.swapaxes(-1, -2)
+
+
+@dataclass(frozen=True, eq=False)
+class Maximum:
+    step: Floats
+    covariance: Floats
+    mc_variance: Floats
+    free: Draws
+    given: Draws
+    """Both weighted for the maximum."""
+
+    @property
+    def relative_error(self) -> float:
+        """The worst Monte Carlo error, in standard errors."""
+        variances = np.diag(self.covariance)
+        return float(np.sqrt(self.mc_variance[variances > 0] / variances[variances > 0]).max(initial=0))
+
+
+def find_maximum(free: Draws, given: Draws, basis: Floats) -> Maximum | None:
+    """The maximum, if it is near enough for these draws to show it.
+
+    `given` holds draws of the unobserved ties, or the observed statistics alone.
+    """
+    least = _LEAST_EFFICIENCY * min(free.efficiency, given.efficiency)
+    step = np.zeros(len(basis))
+    for _ in range(_ITERATIONS):
+        (mean, spread), (target, unknown) = free.moments(), given.moments()
+        try:
+            covariance = basis @ inverse(basis.T @ (spread - unknown) @ basis) @ basis.T
+        except np.linalg.LinAlgError:
+            return None
+        move = covariance @ (target - mean)
+        if move @ (target - mean) < 1e-7:
+            break
+        step, free, given = step + move, free.moved(move), given.moved(move)
+        if min(free.efficiency, given.efficiency) < least:
+            return None
+    else:
+        return None
+    variance = np.zeros(len(basis))
+    for draws in (free, given):
+        if draws.weights.size > 1:
+            influence = draws.centred @ covariance
+            variance += influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1)
+    return Maximum(step, covariance, variance, free, given)

@@ -1,0 +1,181 @@
+"""The log-likelihood by path sampling (Gelman & Meng 1998), from a model whose likelihood is known."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.polynomial.legendre import leggauss
+
+from tiewise.arrays import Bools, Floats
+from tiewise.engine.chain import OverCeiling
+from tiewise.errors import TiewiseError
+from tiewise.model.diagnostics import effective_size
+from tiewise.model.observed import frozen, hidden
+from tiewise.pstar.coefficients import FAR, Parameters
+from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.mcmle.start import independent_part
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation.chains import Chains
+from tiewise.pstar.simulation.draws import Distribution
+from tiewise.running import Run
+from tiewise.terms.count import Dependence
+
+_POINTS = 12
+_TIMES, _WIDTHS = (leggauss(_POINTS) + np.array([[1], [0]])) / 2
+_PILOT = 72
+_CHEAP_STEPS = 4_000
+"""The least per point and chain. A shorter run can miss a rare event, and understate its error."""
+_LONGEST_DELAY = 2.0
+_MOST_SWEEPS = 30_000
+_ERROR = 0.1
+_ERROR_PER_ROOT_TIE = 0.01
+
+
+def _log_binomial(n: Floats, k: Floats) -> Floats:
+    from scipy.special import gammaln
+
+    return np.where(
+        (k >= 0) & (k <= n), gammaln(n + 1) - gammaln(k + 1) - gammaln(np.abs(n - k) + 1), -np.inf
+    )
+
+
+def _uniform_likelihood(problem: Problem) -> float:
+    """The likelihood when every network that the constraints allow is equally likely."""
+    frame, constraints, total = problem.frame, problem.constraints, 0.0
+    for base, ties in problem.free_ties(problem.tally).items():
+        couples = frame.block_sizes[frame.block] - 1 - sent_by_node(frame, problem.marked(frozen(base)))
+        sent = sent_by_node(frame, ties)
+        if constraints.fixed == "odegrees":
+            total -= _log_binomial(1.0 * couples, 1.0 * sent).sum()
+        elif constraints.most is None:
+            halves = 2 - frame.network.directed
+            total -= _log_binomial(
+                np.bincount(frame.block, couples) / halves, np.bincount(frame.block, sent) / halves
+            ).sum()
+        elif frame.network.directed and not constraints.fixed:
+            room = constraints.most - sent_by_node(frame, problem.ties[base]) + sent
+            unknown, k = (
+                sent_by_node(frame, problem.marked(hidden(base))),
+                np.arange(room.max() + 1.0)[:, None],
+            )
+            for choices, most, sign in ((unknown, room - sent, 1), (couples, room, -1)):
+                total += (
+                    sign
+                    * np.logaddexp.reduce(np.where(k <= most, _log_binomial(1.0 * choices, k), -np.inf)).sum()
+                )
+        else:
+            raise TiewiseError(
+                f"The networks with {constraints.words} cannot be counted for these ties, "
+                "so there is no log-likelihood. "
+                "Compare such fits by their goodness of fit."
+            )
+    return total
+
+
+def log_likelihood(
+    target: Distribution,
+    parameters: Parameters,
+    values: Floats,
+    direction: Floats,
+    seed: np.random.SeedSequence,
+    run: Run,
+) -> tuple[float, float]:
+    """The value at `values + ∞ · direction`, and its Monte Carlo error. `parameters` holds the offsets."""
+    problem = target.problem
+    known: Floats = np.zeros(len(values))
+    if problem.constraints:
+        start, value = known, _uniform_likelihood(problem)
+    else:
+        table, own, start = independent_part(problem, parameters, np.random.default_rng(seed), run)
+        value, known = table.fit_at(own.effective(start))[0], own.direction
+        direction = direction * (problem.binding.dependence == Dependence.NETWORK)
+    error = max(_ERROR, _ERROR_PER_ROOT_TIE * np.sqrt(problem.tie_count)) / np.sqrt(1 + problem.has_hidden)
+    straight = _Path(target, start + FAR * known, values - start, direction)
+
+    def along(path: _Path) -> tuple[float, float]:
+        whole, variance = _integrate(path, path.chains(seed), error, run)
+        given, more = _integrate(path, path.chains(seed, True), error, run) if problem.has_hidden else (0, 0)
+        return value + given - whole, float(np.sqrt(variance + more))
+
+    # Only a fit's own start has the data's means, and only the straight path is sure not to run away.
+    if not problem.constraints:
+        with suppress(OverCeiling):
+            return along(straight.bent(seed, run))
+    try:
+        return along(straight)
+    except OverCeiling as runaway:
+        raise target.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
+
+
+@dataclass(frozen=True, eq=False)
+class _Path:
+    """From `start` at time 0 to `start + change + ∞ · direction`, with the target's taper, at time 1."""
+
+    target: Distribution
+    start: Floats
+    change: Floats
+    direction: Floats
+    delay: float = 0.0
+    """How much later than the others the terms that leave dyads independent make their change."""
+
+    @property
+    def _delayed(self) -> Bools:
+        return self.target.problem.binding.dependence < Dependence.NETWORK
+
+    def chains(self, seed: np.random.SeedSequence, conditional: bool = False) -> Chains:
+        chains = self.target.chains(seed, 2, conditional)
+        if self.target.problem.constraints:
+            chains.set(ceiling=2**62)
+        return chains
+
+    def slopes(self, chains: Chains, time: float, count: int, interval: int, run: Run) -> Floats:
+        """Chains by draws by statistics: the exponent's derivative along the path, less that in the data."""
+        taper, centre, observed = self.target.taper, self.target.centre, self.target.problem.totals
+        delay = self.delay * self._delayed
+        change = self.change * np.exp(delay * (time - 1))
+        chains.set(coefficients=self.start + time * change - 3 * np.log1p(-time) * self.direction)
+        chains.set_taper(None if taper is None else time * taper, centre)
+        totals = chains.draw(count, interval, run)
+        speed = change * (1 + delay * time) + 3 * self.direction / (1 - time)
+        slopes: Floats = (totals.sum(axis=2) - observed.sum(axis=0)) * speed
+        if taper is not None and centre is not None:
+            slopes -= (taper * ((totals - centre) ** 2 - (observed - centre) ** 2)).sum(axis=2)
+        return slopes
+
+    def bent(self, seed: np.random.SeedSequence, run: Run) -> "_Path":
+        """With the delay that leaves the least variance near the end, where chains mix most slowly."""
+        chains = self.chains(seed)
+        slopes = self.slopes(chains, _TIMES[-1], 2 * _PILOT, chains.sweep // 2, run)
+        slopes = (slopes - slopes.mean(axis=(0, 1))).reshape(-1, len(self.start))
+        delayed, whole = slopes @ self._delayed, slopes.sum(axis=1)
+        delay = -(delayed @ whole) / max(delayed @ delayed, 1e-9)
+        return replace(self, delay=float(np.clip(delay, 0, _LONGEST_DELAY)))
+
+
+def _integrate(path: _Path, chains: Chains, error: float, run: Run) -> tuple[float, float]:
+    """A pilot run at each point finds how much sampling it needs. Only the second run counts."""
+
+    def slopes(time: float, burn_in: int, count: int, interval: int) -> tuple[Floats, float]:
+        path.slopes(chains, time, burn_in, interval, run)
+        chains.tune()
+        draws = path.slopes(chains, time, count, interval, run).sum(axis=2, keepdims=True)
+        return draws, effective_size(draws)[0]
+
+    pilots = []
+    for time in _TIMES[::-1]:
+        interval = chains.sweep // 2
+        draws, size = slopes(time, _PILOT // 4, _PILOT, interval)
+        pilots.append((draws.std(), draws.size / max(size, 4) * interval))
+    spreads, steps = np.array(pilots[::-1]).T
+    # Neyman's allocation: the least work for the error wanted.
+    effective = _WIDTHS * spreads / np.sqrt(steps) * (_WIDTHS * spreads @ np.sqrt(steps)) / error**2
+    # Along a slow path the error is left larger, and is reported so.
+    effective *= min(1, _MOST_SWEEPS * chains.sweep / max(effective @ steps, 1))
+    total = variance = 0.0
+    for number, (time, width) in enumerate(zip(_TIMES, _WIDTHS, strict=True)):
+        run.report(number / _POINTS, "log-likelihood")
+        interval = int(steps[number] / 4) + 1
+        draws, size = slopes(time, 12, int(max(2 * effective[number], 32, _CHEAP_STEPS / interval)), interval)
+        total += width * draws.mean()
+        variance += width**2 * draws.var() / max(size, 1)
+    return total, variance

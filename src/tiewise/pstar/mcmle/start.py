@@ -1,0 +1,124 @@
+"""Where a Monte Carlo fit starts, and what is known about its estimates beforehand."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.logit import separation as existence
+from tiewise.pstar.logit.centring import centring_of, check_centred
+from tiewise.pstar.logit.estimator import maximum, pilot_table, whole_table
+from tiewise.pstar.logit.newton import maximise
+from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, variables
+from tiewise.pstar.logit.pairs import Pairs
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation.chains import Chains
+from tiewise.running import Run
+from tiewise.terms.count import Dependence
+
+_AFFORDABLE_PAIRS = 30_000
+_RIDGE = 0.1
+_WILD = 1.5
+"""A start is not used if its pseudo-deviance is this many times the least. No likelihood fit is so poor."""
+ALL_TIES = "all ties"
+"""The statistic that stands in for a fixed number of ties, as an intercept."""
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    parameters: Parameters
+    values: Floats
+    information: Floats
+    """The pseudolikelihood's, in the parameters' basis."""
+    variances: Floats
+    """The diagonal of that information, by statistic."""
+    table: Outcomes
+
+    def moved_to(self, given: Floats) -> "Start | None":
+        """With the values that are given, and its own for each NaN. None if those could not be a fit."""
+        parameters = self.parameters
+        if np.isnan(given[parameters.estimated]).all():
+            return None
+        values = parameters.projected(np.where(np.isnan(given), self.values, given))
+        surprise = [-self.table.fit_at(parameters.effective(each))[0] for each in (values, self.values)]
+        return replace(self, values=values) if surprise[0] < _WILD * surprise[1] else None
+
+
+def independent_part(
+    problem: Problem, parameters: Parameters, random: np.random.Generator, run: Run
+) -> tuple[Outcomes, Parameters, Floats]:
+    """The exact fit of those terms under which dyads are independent, with the others at 0."""
+    joint = len(variables(problem, True)[0]) <= MAX_JOINT
+    simple = problem.binding.dependence < (Dependence.NETWORK if joint else Dependence.DYAD)
+    table = whole_table(problem, joint, random, run)
+    table = replace(table, changes=table.changes * simple).merged()
+    estimated = parameters.estimated & simple
+    own = replace(
+        parameters,
+        given=parameters.given * simple,
+        estimated=estimated,
+        direction=parameters.direction * simple,
+    )
+    centring = centring_of(existence.open_rows(table), estimated)
+    own, values = maximum(replace(table, changes=table.changes @ centring), own, run)
+    mapped = {name: centring @ getattr(own, name) for name in ("basis", "direction", "undetermined")}
+    return table, replace(own, **mapped), centring @ values
+
+
+def find_start(
+    problem: Problem, parameters: Parameters, centre: bool, seed: np.random.SeedSequence, run: Run
+) -> Start:
+    """Only proven limits are taken: separation in the pseudolikelihood proves nothing of the likelihood.
+
+    If `centre`, it asks for centred statistics where they are needed.
+    """
+    random = np.random.default_rng(seed.spawn(1)[0])
+    table = pilot_table(
+        problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, 2_000 + problem.tie_count // 4
+    )
+    existence.check_offsets(problem, parameters, table)
+    rows = existence.open_rows(table)
+    bounds = existence.at_bounds(problem, parameters.estimated)
+    existence.check_passable(problem, parameters.direction + bounds)
+    intercept = parameters.estimated | (np.array(problem.binding.names) == ALL_TIES)
+    if centre:
+        check_centred(problem, rows, intercept & (bounds == 0))
+
+    def start_within(own: Parameters) -> tuple[Parameters, Floats, Floats]:
+        """Their limit, rough values, and the part of its direction that independent dyads prove."""
+        bounded = existence.limited(own, rows, bounds)
+        values, converged = maximise(table, bounded, run)
+        if converged:
+            return bounded, values, np.zeros(len(values))
+        further = independent_part(problem, own, random, run)[1].direction
+        separated = existence.limited(bounded, rows, further)
+        return separated, maximise(table, separated, run, _RIDGE)[0], further
+
+    if problem.constraints.fixed:
+        loose, _, further = start_within(replace(parameters, estimated=intercept))
+        values = maximise(table, loose, run, _RIDGE)[0]
+        rows = _moves_under_constraint(problem, loose.effective(values), seed, run)
+        existence.check_distinct(problem, rows, parameters.estimated & (bounds == 0) & (further == 0))
+        limit = replace(existence.limited(parameters, rows, bounds), direction=loose.direction)
+    else:
+        existence.check_distinct(problem, rows, parameters.estimated & (bounds == 0))
+        limit, values, _ = start_within(parameters)
+    spread = table.moments(limit.effective(values))[2]
+    information = limit.basis.T @ spread @ limit.basis
+    # A statistic that hardly varies in the data would otherwise get steps without bound.
+    sizes = np.abs(rows[abs(rows @ limit.direction) < 1e-7] @ limit.basis)
+    typical = sizes.sum(axis=0) / np.maximum((sizes > 1e-9).sum(axis=0), 1)
+    floor = np.diag(np.maximum(0.01 * typical**2, 0.3 * typical**2 - np.diag(information)))
+    return Start(limit, limit.projected(values), information + floor, np.diag(spread), table)
+
+
+def _moves_under_constraint(
+    problem: Problem, coefficients: Floats, seed: np.random.SeedSequence, run: Run
+) -> Floats:
+    """Changes of the statistics that the constraint allows. Single toggles say nothing about those."""
+    chains = Chains(problem, seed, 1)
+    chains.group_totals(np.zeros(len(problem.totals), np.int64))
+    chains.set(coefficients=coefficients / 2)
+    moves = np.diff(chains.draw(max(20_000, 50 * len(coefficients)), 4, run)[0, :, 0], axis=0)
+    return np.where(abs(moves) < 1e-9 * (1 + abs(problem.totals.sum(axis=0))), 0.0, moves)

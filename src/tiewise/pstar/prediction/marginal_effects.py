@@ -1,0 +1,96 @@
+"""Average marginal effects on each tie's probability given the rest of the network.
+
+That probability is p = expit(θ·δ). A taper takes τ·δ(2a + δ) from the log-odds, where a is how far the
+statistics without the tie lie from the taper's centre. The effects' covariance is by the delta method.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import expit
+
+from tiewise.arrays import Floats
+from tiewise.model.effects import MarginalEffects, Predictors, Probe
+from tiewise.model.estimate import Estimate
+from tiewise.pstar.logit.estimator import whole_table
+from tiewise.pstar.logit.outcomes import collected
+from tiewise.pstar.prediction.probabilities import completions, require_single_ties
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation.draws import Distribution
+from tiewise.running import Run
+from tiewise.terms.library.configurations import tie_count
+
+_COMPLETIONS = 10
+"""Draws of the unobserved ties. They enter only through a mean over many pairs, so few are enough."""
+
+
+def marginal_effects(
+    distribution: Distribution, estimate: Estimate, columns: Sequence[int], impute: bool, run: Run
+) -> MarginalEffects:
+    """For these columns, but for intercepts. With `impute`, unobserved ties are drawn from the model."""
+    problem, coefficients = distribution.problem, distribution.coefficients
+    require_single_ties(problem, "marginal effects")
+    probe, size = Probe(problem.binding), len(coefficients)
+    changes, present, blocks, weight = _pairs(distribution, probe, impute, run)
+    predictors, own = Predictors(), changes[:, :size]
+    predictors.add(probe, changes)
+    log_odds, pull, taper = own @ coefficients, np.zeros_like(own), distribution.taper
+    if taper is not None and distribution.centre is not None:
+        away = (problem.totals - distribution.centre)[blocks.astype(int)] - present[:, None] * own
+        taper = taper[blocks.astype(int)]
+        log_odds, pull = log_odds - (taper * own * (2 * away + own)).sum(axis=1), 2 * taper * (away + own)
+    limit = ["with room for the tie"] if problem.constraints else []
+    names, values, jacobian, kinds, among = [], [], [], [], []
+    for column in columns:
+        run.check()
+        if (effect := predictors.effect(column)) is None:
+            continue
+        rows, value, gradient = effect.rows, 0.0, np.zeros(size)
+        shares = predictors.statistics[column].sign[rows] * weight[rows] / weight[rows].sum()
+        # Sums are taken around one row, or a covariate far from 0 would lose its digits between scenarios.
+        around, total = own[rows] - own[0], 0.0
+        for times, move in effect.scenarios:
+            moved, shifts = log_odds[rows], dict(predictors.shifts(move, rows))
+            for k, shift in shifts.items():
+                moved += shift * coefficients[k]
+                if taper is not None:
+                    moved -= shift * (pull[rows, k] + taper[rows, k] * shift)
+            chance = expit(moved)
+            slopes = times * shares * chance * (1 - chance)
+            value += times * shares @ chance
+            gradient, total = gradient + slopes @ around, total + slopes.sum()
+            gradient[[*shifts]] += [slopes @ shift for shift in shifts.values()]
+        names.append(problem.binding.names[column])
+        values.append(value)
+        jacobian.append(gradient + total * own[0])
+        kinds.append(effect.kind)
+        among.append(predictors.among(column, weight[rows].sum(), *limit))
+    slopes = np.reshape(jacobian, (len(names), size))
+    # A derivative's coefficient moves by the term's own for each unit of decay.
+    for column in problem.binding.decays:
+        slopes[:, column] *= coefficients[column - 1]
+    return MarginalEffects(names, np.array(values), estimate.covariance_of(slopes), kinds, among)
+
+
+def _pairs(
+    distribution: Distribution, probe: Probe, impute: bool, run: Run
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Of the observed pairs whose tie may vary: change statistics, states, blocks (if tapered), weights."""
+    problem = distribution.problem
+    binding = problem.binding
+    # The tables hold the effects of toggles. One more count shows each toggle's direction and block.
+    numbers = np.arange(len(binding.frame.block_sizes)) * (distribution.taper is not None) + 1.0
+    marker = replace(tie_count("", "", dict.fromkeys(binding.modelled, 1.0)), scale=numbers)
+    probed = replace(binding, counts=(*probe.counts, marker))
+    states: list[Problem] = [problem]
+    if impute:
+        draws = completions(distribution, _COMPLETIONS, np.random.SeedSequence(0), run)
+        states = [problem.with_binding(probed) for _ in range(_COMPLETIONS)]
+        for state, (_, ties) in zip(states, draws, strict=True):
+            state.ties = ties
+    table = collected(
+        whole_table(state.with_binding(probed), False, np.random.default_rng(0), run) for state in states
+    )
+    toggles, marks = table.changes[:, 0, :-1], table.changes[:, 0, -1]
+    return toggles * np.sign(marks)[:, None], 1.0 * (marks < 0), abs(marks) - 1, table.weight / len(states)

@@ -1,0 +1,1 @@
+"""Markov chains of networks, and the draws, panels and forecasts that they give."""

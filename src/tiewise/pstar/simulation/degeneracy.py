@@ -1,0 +1,108 @@
+"""Noticing that a model puts its weight on networks unlike the data, and saying so."""
+
+import math
+
+import numpy as np
+
+from tiewise.arrays import Bools, Floats
+from tiewise.engine.chain import OverCeiling
+from tiewise.engine.statistics import TrackedGraph
+from tiewise.errors import DegeneracyError, listing
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation.chains import Chains
+from tiewise.running import Run
+
+_MARGIN = 5.0
+
+
+def ceiling(problem: Problem) -> int:
+    """More ties of the first relation than any model that fits the data would give."""
+    ties, couples = len(problem.ties[problem.binding.modelled[0]]), problem.couples
+    deviation = math.sqrt(max(ties, 4) * (1 - ties / couples))
+    return int(ties + min(ties + 20, 0.6 * (couples - ties)) + 10 * deviation)
+
+
+def runaways(problem: Problem, reached: Floats) -> str:
+    """The statistics that strayed furthest, in words."""
+    observed = problem.totals.sum(axis=0)
+    own = [
+        k for k, count in enumerate(problem.binding.columns) if count.span and k not in problem.binding.decays
+    ]
+    furthest = sorted(own, key=lambda k: -abs(reached[k] - observed[k]) / math.sqrt(1 + abs(observed[k])))
+    return listing(
+        f"{problem.binding.names[k]} went from {observed[k]:,.0f} to {reached[k]:,.0f}" for k in furthest[:4]
+    )
+
+
+def remedies(
+    problem: Problem, taper: str = "taper=True (--taper), which holds the model near the data"
+) -> str:
+    """What to try when a likelihood fit fails, of what suits these data."""
+    degrees = "gwidegree(0.5)" if problem.network.directed else "gwdegree(0.5)"
+    terms = f"adding {degrees}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
+    pseudo = '; or method="mple", which needs no simulation' * (not problem.constraints.fixed)
+    return f"Try {taper}; or {terms}; or fewer terms{pseudo}."
+
+
+def ran_away(
+    problem: Problem, reached: Floats, how: str = "in simulation", advice: str = ""
+) -> DegeneracyError:
+    return DegeneracyError(
+        f"The model is degenerate: it gives networks unlike the data. Its statistics ran away {how}: "
+        f"{runaways(problem, reached)}. {advice or remedies(problem)}"
+    )
+
+
+def check_one_mode(problem: Problem, deviations: Floats, estimated: Bools) -> None:
+    """Refuse a fit whose mean matches the data only as the average of two other kinds of network."""
+    flat = deviations.reshape(-1, deviations.shape[-1])
+    spread = flat.std(axis=0)
+    # A normal statistic is within half a deviation of its mean 38% of the time.
+    split = estimated & (np.mean(abs(flat) < spread / 2, axis=0) < 0.1) & (spread > 4)
+    if split.any():
+        extreme = flat[np.argmax(abs(flat[:, np.argmax(split)]))]
+        raise ran_away(problem, problem.totals.sum(axis=0) + extreme, "to either side of the data")
+
+
+def check_distant_starts(
+    problem: Problem,
+    coefficients: Floats,
+    surprise: float,
+    steps: int,
+    seed: np.random.SeedSequence,
+    run: Run,
+) -> None:
+    """Refuse a fit if a chain stays at an empty or a crowded network that outweighs all those like the data.
+
+    Those together weigh about exp(`surprise`) times the observed one: minus its log-pseudolikelihood.
+    """
+    observed = problem.totals.sum(axis=0)
+
+    def outweighs(tally: TrackedGraph, share: float) -> bool:
+        return bool(coefficients @ (tally.totals.sum(axis=0) - observed) > share * surprise + _MARGIN)
+
+    def after(start: TrackedGraph, steps: int, most: int) -> TrackedGraph:
+        chains = Chains(problem, seed, 1, start=start)
+        chains.set(coefficients=coefficients, ceiling=most)
+        chains.draw(1, steps, run)
+        return chains.samplers[0].tally
+
+    if problem.constraints.fixed:
+        return
+    ties = int(problem.tally.graph.tie_count[0])
+    try:
+        if outweighs(problem.emptied, 1):
+            halfway = (ties + int(problem.emptied.graph.tie_count[0])) // 2
+            raise ran_away(
+                problem, after(problem.emptied, steps, halfway).totals.sum(axis=0), "from an empty start"
+            )
+    except OverCeiling:
+        pass
+    if not problem.constraints:
+        crowded = problem.filled(problem.clique)
+        added = int(crowded.graph.tie_count[0]) - ties
+        relaxed = after(crowded, 2 * added + 1, 2**62)
+        block = problem.frame.block[problem.clique.source[0]]
+        share = problem.frame.block_sizes[block] / problem.frame.nodes
+        if relaxed.graph.tie_count[0] - ties > added / 2 > 20 and outweighs(relaxed, share):
+            raise ran_away(problem, relaxed.totals.sum(axis=0), "from a crowded start")

@@ -1,0 +1,158 @@
+"""Drawing networks at given coefficients."""
+
+import itertools
+import math
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.engine.chain import OverCeiling
+from tiewise.engine.statistics import TrackedGraph
+from tiewise.errors import ConvergenceError, DegeneracyError
+from tiewise.model.diagnostics import effective_size, r_hat
+from tiewise.network import Network
+from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation import degeneracy
+from tiewise.pstar.simulation.chains import MAX_TIES, Chains
+from tiewise.running import Run
+
+_CHAINS = 2
+_MOST_SWEEPS = 200_000
+_QUICK_STEPS, _MANY_STEPS = 20_000, 2_000_000
+_LEAST_EFFECTIVE = 14
+_MOST_EFFECTIVE = 60
+"""The effective draws of a burn-in, from `_LEAST_EFFECTIVE` for one network up to this for many."""
+INDEPENDENT = 3
+"""The correlation times between independent draws.
+
+If a share w of the variance fades slowly, s correlation times leave a correlation of w exp(-2ws). That is at
+most 0.18 / s, so 3 keeps it under 0.1 even where the time was understated by a third.
+"""
+_FORGETTING = 4
+"""The correlation times after which a chain no longer remembers the data."""
+_FEWEST_SWEEPS = 3
+_LOOKS, _TELLING = 4, 100
+"""Records of the statistics per draw, and the effective draws from which they give a correlation time."""
+_CHEAP_STEPS = 2_500
+"""They cost no more than handling a draw does."""
+_LEVEL_R_HAT = 1.4
+"""A steady trend gives 2.6."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distribution:
+    """A model with its coefficients."""
+
+    problem: Problem
+    coefficients: Floats
+    taper: Floats | None = None
+    centre: Floats | None = None
+    fitted: bool = False
+    """Whether its networks should look like the data, so that any other kind is an error."""
+    correlation_time: float | None = None
+    """The steps per effective draw of the slowest statistic, where a fit's long run has shown them."""
+
+    def chains(self, seed: np.random.SeedSequence, number: int, conditional: bool = False) -> Chains:
+        chains = Chains(self.problem, seed, number, conditional)
+        chains.set(
+            coefficients=self.coefficients,
+            ceiling=degeneracy.ceiling(self.problem) if self.fitted else MAX_TIES,
+        )
+        chains.set_taper(self.taper, self.centre)
+        if self.taper is None:
+            chains.group_totals(np.zeros(len(self.problem.totals), np.int64))
+        return chains
+
+    def runaway(self, reached: Floats) -> DegeneracyError:
+        advice = "So it cannot be simulated. Fit it by maximum likelihood with taper=True, "
+        advice += "or use weighted terms such as gwesp(0.5)."
+        limit = f"They passed the limit of {MAX_TIES:,} ties. Lower the coefficients."
+        return degeneracy.ran_away(self.problem, reached, advice=advice if self.fitted else limit)
+
+    def states(
+        self, n: int, seed: np.random.SeedSequence, run: Run, conditional: bool = False, spacing: float = 1
+    ) -> Iterator[TrackedGraph]:
+        """Independent draws, or draws `spacing` times as far apart. Each is valid until the next."""
+        times = INDEPENDENT * spacing
+        chains = self.chains(seed, 1, conditional)
+        try:
+            if conditional or self.correlation_time is None:
+                # A short run tends to understate the correlation time.
+                steps, times = 1.2 * burn_in(chains, run, n, n * times), max(times, 1)
+            else:
+                steps = self.correlation_time
+                chains.draw(1, math.ceil(_FORGETTING * max(steps, chains.sweep)), run)
+            if self.fitted and not conditional and chains.ties < self.problem.tie_count / 4 - 30:
+                raise OverCeiling(chains.samplers[0])
+            yield chains.samplers[0].tally
+            chains.fork(min(_CHAINS, n))
+            walk = _spaced(chains, steps, times, run)
+            for done in range(1, n, _CHAINS):
+                run.report(done / n, "simulating")
+                next(walk)
+                yield from (sampler.tally for sampler in chains.samplers[: n - done])
+        except OverCeiling as runaway:
+            raise self.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
+
+    def network(self, tally: TrackedGraph) -> Network:
+        """The data with the modelled ties of a state. Ties that were not modelled stay."""
+        return self.problem.network.with_ties(self.problem.as_actors(tally, self.problem.observed_panel))
+
+
+def _spaced(chains: Chains, steps: float, times: float, run: Run) -> Iterator[None]:
+    """Advance to each next draw. A long run improves on the correlation time of `steps` as it goes."""
+    for stage in itertools.count():
+        apart = max(times * steps, min(2 * steps, _CHEAP_STEPS), _FEWEST_SWEEPS * chains.sweep)
+        interval = math.ceil(apart / _LOOKS)
+        records: list[Floats] = []
+        while len(records) * _CHAINS * min(apart / steps, 1) < _TELLING << stage:
+            records.append(chains.draw(_LOOKS, interval, run).sum(axis=2))
+            yield
+        # One jump between modes would otherwise ask for a run without end.
+        steps = min(correlation_time(np.hstack(records), interval), 4 * steps)
+
+
+def _varying(draws: Floats) -> Floats:
+    """The statistics that vary by more than rounding."""
+    return draws[..., np.ptp(draws, axis=(0, 1)) > 1e-8 * (1 + np.abs(draws).max(axis=(0, 1)))]
+
+
+def correlation_time(draws: Floats, interval: int) -> float:
+    """In steps, for the slowest statistic of chains by draws by statistics."""
+    count = draws.shape[0] * draws.shape[1]
+    return float(count * interval / effective_size(_varying(draws)).min(initial=count))
+
+
+def burn_in(chains: Chains, run: Run, wanted: int, to_come: float) -> float:
+    """Run one chain until its statistics stop drifting. Return their correlation time, in steps.
+
+    The `wanted` draws will take `to_come` correlation times. A share of that is spent here, since a short
+    run can miss slow swings.
+    """
+    enough = np.clip(to_come / 3, _LEAST_EFFECTIVE, _MOST_EFFECTIVE)
+    # With many statistics, some would look slow by chance in a short record.
+    count, steps = int(1.5 * enough) + 2 * len(chains.problem.binding.names), 0
+    least = _QUICK_STEPS * min(wanted, 25)
+    recent: deque[tuple[Floats, int]] = deque(maxlen=3)
+    while steps < _MOST_SWEEPS * chains.sweep:
+        interval = max(4 * chains.sweep, steps // 5, least // 5) // count + 1
+        recent.append((chains.draw(count, interval, run).sum(axis=2), count * interval))
+        steps += count * interval
+        draws = np.hstack([own for own, _ in recent])
+        varying = _varying(draws)
+        effective = effective_size(varying).min(initial=draws.shape[1])
+        chains.tune()
+        run.report(0, "reaching equilibrium")
+        # One draw needs no correlation time, only an end of the drift.
+        level = wanted == 1 and steps > _MANY_STEPS and np.all(r_hat(varying) < _LEVEL_R_HAT)
+        # Small models are cheap, and a rare event can hide from a short run.
+        if (level or effective >= enough) and steps >= least and len(recent) == recent.maxlen:
+            return float(sum(length for _, length in recent) / effective)
+        if steps > _MOST_SWEEPS * chains.sweep / 4:
+            enough = _LEAST_EFFECTIVE
+    raise ConvergenceError(
+        "The simulation did not settle: the model is close to degenerate. Try weaker dependence terms."
+    )

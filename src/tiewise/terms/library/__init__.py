@@ -1,0 +1,1 @@
+"""The terms that a formula can name, a family to a file."""

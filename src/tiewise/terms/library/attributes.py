@@ -1,0 +1,233 @@
+"""Terms of the actors' attributes. None of them depends on other ties."""
+
+import math
+from typing import Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.graph import Graph, step
+from tiewise.engine.statistics import Kernel, Term
+from tiewise.errors import listing
+from tiewise.terms.context import Column, Context
+from tiewise.terms.count import Count, Dependence
+from tiewise.terms.levels import (
+    Factor,
+    Levels,
+    Positions,
+    by_value,
+    chosen,
+    columns,
+    factor,
+    locale_orders,
+    reference_words,
+    spelled,
+    without,
+)
+from tiewise.terms.registry import alias, term
+
+_MAX_POWER = 10
+_ENDS = {"node": (1, 1, "Either end"), "nodeo": (1, 0, "Sender"), "nodei": (0, 1, "Receiver")}
+
+
+@Kernel
+def _by_end(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    for end in (2 * i, 2 * j + 1):
+        if term.ints[end] >= 0:
+            out[term.ints[end]] += step(graph, term.layers[0]) * term.floats[end]
+
+
+def _ends(
+    context: Context, prefix: str, names: list[str], labels: list[str], column: Ints, value: Floats
+) -> Count:
+    """Each chosen end of a tie adds its node's `value` to its node's `column`."""
+    sender, receiver, _ = _ENDS[prefix]
+    ints = np.where([sender, receiver], column[:, None], -1)
+    return Count(_by_end, names, labels, [context.layer], ints, np.repeat(value, 2), Dependence.NONE)
+
+
+def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, name: str) -> Count:
+    kept = chosen(context, found.levels, levels)
+    context.limit(len(kept))
+    reference = reference_words(found.levels, kept)
+    names = [name + found.levels[k] for k in kept]
+    labels = [f"{_ENDS[prefix][2]}: {found.words} is {found.levels[k]}{reference}" for k in kept]
+    return _ends(
+        context,
+        prefix,
+        names,
+        labels,
+        columns(found.codes, kept, len(found.levels)),
+        np.ones(len(found.codes)),
+    )
+
+
+def _separator(ids: list[str]) -> str:
+    """R's `sender4` is the fourth actor. Where that is not the actor with the id 4, ours is `sender.4`."""
+    positions = {str(k): actor for k, actor in enumerate(ids, 1)}
+    return "" if all(positions.get(actor, actor) == actor for actor in ids) else "."
+
+
+def _register_ends(prefix: str, own_name: str, who: str) -> None:
+    def slope(context: Context, attr: Column, *, lag: int | None = None) -> Count:
+        values, name, words = context.numbers(attr, lag)
+        label = f"{_ENDS[prefix][2]}: {words}"
+        return _ends(context, prefix, [f"{prefix}cov.{name}"], [label], np.zeros(len(values), int), values)
+
+    def by_level(
+        context: Context, attr: Column, base: Positions = None, levels: Levels = -1, *, lag: int | None = None
+    ) -> Count:
+        found = factor(context, attr, lag)
+        return _level_ends(context, prefix, found, without(base, levels), f"{prefix}factor.{found.name}.")
+
+    def by_actor(context: Context, *, base: Positions = None, nodes: Levels = -1) -> Count:
+        actors = context.levels_of("", context.frame.actor)
+        codes = columns(context.frame.actor, actors, len(context.frame.network.ids))
+        context.distinctions.append(codes)
+        found = Factor("", "actor", [context.frame.network.ids[actor] for actor in actors], codes, codes)
+        return _level_ends(context, prefix, found, without(base, nodes), own_name + _separator(found.levels))
+
+    slope.__doc__ = f"The sum over ties of a numeric attribute of {who}."
+    by_level.__doc__ = (
+        f"For each level but the first, how often it is that of {who} of a tie. `levels` chooses others, "
+        "and `base` says which to drop."
+    )
+    by_actor.__doc__ = (
+        f"For each actor but the first, how often it is {who} of a tie. Names end in its id, after a dot if "
+        "the ids are numbers other than the actors' positions."
+    )
+    suits: Literal["any", "directed"] = "any" if prefix == "node" else "directed"
+    term(f'{prefix}cov("citations")', suits=suits, instead="nodecov")(slope)
+    term(f'{prefix}factor("discipline")', suits=suits, instead="nodefactor")(by_level)
+    term(own_name, suits=suits, instead="sociality")(by_actor)
+
+
+_register_ends("node", "sociality", "either end")
+_register_ends("nodeo", "sender", "the sender")
+_register_ends("nodei", "receiver", "the receiver")
+alias("nodecov", "nodemain")
+
+
+@Kernel
+def _by_match(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    column = term.ints[2 * i + 2]
+    if column >= 0:
+        out[column] += step(graph, term.layers[0]) * (
+            (term.ints[2 * i + 1] == term.ints[2 * j + 1]) == term.ints[0]
+        )
+
+
+def _match(
+    context: Context, found: Factor, equal: bool, names: list[str], labels: list[str], column: Ints
+) -> Count:
+    ints = np.append(equal, np.column_stack([found.cells, column]))
+    return Count(
+        _by_match, names, labels, [context.layer], ints, dependence=Dependence.NONE, cells=found.cells
+    )
+
+
+def _doubtful_choice(context: Context, attr: Column, found: Factor, levels: Levels, kept: list[int]) -> str:
+    """The kept levels, for a name, where their positions would choose others in some of R's locales."""
+    attribute = context.frame.network.attribute(context.column(attr))
+    if attribute.numeric or attribute.order or by_value(levels):
+        return ""
+    own = [found.levels[k] for k in kept]
+    if all({order[k] for k in kept} == set(own) for order in locale_orders(found.levels)):
+        return ""
+    return "{" + ",".join(own) + "}"
+
+
+@term('nodematch("discipline")')
+def nodematch(
+    context: Context,
+    attr: Column,
+    diff: bool = False,
+    keep: Positions = None,
+    levels: Levels = None,
+    *,
+    lag: int | None = None,
+) -> Count:
+    """Ties between actors with the same value. `diff=TRUE` gives one statistic for each level.
+
+    `levels`, or `keep`, chooses the levels that count.
+    """
+    found, levels = factor(context, attr, lag), levels if keep is None else keep
+    kept = chosen(context, found.levels, levels)
+    column = columns(found.codes, kept, len(found.levels))
+    if not diff:
+        counted = np.zeros_like(column) if levels is None else np.minimum(column, 0)
+        name = f"nodematch.{found.name}{_doubtful_choice(context, attr, found, levels, kept)}"
+        label = f"Same {found.words}"
+        if len(kept) < len(found.levels):
+            label += f", if it is one of {listing(found.levels[k] for k in kept)}"
+        return _match(context, found, True, [name], [label], counted)
+    context.limit(len(kept))
+    names = [f"nodematch.{found.name}.{found.levels[k]}" for k in kept]
+    return _match(
+        context, found, True, names, [f"Both: {found.words} is {found.levels[k]}" for k in kept], column
+    )
+
+
+@term('nodemismatch("discipline")')
+def nodemismatch(context: Context, attr: Column, *, lag: int | None = None) -> Count:
+    """Ties between actors with different values."""
+    found = factor(context, attr, lag)
+    names, labels = [f"nodemismatch.{found.name}"], [f"Different {found.words}"]
+    return _match(context, found, False, names, labels, np.zeros_like(found.codes))
+
+
+@Kernel
+def _by_difference(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    difference = term.floats[3 + i] - term.floats[3 + j]
+    size = abs(difference) if term.floats[0] == 1 else math.pow(abs(difference), term.floats[0])
+    out[0] += (
+        step(graph, term.layers[0])
+        * size
+        * ((difference > 0) * term.floats[1] + (difference < 0) * term.floats[2])
+    )
+
+
+def _difference(
+    context: Context, name: str, label: str, values: Floats, power: float, signs: list[float]
+) -> Count:
+    """`signs` weights the positive and the negative differences."""
+    if not 0 <= power <= _MAX_POWER:
+        raise context.error(f"pow must be from 0 to {_MAX_POWER}.")
+    label += f", to the power {spelled(power)}" * (power != 1)
+    floats = np.concatenate([[power, *signs], values])
+    return Count(_by_difference, [name], [label], [context.layer], floats=floats, dependence=Dependence.NONE)
+
+
+@term('absdiff("citations")')
+def absdiff(context: Context, attr: Column, pow: float = 1, *, lag: int | None = None) -> Count:
+    """The sum over ties of the absolute difference in a numeric attribute, to the power `pow`."""
+    values, name, words = context.numbers(attr, lag)
+    name = f"absdiff{spelled(pow) * (pow != 1)}.{name}"
+    if pow == 0:
+        raise context.error(
+            "With pow=0 every tie counts 1. Use edges, or nodemismatch for ties between values."
+        )
+    return _difference(context, name, f"Absolute difference in {words}", values, pow, [1, 1])
+
+
+@term('diff("citations")', suits="directed", instead="absdiff")
+def diff(
+    context: Context,
+    attr: Column,
+    pow: int = 1,
+    dir: Literal["t-h", "h-t"] = "t-h",
+    sign_action: Literal["identity", "abs", "posonly", "negonly"] = "identity",
+    *,
+    lag: int | None = None,
+) -> Count:
+    """The sum over ties of the sender's value less the receiver's (`dir="h-t"` reverses that)."""
+    values, name, words = context.numbers(attr, lag)
+    negative = (-1) ** pow if pow else -1
+    signs = {"identity": [1, negative], "abs": [1, 1], "posonly": [1, 0], "negonly": [0, negative]}[
+        sign_action
+    ]
+    action = f".{sign_action}" * (sign_action != "identity")
+    name = f"diff{spelled(pow) * (pow != 1)}{action}{f'.{dir}' * (sign_action != 'abs')}.{name}"
+    order = "Sender less receiver" if dir == "t-h" else "Receiver less sender"
+    label = f"{order}: {words}{action.replace('.', ', ')}"
+    return _difference(context, name, label, values if dir == "t-h" else -values, pow, [*map(float, signs)])

@@ -1,0 +1,224 @@
+"""Terms of what is known about couples, waves and groups: covariates, earlier ties, time and size."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats
+from tiewise.engine.graph import Graph, step
+from tiewise.engine.statistics import Kernel, Term
+from tiewise.errors import DataError, listing, suggestion
+from tiewise.formula import Call
+from tiewise.network import Couples
+from tiewise.terms.context import Column, Context
+from tiewise.terms.count import Count, Dependence
+from tiewise.terms.levels import chosen, factor, reference_words
+from tiewise.terms.library.configurations import from_program, tie_count
+from tiewise.terms.library.interactions import product
+from tiewise.terms.registry import term
+from tiewise.terms.shape_changes import program
+from tiewise.terms.shapes import NAMED
+
+_TRENDS = {
+    "linear": ("t", 1.0, "Time trend"),
+    "step": ("1", 0.0, "Period"),
+    "square": ("t^2", 2.0, "Square of time"),
+    "root": ("sqrt(t)", 0.5, "Square root of time"),
+}
+"""As the body of a function in R, as a power of time, and in words."""
+
+
+@Kernel
+def _by_couple(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    if not graph.directed and i > j:
+        i, j = j, i
+    first, end = term.ints[i], term.ints[i + 1]
+    while first < end:
+        middle = (first + end) >> 1
+        target = term.ints[graph.nodes + 1 + middle]
+        if target == j:
+            out[0] += step(graph, term.layers[0]) * term.floats[middle]
+            return
+        first, end = (middle + 1, end) if target < j else (first, middle)
+
+
+def _covariate_rows(context: Context, name: str, wave: int, lag: int) -> tuple[Couples, Floats]:
+    frame, network = context.frame, context.frame.network
+    table = network.covariates[name].at(wave - lag)
+    table = table[frame.holds(wave, table.couples) & (table.value != 0)]
+    blank = np.isnan(table.value)
+    unmodelled = network.unobserved_couples(wave) | network.impossible_couples(wave)
+    if len(holes := table.couples[blank] - unmodelled):
+        pairs = listing(
+            (
+                f"{network.ids[i]} to {network.ids[j]}"
+                for i, j in zip(holes.source, holes.target, strict=True)
+            ),
+            4,
+        )
+        raise DataError(
+            f"{context.span.text}: {name!r} is blank for {pairs}, at wave {network.wave_names[wave - lag]}. "
+            "Fill in those cells, or list those couples as missing."
+        )
+    return frame.to_nodes(wave, table.couples[~blank]), table.value[~blank]
+
+
+@term('edgecov("messages")')
+def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
+    """The sum over ties of a covariate of the couple, or of another relation. A couple not listed has 0."""
+    known = context.frame.network.covariates
+    if x in context.relations and x not in known:
+        raise context.error(
+            f"{x!r} is a selected relation. To use it as a covariate, select only the others. To model it "
+            "too, write multiplex(ties=c(...)) with both names."
+        )
+    if x not in known:
+        advice = f"The data have {listing(known)}." if known else "Give it to read() in covariates=."
+        raise context.error(f"There is no covariate {x!r}.{suggestion(x, known)} {advice}")
+    if lag is None:
+        lag = context.usual_lag(x, "edgecov") if context.frame.network.covariate_changes(x) else 0
+    context.need_waves(lag, f"lag={lag}")
+    rows = [_covariate_rows(context, x, wave, lag) for wave in context.frame.waves]
+    keys = np.concatenate([couples.keys for couples, _ in rows])
+    order = np.argsort(keys)
+    couples, values = Couples.from_keys(keys[order]), np.concatenate([values for _, values in rows])[order]
+    context.check_size(x, values)
+    ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
+    name, label = (
+        f"edgecov.{x}" + f".lag{lag}" * (lag != 0),
+        f"Covariate {x}" + f", at lag {lag}" * (lag != 0),
+    )
+    return Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
+
+
+def _lagged(context: Context, name: str, lag: int) -> str:
+    context.outside_operators(name)
+    if lag < 1:
+        raise context.error("lag must be 1 or more.")
+    return name + f".lag{lag}" * (lag > 1)
+
+
+@term('memory(type="stability")', temporal=True, picture="0>1:c")
+def memory(
+    context: Context,
+    type: Literal["stability", "autoregression", "innovation", "loss"] = "stability",
+    *,
+    lag: int = 1,
+) -> Count:
+    """btergm's memory of the earlier tie x: the sum of y times 2x - 1, x, 1 - x or -x, by `type`."""
+    name = _lagged(context, "memory", lag)
+    now, before = context.base(), context.base(lag)
+    kept, new, label = {
+        "stability": (1, -1, "Stability: ties and non-ties as before"),
+        "autoregression": (1, 0, "Tie that was present before"),
+        "innovation": (0, 1, "Tie that was absent before"),
+        "loss": (-1, 0, "Loss of an earlier tie"),
+    }[type]
+    return tie_count(name, label + f" (lag {lag})" * (lag > 1), {now & before: kept, now - before: new})
+
+
+@term("delrecip", suits="directed", temporal=True, instead="memory()", picture="0>1:1 1>0:2")
+def delrecip(context: Context, mutuality: bool = False, *, lag: int = 1) -> Count:
+    """Delayed reciprocity: ties whose reverse was present at the earlier wave. It equals `mutual(ties="12")`.
+
+    With `mutuality=TRUE`, the other ties count -1.
+    """
+    name = _lagged(context, "delrecip", lag)
+    products = program(NAMED["mutual"], [0, 1])
+    if mutuality:
+        products = {key: 2 * weight for key, weight in products.items()}
+        products |= dict.fromkeys(program(NAMED["edges"], [1]), -1.0)
+    label, layers = "Delayed reciprocity" + f" (lag {lag})" * (lag > 1), [context.base(lag), context.base()]
+    return replace(from_program(name, label, layers, products, Dependence.NONE), pictures=["0>1:1 1>0:2"])
+
+
+def _per_block(context: Context, name: str, label: str, values: Floats) -> Count:
+    return replace(tie_count(name, label, {context.layer: 1.0}), scale=values.astype(float), per_block=True)
+
+
+@term("timecov()")
+def timecov(
+    context: Context,
+    x: str | None = None,
+    minimum: int = 1,
+    maximum: int | None = None,
+    transform: Literal["linear", "step", "square", "root"] | Call = "linear",
+) -> Count:
+    """A trend: ties times the wave's number (from 1), or 0 outside `minimum` to `maximum`.
+
+    `transform` is "linear", "step" (1 in that range), "square" or "root"; btergm's `function(t) t`, `1`,
+    `t^2` and `sqrt(t)` mean the same. `x` multiplies it by a covariate. `mutual:timecov()` is a trend in any
+    other term.
+    """
+    wanted = transform.arguments[:1] if isinstance(transform, Call) else (transform,)
+    kind = next((kind for kind, trend in _TRENDS.items() if wanted in [(kind,), trend[:1]]), None)
+    if kind is None:
+        raise context.error(f"transform is one of {listing(map(repr, _TRENDS))}.")
+    _, power, words = _TRENDS[kind]
+    time = context.frame.wave[context.frame.block_first] + 1
+    values = time**power * (time >= minimum) * (time <= (time if maximum is None else maximum))
+    span = f", waves {minimum} to {maximum or 'the last'}" * (minimum > 1 or maximum is not None)
+    suffix = f".{kind}" * (kind != "linear") + f".{minimum}-{maximum or ''}" * bool(span)
+    count = _per_block(context, f"timecov{suffix}", words + span, values)
+    return count if x is None else product(context, edgecov(context, x), count)
+
+
+@term('groupcov("school_type")')
+def groupcov(context: Context, attr: Column) -> list[Count]:
+    """Ties times an attribute of the whole group: a slope if it is a number, else a factor.
+
+    `mutual:groupcov("x")` lets any other term vary with it.
+    """
+    values, name, words = context.attribute(attr)
+    first = context.frame.block_first
+    if np.any(values != values[first][context.frame.block]):
+        raise context.error(
+            f"{name!r} differs within a group. Use nodecov or nodefactor for the actors' own values."
+        )
+    if values.dtype.kind == "f":
+        context.check_size(name, values)
+        return [_per_block(context, f"groupcov.{name}", f"Group's {words}", values[first])]
+    found = factor(replace(context, scope=None), attr)
+    kept = chosen(context, found.levels, -1)
+    context.limit(len(kept))
+    reference = reference_words(found.levels, kept)
+    return [
+        _per_block(
+            context,
+            f"groupcov.{name}.{level}",
+            f"Group's {words} is {level}{reference}",
+            1.0 * (found.codes[first] == k),
+        )
+        for k, level in enumerate(found.levels)
+        if k in kept
+    ]
+
+
+def _sizes(context: Context) -> Floats:
+    """The actors of each block that a term counts among."""
+    return np.bincount(context.frame.block, context.nodes).astype(float)
+
+
+@term("meandeg")
+def meandeg(context: Context) -> Count:
+    """The mean degree; on directed ties, the mean out-degree. It is added up over groups and waves."""
+    return _per_block(
+        context, "meandeg", "Mean degree", (2 - context.directed) / np.maximum(_sizes(context), 1)
+    )
+
+
+@term("density")
+def density(context: Context) -> Count:
+    """The share of the couples that have a tie. It is added up over groups and waves."""
+    couples = np.maximum(_sizes(context) * (_sizes(context) - 1), 1) / (2 - context.directed)
+    return _per_block(context, "density", "Share of couples with a tie", 1 / couples)
+
+
+@term("logsize")
+def logsize(context: Context) -> Count:
+    """Ties times the logarithm of their group's number of actors.
+
+    `offset(logsize, value=-1)` keeps the mean degree, not the density, equal in groups of different sizes.
+    """
+    return _per_block(context, "logsize", "Logarithm of the group's size", np.log(context.frame.block_sizes))

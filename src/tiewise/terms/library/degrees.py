@@ -1,0 +1,204 @@
+"""Sums over actors of a function of their degree."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Literal
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.engine.graph import Graph, degree, incoming, outgoing, present, step
+from tiewise.engine.statistics import Kernel, Term
+from tiewise.terms.context import Column, Context, Ties
+from tiewise.terms.count import Count
+from tiewise.terms.levels import factor
+from tiewise.terms.library.configurations import WORDS, shape_count
+from tiewise.terms.library.interactions import within_levels
+from tiewise.terms.registry import term
+from tiewise.terms.shapes import MAX_ACTORS, joined, star
+from tiewise.terms.weights import Weighting, counts_past, exactly, geometric, whole_numbers
+
+_LARGEST_STAR = 20
+_SIDES = {"": (1, 1, "degree"), "o": (1, 0, "out-degree"), "i": (0, 1, "in-degree")}
+
+
+@Kernel
+def _by_degree(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    layer, width = term.layers[0], term.ints[3]
+    sent, received = term.ints[0], term.ints[1] * graph.directed
+    for end in range(2):
+        if term.ints[end]:
+            node = j if end else i
+            ties = sent * degree(graph, outgoing(graph, layer), node) + received * degree(
+                graph, incoming(graph, layer), node
+            )
+            row = min(ties - present(graph, layer), term.ints[2]) * width
+            first = term.ints[4 + node] if width < term.width else 0
+            for k in range(width if first >= 0 else 0):
+                out[first + k] += step(graph, layer) * term.floats[row + k]
+
+
+def _degrees(
+    context: Context, side: str, weighting: Weighting, ties: Ties = None, picture: str = ""
+) -> Count:
+    names, labels = weighting.names, weighting.labels
+    if ties is None:
+        layer = context.layer
+    else:
+        (label,) = context.tie_labels(ties, 1)
+        layer = context.labelled(label)
+        names = [f"{name}.{joined([label])}" for name in names]
+        labels = [f"{words}: ties {context.label_words(label)}" for words in labels]
+    gains = np.diff(weighting.values, axis=0)
+    return Count(
+        _by_degree,
+        names,
+        labels,
+        [layer],
+        [*_SIDES[side][:2], len(gains) - 1, len(names)],
+        gains,
+        empty=lambda sizes: np.outer(sizes, weighting.values[0]),
+        increasing=weighting.increasing,
+        non_negative=weighting.decay is None,
+        decay=weighting.decay,
+        pictures=[picture] + [""] * (len(names) - 1),
+    )
+
+
+def _by_level(context: Context, count: Count, names: list[str], by: Column) -> Count:
+    """Each statistic of a count of degrees, once for the actors of each level."""
+    found, frame, whole = factor(context, by), context.frame, count.empty
+    assert whole
+    context.limit(len(names) * len(found.levels))
+    among = True if context.nodes is None else context.nodes
+
+    def empty(_: Ints) -> Floats:
+        levels = range(len(found.levels))
+        return np.hstack([whole(np.bincount(frame.block, (found.codes == k) & among)) for k in levels])
+
+    return replace(
+        count,
+        names=[f"{name}.{found.name}.{level}" for level in found.levels for name in names],
+        labels=[f"{label}: {found.words} is {level}" for level in found.levels for label in count.labels],
+        ints=np.append(count.ints, found.codes * len(names)),
+        empty=empty,
+        pictures=(),
+        passages=[k * len(names) + own for k in range(len(found.levels)) for own in count.passages],
+    )
+
+
+def _register(side: str) -> None:
+    words, kind = _SIDES[side][2], f"{side or 'k'}star"
+    picture = star(kind, 3).picture([""] * 3)
+
+    def stars(
+        context: Context, k: int | tuple[int, ...], attr: Column | None = None, *, ties: Ties = None
+    ) -> Count:
+        sizes = whole_numbers(context, k, 1)
+        if ties is not None:
+            if len(sizes) > 1 or sizes[0] >= MAX_ACTORS:
+                raise context.error(f"A labelled star has one size, of {MAX_ACTORS - 1} ties at most.")
+            return within_levels(context, shape_count(context, star(kind, sizes[0]), ties), attr)
+        if max(sizes) > _LARGEST_STAR:
+            raise context.error(f"A star may have {_LARGEST_STAR} ties at most.")
+        context.limit(len(sizes), len(sizes) * context.most_partners)
+        values = np.zeros((context.most_partners + 1, len(sizes)))
+        choices = np.ones(len(values))
+        for size in range(1, min(max(sizes), len(values)) + 1):
+            choices = np.append(0, np.cumsum(choices[:-1]))
+            values[:, np.equal(sizes, size)] = choices[:, None]
+        names, labels = (
+            [f"{kind}{size}" for size in sizes],
+            [f"{WORDS[kind]} of {size} ties" for size in sizes],
+        )
+        return within_levels(context, _degrees(context, side, Weighting(names, labels, values, True)), attr)
+
+    def exact(context: Context, d: int | tuple[int, ...], by: Column | None = None) -> Count:
+        count = _degrees(context, side, exactly(context, d, f"{side}degree", f"Actors of {words} {{}}"))
+        ties = context.observed()
+        ends = np.concatenate([ties.source] * (side != "i") + [ties.target] * (side != "o"))
+        seen = np.bincount(ends, minlength=context.frame.nodes)
+        passages = np.flatnonzero((seen.min() < np.array(d)) & (np.array(d) < seen.max())).tolist()
+        count = replace(count, passages=passages)
+        short = [name.replace("degree", "deg") for name in count.names]
+        return count if by is None else _by_level(context, count, short, by)
+
+    def between(
+        context: Context, from_: int | tuple[int, ...], to: int | tuple[int, ...] | None = None
+    ) -> Count:
+        lows, ends = whole_numbers(context, from_, 0), () if to is None else whole_numbers(context, to, 1)
+        ends = ends * len(lows) if len(ends) == 1 else ends
+        if ends and (len(ends) != len(lows) or np.any(np.less_equal(ends, lows))):
+            raise context.error("Give one `to`, or one for each `from`, and above it.")
+        counts = counts_past(context, ends or lows)
+        values = ((counts >= lows) & (counts < (ends or np.inf))).astype(float)
+        ranges = [f"{low}to{end}" if end else f"{low}+" for low, end in zip_longest(lows, ends)]
+        labels = [f"Actors of {words} {text.replace('to', ' to under ')}" for text in ranges]
+        return _degrees(context, side, Weighting([f"{side}deg{text}" for text in ranges], labels, values))
+
+    def power(context: Context) -> Count:
+        values = np.arange(context.most_partners + 1)[:, None] ** 1.5
+        return _degrees(
+            context, side, Weighting([f"{side}degree1.5"], [f"Spread of {words}s (power 1.5)"], values, True)
+        )
+
+    def weighted(
+        context: Context,
+        decay: float | None = None,
+        fixed: bool | None = None,
+        cutoff: int = 30,
+        *,
+        ties: Ties = None,
+    ) -> Count:
+        names = f"gw{side}deg", f"gw{side}degree"
+        return _degrees(
+            context, side, geometric(context, decay, fixed, names, f"Evenness of {words}s"), ties, picture
+        )
+
+    stars.__doc__ = (
+        f"Stars of `k` ties: the sum over actors of their {words} choose k. `attr` keeps those whose actors "
+        "all have the same value."
+    )
+    exact.__doc__ = f"The number of actors whose {words} is `d`; with `by`, for each level of that attribute."
+    between.__doc__ = f"The number of actors whose {words} is `from` or more, and less than `to`."
+    power.__doc__ = f"The sum over actors of their {words} to the power 1.5."
+    weighted.__doc__ = (
+        f"Geometrically weighted {words}: each further tie of an actor counts 1 - exp(-decay) times the "
+        "last. A positive coefficient spreads ties evenly; a negative one concentrates them. With no "
+        "decay, or `fixed=FALSE`, the decay is estimated. `cutoff` has no effect: all degrees count."
+    )
+    suits: Literal["directed", "undirected"] = "directed" if side else "undirected"
+    builds: list[tuple[Callable[..., Count], str]] = [
+        (stars, "{}star(2)"),
+        (exact, "{}degree(1)"),
+        (between, "{}degrange(3)"),
+        (power, "{}degree1.5"),
+        (weighted, "gw{}degree(0.5)"),
+    ]
+    for build, pattern in builds:
+        plain = pattern.format("k" if build is stars else "")
+        instead = plain if side else f"{pattern.format('i')} or {pattern.format('o')}"
+        drawn = picture if build in (stars, weighted) else ""
+        term(pattern.format(side) if side else plain, suits=suits, instead=instead, picture=drawn)(build)
+
+
+for _side in _SIDES:
+    _register(_side)
+
+
+def _threshold(context: Context, name: str, label: str, values: list[int]) -> Count:
+    """A function of the total degree that is constant from the last value but one."""
+    return _degrees(context, "", Weighting([name], [label], np.array(values, float)[:, None]))
+
+
+@term("isolates")
+def isolates(context: Context) -> Count:
+    """The number of actors with no tie, sent or received."""
+    return _threshold(context, "isolates", "Actors with no tie", [1, 0, 0])
+
+
+@term("concurrent", suits="undirected", instead="odegree(0:1) or idegree(0:1)")
+def concurrent(context: Context) -> Count:
+    """The number of actors with two ties or more."""
+    return _threshold(context, "concurrent", "Actors with two ties or more", [0, 0, 1, 1])

@@ -1,0 +1,174 @@
+"""Products of terms."""
+
+import math
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import product as combinations
+from typing import Literal
+
+from tiewise.arrays import Floats
+from tiewise.engine.graph import Graph, step
+from tiewise.engine.native import call, starting_at
+from tiewise.engine.statistics import Kernel, Term
+from tiewise.formula import Formula
+from tiewise.formula.parser import MAX_FACTORS
+from tiewise.terms.context import Column, Context
+from tiewise.terms.count import Count, Dependence
+from tiewise.terms.levels import factor
+from tiewise.terms.registry import term
+
+_MOST_LEVELS = 50
+
+
+@Kernel
+def _product(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    sign = step(graph, term.layers[0])
+    first_width, second_width = term.ints[4], term.ints[5]
+    # Later terms have not run yet, so the space after ours is free if we leave it cleared.
+    first = starting_at(out, term.width)
+    second = starting_at(first, first_width)
+    call(term.ints[0], (graph, term.ints[1], i, j, first))
+    call(term.ints[2], (graph, term.ints[3], i, j, second))
+    for b in range(second_width):
+        for a in range(first_width):
+            out[b * first_width + a] += sign * first[a] * second[b]
+    for k in range(first_width + second_width):
+        first[k] = 0.0
+
+
+def product(context: Context, first: Count, second: Count) -> Count:
+    """The term whose change statistics are the products of two terms', the first's varying fastest."""
+    context.limit(len(first.names) * len(second.names))
+    names = [f"{a}:{b}" for b in second.names for a in first.names]
+    labels = [f"{a} × {b[0].lower()}{b[1:]}" for b in second.labels for a in first.labels]
+    scale = first.scale * second.scale
+    if first.decay is not None or second.decay is not None:
+        raise context.error(
+            "A term with an estimated decay cannot interact. Fix its decay, as in gwesp(0.5)."
+        )
+    if first.per_block or second.per_block:
+        return replace(
+            first if second.per_block else second,
+            names=names,
+            labels=labels,
+            scale=scale,
+            operator_scale=first.operator_scale * second.operator_scale,
+            factors=[first, second],
+        )
+    bases = {base for layer in (*first.layers, *second.layers) for base in layer.bases}
+    modelled, *others = filter(context.is_modelled, bases)
+    if others:
+        raise context.error(
+            "A product takes the ties of one modelled relation. For several among some of the actors, use "
+            "S()."
+        )
+    return Count(
+        _product,
+        names,
+        labels,
+        [context.operator[1] if context.operator else modelled],
+        [len(first.names), len(second.names)],
+        dependence=max(first.dependence, second.dependence),
+        cells=second.cells,
+        scale=scale,
+        nodes=context.nodes,
+        parts=[first, second],
+        operator_scale=first.operator_scale * second.operator_scale,
+        factors=[first, second],
+    )
+
+
+@Kernel
+def _by_level(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    level = int(term.floats[i])
+    if level == term.floats[j]:
+        call(term.ints[2 * level], (graph, term.ints[2 * level + 1], i, j, out))
+
+
+def within_levels(context: Context, count: Count, attr: Column | None) -> Count:
+    """A count of connected shapes, kept to those whose actors all have the same value of `attr`."""
+    if attr is None:
+        return count
+    found = factor(context, attr)
+    among = True if context.nodes is None else context.nodes
+    if len(levels := range(found.cells.max() + 1)) > _MOST_LEVELS:
+        raise context.error(f"{found.name!r} has {len(levels):,} levels; the limit here is {_MOST_LEVELS}.")
+    return replace(
+        count,
+        kernel=_by_level,
+        names=[f"{name}.{found.name}" for name in count.names],
+        labels=[f"{label}, all of the same {found.words}" for label in count.labels],
+        ints=(),
+        floats=found.cells,
+        cells=found.cells,
+        parts=[replace(count, nodes=(found.cells == level) & among) for level in levels],
+    )
+
+
+def _plain(context: Context, count: Count) -> bool:
+    return count.dependence is Dependence.NONE and count.nodes is context.nodes and count.offset is None
+
+
+def _interact(context: Context, first: Count, second: Count) -> Count:
+    if not (first.per_block or second.per_block) and not (_plain(context, first) and _plain(context, second)):
+        raise context.error(
+            "Only terms that depend on no other tie can interact, except with timecov() or groupcov(). "
+            'For a shape among some of the actors, write S(~mutual, ~sex == "girl").'
+        )
+    return product(context, first, second)
+
+
+@Kernel
+def _one_column(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    width, wanted = term.ints[2], term.ints[3]
+    every = starting_at(out, 1)
+    call(term.ints[0], (graph, term.ints[1], i, j, every))
+    out[0] += every[wanted]
+    for k in range(width):
+        every[k] = 0.0
+
+
+def _statistic(count: Count, k: int) -> Count:
+    """One statistic of a count that depends on no other tie, as a count of its own."""
+    if len(count.names) == 1:
+        return count
+    factors = []
+    if count.factors:
+        first, second = count.factors
+        factors = [_statistic(first, k % len(first.names)), _statistic(second, k // len(first.names))]
+    return replace(
+        count,
+        kernel=_one_column,
+        names=[count.names[k]],
+        labels=[count.labels[k]],
+        ints=[len(count.names), k],
+        floats=(),
+        parts=[count],
+        factors=factors,
+        excerpt=True,
+    )
+
+
+def _crossed(context: Context, firsts: list[Count], seconds: list[Count]) -> list[Count]:
+    """Every product in R's order: all the statistics of the first factor, for each of the second in turn."""
+    if len(firsts) > 1 and all(_plain(context, count) and count.decay is None for count in seconds):
+        seconds = [_statistic(second, k) for second in seconds for k in range(len(second.names))]
+    return [_interact(context, first, second) for second in seconds for first in firsts]
+
+
+@term('interaction(c(~nodematch("discipline"), ~nodecov("citations")))')
+def interaction(
+    context: Context, factors: tuple[Formula, ...], order: Literal["terms", "R"] = "terms"
+) -> list[Count]:
+    """Usually written `a:b`: the product of terms that depend on no other tie. `a*b` is `a + b + a:b`.
+
+    Where a factor is a sum, the products come term by term. `a:b` stands for `order="R"`, in which the first
+    factor's statistics vary fastest.
+    """
+    if len(factors) > MAX_FACTORS:
+        raise context.error(f"A product may have {MAX_FACTORS} factors at most.")
+    bound = list(map(context.bind, factors))
+    context.limit(math.prod(sum(len(count.names) for count in counts) for counts in bound))
+    if order == "R":
+        return reduce(partial(_crossed, context), bound)
+    return [reduce(partial(_interact, context), counts) for counts in combinations(*bound)]

@@ -1,0 +1,204 @@
+"""The triad census, and paths and cycles that reach beyond three actors."""
+
+from functools import cache
+
+import numpy as np
+
+from tiewise.arrays import Floats, Ints
+from tiewise.compiling import inlined
+from tiewise.engine.graph import Graph, degree, has, incoming, neighbour, outgoing, present, step
+from tiewise.engine.native import starting_at
+from tiewise.engine.statistics import Kernel, Term
+from tiewise.formula import Call
+from tiewise.terms.context import Context
+from tiewise.terms.count import Count, Dependence
+from tiewise.terms.levels import Levels, chosen
+from tiewise.terms.registry import alias, term
+from tiewise.terms.shapes import Shape
+from tiewise.terms.weights import whole_numbers
+
+_MAX_CYCLE = 8
+_MAX_WALKS = 1e9
+_TIES = [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
+_TRIADS = {
+    "003": "",
+    "012": "0>1",
+    "102": "0>1 1>0",
+    "021D": "0>1 0>2",
+    "021U": "1>0 2>0",
+    "021C": "0>1 1>2",
+    "111D": "0>1 1>0 2>1",
+    "111U": "0>1 1>0 1>2",
+    "030T": "0>1 1>2 0>2",
+    "030C": "0>1 1>2 2>0",
+    "201": "0>1 1>0 1>2 2>1",
+    "120D": "0>1 1>0 2>0 2>1",
+    "120U": "0>1 1>0 0>2 1>2",
+    "120C": "0>1 1>0 0>2 2>1",
+    "210": "0>1 1>0 1>2 2>1 0>2",
+    "300": "0>1 1>0 1>2 2>1 0>2 2>0",
+}
+
+
+@cache
+def _triad_types(directed: bool) -> Ints:
+    """The type of each set of `_TIES`, given as bits. Undirected, it is the number of ties."""
+    if not directed:
+        return np.array([(code & 0b010101).bit_count() for code in range(64)])
+    types = np.zeros(64, int)
+    for number, text in list(enumerate(_TRIADS.values()))[1:]:
+        for to in [(0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0)]:
+            types[sum(1 << _TIES.index((to[a], to[b])) for a, b in Shape.parse(text).ties)] = number
+    return types
+
+
+@inlined
+def _move_triads(term: Term, code: int, number: int, out: Floats) -> None:
+    for column, sign in ((term.ints[code], -1), (term.ints[code | 1], 1)):
+        if column >= 0:
+            out[column] += sign * number
+
+
+@Kernel
+def _by_triad(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    layer = term.layers[0]
+    sent, received = outgoing(graph, layer), incoming(graph, layer)
+    reverse, unlinked = 2 * has(graph, sent, j, i), term.ints[64 + i] - 2
+    for side in range(0, 4, 2 - graph.directed):
+        view, node = received if side & 1 else sent, j if side & 2 else i
+        for rank in range(degree(graph, view, node)):
+            k = neighbour(graph, view, node, rank)
+            links = has(graph, sent, i, k) | has(graph, received, i, k) << 1
+            links |= has(graph, sent, j, k) << 2 | has(graph, received, j, k) << 3
+            if (k != i) & (k != j) and links & -links == 1 << side:
+                _move_triads(term, reverse | links << 2, step(graph, layer), out)
+                unlinked -= 1
+    _move_triads(term, reverse, step(graph, layer) * unlinked, out)
+
+
+def _census(context: Context, names: list[str], labels: list[str], column_of_type: list[int]) -> Count:
+    frame = context.frame
+    sizes = np.bincount(frame.block, context.nodes)[frame.block]
+    ints = np.append(np.array(column_of_type)[_triad_types(context.directed)], sizes)
+
+    def empty(sizes: Ints) -> Floats:
+        return np.outer(sizes * (sizes - 1.0) * (sizes - 2) / 6, np.arange(len(names)) == column_of_type[0])
+
+    return Count(_by_triad, names, labels, [context.layer], ints, empty=empty, non_negative=True)
+
+
+def triad_names(directed: bool) -> list[str]:
+    return list(_TRIADS) if directed else list("0123")
+
+
+@term("triadcensus")
+def triadcensus(context: Context, levels: Levels = None) -> Count:
+    """Triads of each of the 16 types (Davis & Leinhardt 1972) but the empty one; undirected, by ties.
+
+    `levels` takes the types' names, or their numbers from 0.
+    """
+    types = triad_names(context.directed)
+    given = levels.arguments[0] if isinstance(levels, Call) and levels.arguments else levels
+    numbers = [item for item in (given if isinstance(given, tuple) else [given]) if type(item) is int]
+    if numbers and (isinstance(levels, Call) or min(numbers) < 0):
+        raise context.error(
+            "In R a negative number, or one in I(), means another type of triad than it seems to. List the "
+            f'types to keep, as in levels=c("{types[1]}", "{types[2]}") or levels=1:2.'
+        )
+    if numbers and len(numbers) == np.size(np.array(given, object)):
+        levels = tuple(number + 1 for number in numbers)
+    kept = chosen(context, types, -1 if levels is None else levels)
+    names, labels = [f"triadcensus.{types[k]}" for k in kept], [f"Triads of type {types[k]}" for k in kept]
+    return _census(context, names, labels, [kept.index(k) if k in kept else -1 for k in range(len(types))])
+
+
+@term("balance")
+def balance(context: Context) -> Count:
+    """Balanced triads: types 102 and 300; undirected, those with one tie or three."""
+    balanced = (
+        [name in ("102", "300") for name in _TRIADS] if context.directed else [False, True, False, True]
+    )
+    return _census(context, ["balance"], ["Balanced triads"], [0 if flag else -1 for flag in balanced])
+
+
+@Kernel
+def _by_cycle(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """Count the simple paths from j back to i, depth first."""
+    layer, length = term.layers[0], term.ints[0]
+    view = outgoing(graph, layer)
+    path, ranks = starting_at(out, 1), starting_at(out, 1 + length)
+    path[0], depth = j, 0
+    while depth >= 0:
+        node, rank = int(path[depth]), int(ranks[depth])
+        if depth == length - 2 or rank == degree(graph, view, node):
+            out[0] += step(graph, layer) * (depth == length - 2) * has(graph, view, node, i)
+            path[depth] = ranks[depth] = 0
+            depth -= 1
+            continue
+        ranks[depth] += 1
+        k = neighbour(graph, view, node, rank)
+        seen = k == i
+        for earlier in range(depth):
+            seen |= path[earlier] == k
+        if not seen:
+            depth += 1
+            path[depth] = k
+
+
+def _walks(context: Context, length: int) -> float:
+    """The walks of so many ties in the data, which is about the work of counting cycles of one more."""
+    ties, walks = context.observed(), np.ones(context.frame.nodes)
+    ties = ties if context.directed else ties | ties.reversed()
+    for _ in range(length):
+        walks = np.bincount(ties.source, walks[ties.target], len(walks)).astype(float)
+    return float(walks.sum())
+
+
+@term("cycle(4)", picture="0>1: 1>2: 2>3: 3>0:")
+def cycle(context: Context, k: int | tuple[int, ...]) -> list[Count]:
+    """Cycles through `k` distinct actors, for k up to 8. Time grows as the degree to the power k - 2."""
+    lengths = whole_numbers(context, k, 3 - context.directed)
+    if list(lengths) != sorted(lengths):
+        raise context.error(
+            "List the lengths from the shortest. In any other order, R mislabels their counts."
+        )
+    if max(lengths) > _MAX_CYCLE:
+        raise context.error(f"A cycle may have {_MAX_CYCLE} actors at most.")
+    if _walks(context, max(lengths) - 1) > _MAX_WALKS:
+        raise context.error(
+            f"Cycles of {max(lengths)} would take too long to count among so many ties. Use shorter ones, "
+            "or gwdsp."
+        )
+    return [
+        Count(
+            _by_cycle,
+            [f"cycle{length}"],
+            [f"Cycle of {length} actors"],
+            [context.layer],
+            [length],
+            dependence=Dependence.DYAD if length == 2 else Dependence.NETWORK,
+            increasing=True,
+        )
+        for length in lengths
+    ]
+
+
+@Kernel
+def _by_trail(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    layer = term.layers[0]
+    view, held = outgoing(graph, layer), present(graph, layer)
+    trails = (degree(graph, view, i) - held) * (degree(graph, view, j) - held)
+    for node, other in ((i, j), (j, i)):
+        for rank in range(degree(graph, view, node)):
+            k = neighbour(graph, view, node, rank)
+            trails += (k != other) * (degree(graph, view, k) - 1)
+    out[0] += step(graph, layer) * trails
+
+
+@term("threetrail", suits="undirected", instead="twopath or cycle(4)", picture="0-1: 1-2: 2-3:")
+def threetrail(context: Context) -> Count:
+    """Trails of three distinct ties. A triangle holds three of them."""
+    return Count(_by_trail, ["threetrail"], ["Trail of three ties"], [context.layer], increasing=True)
+
+
+alias("threetrail", "threepath")

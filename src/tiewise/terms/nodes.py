@@ -1,0 +1,71 @@
+"""The nodes of a model: each actor at each modelled wave, numbered block by block."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tiewise.arrays import Array, Bools, Ints
+from tiewise.errors import DataError
+from tiewise.network import Attribute, Couples, Network
+
+
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    """A block is one group at one modelled wave."""
+
+    network: Network
+    waves: tuple[int, ...]
+    actor: Ints
+    wave: Ints
+    block: Ints
+
+    @classmethod
+    def of(cls, network: Network, waves: tuple[int, ...], depth: int) -> "Nodes":
+        """Actors take part in a wave if they are present at it and at the `depth` waves before it."""
+        by_group = np.argsort(network.group, kind="stable")
+        present = [by_group[~network.absent[wave - depth : wave + 1, by_group].any(axis=0)] for wave in waves]
+        actor, wave = np.concatenate(present), np.repeat(waves, [len(actors) for actors in present])
+        starts = np.ones(len(actor), bool)
+        starts[1:] = (np.diff(wave) != 0) | (np.diff(network.group[actor]) != 0)
+        if starts.all():
+            raise DataError("No two actors of one group are present together, so there is no tie to model.")
+        return cls(network, waves, actor, wave, np.cumsum(starts) - 1)
+
+    @property
+    def nodes(self) -> int:
+        return len(self.actor)
+
+    @cached_property
+    def block_sizes(self) -> Ints:
+        return np.bincount(self.block)
+
+    @cached_property
+    def block_first(self) -> Ints:
+        """The first node of each block."""
+        return np.cumsum(self.block_sizes) - self.block_sizes
+
+    @cached_property
+    def _node_of(self) -> Ints:
+        table = np.full((len(self.network.wave_names), len(self.network.ids)), -1)
+        table[self.wave, self.actor] = np.arange(self.nodes)
+        return table
+
+    def holds(self, wave: int, actors: Couples) -> Bools:
+        """Which couples of actors lie in one block of this wave."""
+        source, target = self._node_of[wave, actors.source], self._node_of[wave, actors.target]
+        return np.asarray((source >= 0) & (target >= 0) & (self.block[source] == self.block[target]))
+
+    def to_nodes(self, wave: int, actors: Couples) -> Couples:
+        """The couples that the frame `holds`, as nodes."""
+        kept = actors[self.holds(wave, actors)]
+        return Couples(self._node_of[wave, kept.source], self._node_of[wave, kept.target])
+
+    def to_actors(self, wave: int, nodes: Couples) -> Couples:
+        """Those of these couples of nodes that are of this wave, as actors."""
+        kept = nodes[self.wave[nodes.source] == wave]
+        return Couples(self.actor[kept.source], self.actor[kept.target])
+
+    def values(self, attribute: Attribute, lag: int) -> Array:
+        """An attribute's value per node."""
+        return np.asarray(attribute.values[self.wave - lag if attribute.changes else 0, self.actor])
