@@ -8,7 +8,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, TiewiseError
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
-from tiewise.pstar.coefficients import covariance_root
+from tiewise.model.linalg import covariance_root
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.logit.estimator import whole_table
 from tiewise.pstar.logit.wave_bootstrap import Weightings

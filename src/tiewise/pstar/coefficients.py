@@ -1,7 +1,7 @@
 """The map from what is estimated to the coefficients that the engine uses."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -18,7 +18,7 @@ Values = Mapping[str, float] | Sequence[float]
 
 
 @dataclass(frozen=True, eq=False)
-class Parameters:
+class CoefficientMap:
     """Coefficients are `given + basis @ anything + ∞ · direction`."""
 
     given: Floats
@@ -29,7 +29,7 @@ class Parameters:
     """Columns along which the limit model does not change. They are outside the basis."""
 
     @classmethod
-    def of(cls, binding: Binding, offsets: Sequence[float] = ()) -> "Parameters":
+    def of(cls, binding: Binding, offsets: Sequence[float] = ()) -> "CoefficientMap":
         stated = [value for count in binding.counts for value in count.offset or [np.nan] * len(count.names)]
         wanting = [name for name, value in zip(binding.names, stated, strict=True) if value is None]
         numbers = all(isinstance(value, Real) and not math.isnan(value) for value in offsets)
@@ -89,26 +89,3 @@ def by_name(values: Values, names: Sequence[str], what: str, complete: bool = Tr
     if complete and np.isnan(numbers).any():
         raise TiewiseError(f"{what} lacks a number for {listing(np.array(names)[np.isnan(numbers)])}.")
     return numbers
-
-
-def inverse(matrix: Floats) -> Floats:
-    """Of a symmetric matrix whose rows may differ widely in scale. Raises LinAlgError if not positive."""
-    root = np.linalg.inv(np.linalg.cholesky(matrix))
-    return root.T @ root
-
-
-def covariance_root(covariance: Floats) -> Floats:
-    """R with RR' a covariance matrix, which may be singular and whose rows may differ widely in scale."""
-    errors = np.sqrt(np.maximum(np.diag(covariance), 0))
-    variances, axes = np.linalg.eigh(covariance / np.maximum(np.outer(errors, errors), 1e-300))
-    kept = variances > 1e-13
-    return np.asarray(errors[:, None] * axes[:, kept] * np.sqrt(variances[kept]))
-
-
-def rescaled(matrix: Floats, metric: Floats, function: Callable[[Floats], Floats]) -> Floats:
-    """`matrix` with a function applied to its eigenvalues relative to the positive `metric`."""
-    root = np.linalg.cholesky(metric)
-    whitening = np.linalg.inv(root)
-    values, vectors = np.linalg.eigh(whitening @ matrix @ whitening.T)
-    vectors = root @ vectors
-    return np.asarray(vectors * function(values) @ vectors.T)

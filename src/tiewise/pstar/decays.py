@@ -12,7 +12,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.binding import Binding
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.running import OutOfTime
@@ -54,11 +54,11 @@ def with_estimated_decays(
     problem: Problem,
     offsets: Sequence[float],
     start: Floats,
-    solve: Callable[[Problem, Parameters, Floats, bool], Solution],
+    solve: Callable[[Problem, CoefficientMap, Floats, bool], Solution],
     simulated: bool,
 ) -> tuple[Problem, Solution]:
     """`solve` fits a linear model from a start with NaN where there is none, roughly or in full."""
-    free = Parameters.of(problem.binding, offsets)
+    free = CoefficientMap.of(problem.binding, offsets)
     public = np.append(start, np.full(len(free.given) - len(start), np.nan))
     columns = list(problem.binding.decays)
     parameters, rough = free, simulated and bool(columns)

@@ -11,7 +11,7 @@ from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
-from tiewise.pstar.coefficients import Parameters, by_name
+from tiewise.pstar.coefficients import CoefficientMap, by_name
 from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.decays import public_values, with_estimated_decays
 from tiewise.pstar.logit.centring import with_centring
@@ -69,7 +69,7 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     dependent = plain.dependence is not Dependence.NONE or bool(plain.constraints)
     sandwich = method == "mple" and settings.errors != "naive" and dependent
 
-    def solve_linear(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
+    def solve_linear(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
         if method != "mcmle":
             joint = method == "exact" and problem.dependence is Dependence.DYAD
             return regress(
@@ -87,7 +87,7 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
                     raise
         return MonteCarloFit(problem, own, settings.r, settings.chains, seeds, run).solve(precision)
 
-    def solve(problem: Problem, parameters: Parameters, start: Floats, rough: bool) -> Solution:
+    def solve(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
         return with_centring(partial(solve_linear, rough=rough), problem, parameters, start)
 
     try:

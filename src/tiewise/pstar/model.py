@@ -18,7 +18,7 @@ from tiewise.model.observed import Held, frozen, stacked
 from tiewise.model.protocol import Given
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
-from tiewise.pstar.coefficients import FAR, Parameters
+from tiewise.pstar.coefficients import FAR, CoefficientMap
 from tiewise.pstar.constraints import Constraints, read_constraints
 from tiewise.pstar.fitting import by_likelihood
 from tiewise.pstar.mcmle.path_sampling import log_likelihood
@@ -253,7 +253,7 @@ class PStarModel:
         values, direction = self._linear(estimate)
         estimated = ~np.isin(estimate.names, estimate.fixed)
         identity = np.eye(len(values))
-        offsets = Parameters(
+        offsets = CoefficientMap(
             values * ~estimated, estimated, identity[:, estimated], direction * ~estimated, identity[:, :0]
         )
         with Run("Log-likelihood") as run:

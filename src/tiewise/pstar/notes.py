@@ -5,7 +5,7 @@ import numpy as np
 from tiewise.model.layout import regrouped
 from tiewise.model.observed import hidden
 from tiewise.network.description import counted
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution
@@ -14,7 +14,7 @@ from tiewise.terms.count import Dependence
 CHANGED = "changed couples"
 
 
-def on_model(problem: Problem, settings: Settings, parameters: Parameters) -> list[str]:
+def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -> list[str]:
     notes = []
     if settings.taper:
         notes.append(

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from tiewise.arrays import Floats
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    parameters: Parameters
+    parameters: CoefficientMap
     values: Floats
     covariance: Floats
     mc_error: Floats

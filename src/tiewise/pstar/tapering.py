@@ -3,7 +3,7 @@
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
-from tiewise.pstar.coefficients import inverse, rescaled
+from tiewise.model.linalg import inverse, rescaled
 
 DEFAULT_R = 2.0
 _LEAST_SHARE = 0.1

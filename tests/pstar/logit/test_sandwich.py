@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import tiewise as tw
 from tests.support import SHARED, needs_shared
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import sandwich
 from tiewise.pstar.logit.estimator import whole_table
 from tiewise.pstar.model import PStarModel
@@ -42,7 +42,9 @@ def test_the_variance_is_unbiased_over_all_networks(
             _, scores, information = whole_table(problem, False, np.random.default_rng(0), run).fit_at(values)
             # One network's information may be singular, so the identity stands in and is taken out again.
             unit = np.eye(len(values))
-            found = sandwich.score_variances(problem, Parameters.of(problem.binding), values, unit[None], run)
+            found = sandwich.score_variances(
+                problem, CoefficientMap.of(problem.binding), values, unit[None], run
+            )
         weights.append(np.exp(problem.totals[0] @ values))
         products.append(np.outer(scores.sum(axis=0), scores.sum(axis=0)))
         estimates.append(found[0] - unit + information)

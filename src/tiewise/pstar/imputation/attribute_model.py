@@ -15,7 +15,7 @@ import pandas as pd
 from tiewise.arrays import Array, Floats, Ints
 from tiewise.model.observed import stacked
 from tiewise.network import Couples, Network
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.imputation.donors import Donors, encoded, standardised
 from tiewise.pstar.logit.newton import maximise
 from tiewise.pstar.logit.outcomes import BARRED, OPEN, Outcomes
@@ -84,7 +84,7 @@ def _drawn_coefficients(
     # The prior's weights stay clear of 0, or it would now and then be no prior at all.
     weight = np.append(random.exponential(size=rows), random.gamma(2, 0.5, 2 * width))
     table = Outcomes(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
-    free = Parameters(start, np.ones(width, bool), np.eye(width), np.zeros(width), np.zeros((width, 0)))
+    free = CoefficientMap(start, np.ones(width, bool), np.eye(width), np.zeros(width), np.zeros((width, 0)))
     return maximise(table, free, run)[0]
 
 

@@ -17,7 +17,8 @@ from tiewise.engine.native import call, starting_at
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import ConvergenceError
 from tiewise.model.binding import Binding
-from tiewise.pstar.coefficients import Parameters, covariance_root
+from tiewise.model.linalg import covariance_root
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Count, Dependence
@@ -123,9 +124,9 @@ def _centred_count(binding: Binding, column: int, weights: Floats) -> Count:
 
 
 def with_centring(
-    solve: Callable[[Problem, Parameters, Floats], Solution],
+    solve: Callable[[Problem, CoefficientMap, Floats], Solution],
     problem: Problem,
-    parameters: Parameters,
+    parameters: CoefficientMap,
     start: Floats,
 ) -> Solution:
     """What `solve` finds from `start`, with centred statistics if it asks for them."""
@@ -138,7 +139,7 @@ def with_centring(
     counts = [_centred_count(binding, k, centring[:, k]) for k in np.flatnonzero(far).tolist()]
     back = np.hstack([np.eye(size), centring[:, far]])
     estimated, extra = np.append(parameters.estimated & ~far, parameters.estimated[far]), np.zeros(far.sum())
-    own = Parameters(
+    own = CoefficientMap(
         np.append(parameters.given, extra),
         estimated,
         np.eye(len(estimated))[:, estimated],

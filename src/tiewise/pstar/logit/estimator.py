@@ -7,7 +7,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError
-from tiewise.pstar.coefficients import Parameters, inverse
+from tiewise.model.linalg import inverse
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import separation as existence
 from tiewise.pstar.logit.centring import check_centred
 from tiewise.pstar.logit.newton import maximise
@@ -51,7 +52,7 @@ def whole_table(problem: Problem, joint: bool, random: np.random.Generator, run:
     return pilot_table(problem, Pairs(problem, LISTED_PAIRS, random), joint, run)
 
 
-def maximum(table: Outcomes, parameters: Parameters, run: Run) -> tuple[Parameters, Floats]:
+def maximum(table: Outcomes, parameters: CoefficientMap, run: Run) -> tuple[CoefficientMap, Floats]:
     """The maximum of a table's likelihood, at infinity if need be."""
     rows = existence.open_rows(table)
     parameters = existence.limited(parameters, rows, np.zeros(len(parameters.given)))
@@ -97,7 +98,7 @@ def _no_sums(problem: Problem) -> _Sums:
 
 def regress(
     problem: Problem,
-    parameters: Parameters,
+    parameters: CoefficientMap,
     joint: bool,
     sandwich: bool,
     precision: float,

@@ -3,7 +3,8 @@
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.pstar.coefficients import Parameters, inverse
+from tiewise.model.linalg import inverse
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit.outcomes import Outcomes
 from tiewise.running import Run
 
@@ -13,7 +14,9 @@ _NO_GAIN = 1e-11
 _LONGEST_STEP = 5.0
 
 
-def maximise(table: Outcomes, parameters: Parameters, run: Run, ridge: float = 0.0) -> tuple[Floats, bool]:
+def maximise(
+    table: Outcomes, parameters: CoefficientMap, run: Run, ridge: float = 0.0
+) -> tuple[Floats, bool]:
     """The values reached by Newton's method, and whether they are a maximum.
 
     Toward an infinite estimate the steps keep their length while the gains vanish.

@@ -24,9 +24,10 @@ from tiewise.compiling import compiled
 from tiewise.engine.native import Float64s, Int64s, Struct, starting_at
 from tiewise.engine.statistics import TrackedGraph, collect, copy_tally, measure
 from tiewise.engine.updates import consider, make_room, toggle
+from tiewise.model.linalg import inverse, rescaled
 from tiewise.model.observed import stacked
 from tiewise.network import Couples
-from tiewise.pstar.coefficients import FAR, Parameters, inverse, rescaled
+from tiewise.pstar.coefficients import FAR, CoefficientMap
 from tiewise.pstar.constraints import sent_by_node
 from tiewise.pstar.logit.outcomes import informative
 from tiewise.pstar.problem import Problem
@@ -102,7 +103,7 @@ def _toggle_effects(tally: TrackedGraph, toggled: _Variables, removed: _Variable
 
 
 def score_variances(
-    problem: Problem, parameters: Parameters, values: Floats, information: Floats, run: Run
+    problem: Problem, parameters: CoefficientMap, values: Floats, information: Floats, run: Run
 ) -> Floats:
     """V for each modelled wave, from H for each. Both are in the parameters' basis."""
     basis, coefficients, tally = parameters.basis, parameters.effective(values), copy_tally(problem.tally)
@@ -260,7 +261,7 @@ def _nearby(
 
 
 def _rivals(
-    problem: Problem, ties: _Variables, parameters: Parameters, random: np.random.Generator
+    problem: Problem, ties: _Variables, parameters: CoefficientMap, random: np.random.Generator
 ) -> tuple[Ints, _Variables, Floats, Bools]:
     """Ties with the empty couples that they may rule out, weights, and whether a nomination limit does so.
 

@@ -7,7 +7,7 @@ import numpy as np
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.errors import DataError, FormulaError, TiewiseError, listing
 from tiewise.model.observed import stacked
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit.outcomes import BARRED, COMPATIBLE, Outcomes
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
@@ -63,7 +63,7 @@ def check_distinct(problem: Problem, rows: Floats, among: Bools) -> None:
         raise span.error(message) if span else FormulaError(message)
 
 
-def limited(parameters: Parameters, rows: Floats, direction: Floats) -> Parameters:
+def limited(parameters: CoefficientMap, rows: Floats, direction: Floats) -> CoefficientMap:
     """With a further infinite direction, and only what the remaining outcomes determine left to estimate."""
     old, new = rows @ parameters.direction, rows @ direction
     # The earlier direction must still decide the outcomes that it ruled out.
@@ -94,7 +94,7 @@ def check_unopposed(problem: Problem, direction: Floats, table: Outcomes) -> Non
         )
 
 
-def check_offsets(problem: Problem, parameters: Parameters, table: Outcomes) -> None:
+def check_offsets(problem: Problem, parameters: CoefficientMap, table: Outcomes) -> None:
     check_unopposed(problem, parameters.direction, table)
     observed = table[~(table.status == COMPATIBLE).any(axis=1)]
     if parameters.direction.any() and np.any(open_rows(observed) @ parameters.direction > _ZERO):
@@ -189,7 +189,7 @@ def _sparsest(separated: Floats, null: Floats) -> Floats:
     return np.where(abs(direction) < _ZERO, 0.0, direction)
 
 
-def limit_notes(problem: Problem, parameters: Parameters, likelihood: str) -> list[str]:
+def limit_notes(problem: Problem, parameters: CoefficientMap, likelihood: str) -> list[str]:
     """The cause of each infinite or undetermined coefficient, in words."""
     limit, binding = parameters.limit, problem.binding
     if limit is None:

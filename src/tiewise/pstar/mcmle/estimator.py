@@ -14,7 +14,7 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.diagnostics import effective_size
 from tiewise.model.layout import regrouped
-from tiewise.pstar.coefficients import inverse
+from tiewise.model.linalg import inverse
 from tiewise.pstar.logit.centring import centred_columns
 from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.mcmle.search import Search, Unsettled

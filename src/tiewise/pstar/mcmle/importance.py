@@ -8,7 +8,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.model.diagnostics import effective_size
-from tiewise.pstar.coefficients import inverse
+from tiewise.model.linalg import inverse
 
 _LEAST_EFFICIENCY = 0.3
 _ITERATIONS = 8

@@ -11,7 +11,7 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.errors import TiewiseError
 from tiewise.model.diagnostics import effective_size
 from tiewise.model.observed import frozen, hidden
-from tiewise.pstar.coefficients import FAR, Parameters
+from tiewise.pstar.coefficients import FAR, CoefficientMap
 from tiewise.pstar.constraints import sent_by_node
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.problem import Problem
@@ -74,7 +74,7 @@ def _uniform_likelihood(problem: Problem) -> float:
 
 def log_likelihood(
     target: Distribution,
-    parameters: Parameters,
+    parameters: CoefficientMap,
     values: Floats,
     direction: Floats,
     seed: np.random.SeedSequence,

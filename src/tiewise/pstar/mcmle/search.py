@@ -8,7 +8,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.model.diagnostics import effective_size, r_hat
-from tiewise.pstar.coefficients import Parameters, inverse, rescaled
+from tiewise.model.linalg import inverse, rescaled
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.running import Run
@@ -58,7 +59,7 @@ class Search:
     conditional: Chains | None
     observed: Floats
     """Units by statistics; their expectation if some ties are unobserved."""
-    parameters: Parameters
+    parameters: CoefficientMap
     values: Floats
     run: Run
     steps: int = 0

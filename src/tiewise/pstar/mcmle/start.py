@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.pstar.coefficients import Parameters
+from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import separation as existence
 from tiewise.pstar.logit.centring import centring_of, check_centred
 from tiewise.pstar.logit.estimator import maximum, pilot_table, whole_table
@@ -27,7 +27,7 @@ ALL_TIES = "all ties"
 
 @dataclass(frozen=True, eq=False)
 class Start:
-    parameters: Parameters
+    parameters: CoefficientMap
     values: Floats
     information: Floats
     """The pseudolikelihood's, in the parameters' basis."""
@@ -46,8 +46,8 @@ class Start:
 
 
 def independent_part(
-    problem: Problem, parameters: Parameters, random: np.random.Generator, run: Run
-) -> tuple[Outcomes, Parameters, Floats]:
+    problem: Problem, parameters: CoefficientMap, random: np.random.Generator, run: Run
+) -> tuple[Outcomes, CoefficientMap, Floats]:
     """The exact fit of those terms under which dyads are independent, with the others at 0."""
     joint = len(variables(problem, True)[0]) <= MAX_JOINT
     simple = problem.binding.dependence < (Dependence.NETWORK if joint else Dependence.DYAD)
@@ -67,7 +67,7 @@ def independent_part(
 
 
 def find_start(
-    problem: Problem, parameters: Parameters, centre: bool, seed: np.random.SeedSequence, run: Run
+    problem: Problem, parameters: CoefficientMap, centre: bool, seed: np.random.SeedSequence, run: Run
 ) -> Start:
     """Only proven limits are taken: separation in the pseudolikelihood proves nothing of the likelihood.
 
@@ -85,7 +85,7 @@ def find_start(
     if centre:
         check_centred(problem, rows, intercept & (bounds == 0))
 
-    def start_within(own: Parameters) -> tuple[Parameters, Floats, Floats]:
+    def start_within(own: CoefficientMap) -> tuple[CoefficientMap, Floats, Floats]:
         """Their limit, rough values, and the part of its direction that independent dyads prove."""
         bounded = existence.limited(own, rows, bounds)
         values, converged = maximise(table, bounded, run)
