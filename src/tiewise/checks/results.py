@@ -12,7 +12,7 @@ POOLED = "pooled"
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class GofComparison:
     """One family of statistics, in the data and in each simulated network."""
 
     family: str
@@ -57,14 +57,14 @@ class Comparison:
 class GoodnessOfFit:
     """The data beside networks simulated from a fit."""
 
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[GofComparison, ...]
     simulations: int
     seed: int
     notes: tuple[str, ...] = ()
     """Sentences that every display must show."""
 
     @property
-    def overall(self) -> tuple[Comparison, ...]:
+    def overall(self) -> tuple[GofComparison, ...]:
         """One comparison per family and relation: the pooled one, or that of the only modelled wave."""
         return tuple(each for each in self.comparisons if each.wave == POOLED) or self.comparisons
 
@@ -78,13 +78,13 @@ class GoodnessOfFit:
 
     @property
     def table(self) -> pd.DataFrame:
-        """Columns family, relation, wave, statistic, and those of `Comparison.table`."""
+        """Columns family, relation, wave, statistic, and those of `GofComparison.table`."""
         parts = [each.table.reset_index().assign(**_place(each)) for each in self.comparisons]
         table = pd.concat(parts, ignore_index=True)
         return table[[*table.columns[-3:], *table.columns[:-3]]]
 
 
-def _place(comparison: Comparison) -> dict[str, Any]:
+def _place(comparison: GofComparison) -> dict[str, Any]:
     return {"family": comparison.family, "relation": comparison.relation, "wave": comparison.wave}
 
 

@@ -24,7 +24,7 @@ def _compact(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.drop(columns=places)
 
 
-def _misses(comparison: results.Comparison) -> str:
+def _misses(comparison: results.GofComparison) -> str:
     """The statistics on either side of their intervals; of many, the farthest."""
     table, parts = comparison.table, []
     gaps = (table["observed"] - table["mean"]).abs() / table["std_dev"]

@@ -15,7 +15,7 @@ from tiewise.arrays import Array, Floats
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof import mahalanobis as overall
 from tiewise.checks.gof.statistics import GofStatistic, families
-from tiewise.checks.results import POOLED, Comparison, GoodnessOfFit
+from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
@@ -176,7 +176,7 @@ def _terms(name: str, tables: list[pd.DataFrame]) -> _Counts:
 
 def _tested(
     counts: list[_Counts], own: Floats, waves: list[int | str], level: float
-) -> tuple[tuple[Comparison, ...], bool]:
+) -> tuple[tuple[GofComparison, ...], bool]:
     """The comparisons, and whether the draws reproduce `own`, the model's statistics over all waves."""
     plain = overall.constant(len(own))
     miss, chance = overall.overall_test(own, plain, ordered=False)
@@ -192,7 +192,7 @@ def _tested(
             basis = plain if each.family == "model" and position == 0 else fitted
             distance, p_value = overall.overall_test(values, basis, ordered=each.ordered)
             place = (each.family, each.title, each.unit, wave, each.relation, each.labels)
-            comparisons.append(Comparison(*place, values[0], values[1:], distance, p_value, level))
+            comparisons.append(GofComparison(*place, values[0], values[1:], distance, p_value, level))
     return tuple(comparisons), chance > _SIGNIFICANCE
 
 

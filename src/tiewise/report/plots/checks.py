@@ -6,7 +6,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from tiewise.checks.results import Comparison, GoodnessOfFit, Scores
+from tiewise.checks.results import GofComparison, GoodnessOfFit, Scores
 from tiewise.errors import TiewiseError, listing
 from tiewise.report.numbers import p_text, percent
 from tiewise.report.plots.style import (
@@ -34,7 +34,7 @@ _FARTHEST = 6.0
 """In standard deviations. A statistic beyond it is drawn at the edge."""
 
 
-def _panel(axes: Axes, comparison: Comparison, name_relation: bool, whole: float) -> None:
+def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, whole: float) -> None:
     table = comparison.table
     outside = ((table["observed"] < table["lower"]) | (table["observed"] > table["upper"])).to_numpy()
     table["low_quartile"], table["high_quartile"] = np.quantile(comparison.simulated, [0.25, 0.75], axis=0)
@@ -71,7 +71,7 @@ def _panel(axes: Axes, comparison: Comparison, name_relation: bool, whole: float
     axes.set_title(title, loc="left", y=1)
 
 
-def _ticks(comparison: Comparison, whole: float) -> tuple[list[int], list[str], float]:
+def _ticks(comparison: GofComparison, whole: float) -> tuple[list[int], list[str], float]:
     """Which statistics are named, their names, and the inches that those need if they must stand on end."""
     labels, wide = comparison.labels, comparison.family in _MIXED_SCALES and whole == WIDTH
     ordered = comparison.family not in (*_MIXED_SCALES, "triads", "transitions")
@@ -88,7 +88,7 @@ def _ticks(comparison: Comparison, whole: float) -> tuple[list[int], list[str], 
     return places, names, upright * max(map(inches, names))
 
 
-def _arranged(shown: list[Comparison], columns: int) -> list[list[Comparison]]:
+def _arranged(shown: list[GofComparison], columns: int) -> list[list[GofComparison]]:
     """Rows of panels. One whose statistics have names takes a row alone."""
     narrow = [each for each in shown if each.family not in _MIXED_SCALES]
     rows = [narrow[k : k + columns] for k in range(0, len(narrow), columns)]
