@@ -1,5 +1,6 @@
 """The nodes of a model: each actor at each modelled wave, numbered block by block."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from tiewise.network import Attribute, Couples, Network
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """A block is one group at one modelled wave."""
+    """A block is one group at one modelled wave. Any two nodes of a block can have a tie."""
 
     network: Network
     waves: tuple[int, ...]
@@ -23,13 +24,20 @@ class Nodes:
     @classmethod
     def of(cls, network: Network, waves: tuple[int, ...], depth: int) -> "Nodes":
         """Actors take part in a wave if they are present at it and at the `depth` waves before it."""
+        present = [~network.absent[wave - depth : wave + 1].any(axis=0) for wave in waves]
+        frame = cls.taking_part(network, waves, present)
+        if not frame.partners().any():
+            raise DataError("No two actors of one group are present together, so there is no tie to model.")
+        return frame
+
+    @classmethod
+    def taking_part(cls, network: Network, waves: tuple[int, ...], present: Sequence[Bools]) -> "Nodes":
+        """The nodes of the actors who are `present` at each of the waves."""
         by_group = np.argsort(network.group, kind="stable")
-        present = [by_group[~network.absent[wave - depth : wave + 1, by_group].any(axis=0)] for wave in waves]
-        actor, wave = np.concatenate(present), np.repeat(waves, [len(actors) for actors in present])
+        actors = [by_group[own[by_group]] for own in present]
+        actor, wave = np.concatenate(actors), np.repeat(waves, [len(own) for own in actors])
         starts = np.ones(len(actor), bool)
         starts[1:] = (np.diff(wave) != 0) | (np.diff(network.group[actor]) != 0)
-        if starts.all():
-            raise DataError("No two actors of one group are present together, so there is no tie to model.")
         return cls(network, waves, actor, wave, np.cumsum(starts) - 1)
 
     @property
@@ -44,6 +52,22 @@ class Nodes:
     def block_first(self) -> Ints:
         """The first node of each block."""
         return np.cumsum(self.block_sizes) - self.block_sizes
+
+    def partners(self) -> Ints:
+        """Per node, how many nodes it can have a tie to."""
+        return self.block_sizes[self.block] - 1
+
+    def couples(self, sizes: Array | None = None) -> Ints:
+        """Per block, how many couples can have a tie. `sizes` counts only so many of each block's nodes."""
+        sizes = self.block_sizes if sizes is None else sizes
+        ordered = sizes * (sizes - 1)
+        return np.asarray(ordered if self.network.directed else ordered // 2)
+
+    def block_couples(self, block: int, size: int | None = None) -> Couples:
+        """The couples of a block, or of its first `size` nodes, in order of source and then target."""
+        size = self.block_sizes[block] if size is None else size
+        exists = ~np.eye(size, dtype=bool) if self.network.directed else ~np.tri(size, dtype=bool)
+        return Couples(*(self.block_first[block] + np.array(np.nonzero(exists))))
 
     @cached_property
     def _node_of(self) -> Ints:
