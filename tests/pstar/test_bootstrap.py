@@ -3,7 +3,7 @@ import pytest
 
 import tiewise as tw
 from tests.support import SHARED, needs_shared
-from tiewise.pstar.logit.estimator import pilot_table
+from tiewise.pstar.logit.estimator import pilot_outcomes
 from tiewise.pstar.logit.pairs import Pairs
 from tiewise.pstar.logit.wave_bootstrap import Weightings
 from tiewise.running import Run
@@ -36,7 +36,7 @@ def test_a_weighting_is_the_fit_to_the_repeated_waves():
     fit = tw.ergm(tw.read(waves, directed=True), formula, method="mple", pool=True)
     problem, times = fit.model.problem, np.array([[2, 0, 1, 1], [0, 0, 4, 0], [1, 1, 1, 1]])
     with Run("") as run:
-        table = pilot_table(problem, Pairs(problem, 10**6, np.random.default_rng(0)), False, run)
+        table = pilot_outcomes(problem, Pairs(problem, 10**6, np.random.default_rng(0)), False, run)
         moves = Weightings.of(table, fit.estimate.values, np.eye(3), 4).maxima(times, run)
     for move, counts in zip(moves, times, strict=True):
         repeated = tw.read(list(np.repeat(waves, counts, axis=0)), directed=True)

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
-
-import pandas as pd
 
 from tiewise.errors import TiewiseError, listing
 from tiewise.network.description import counted
 from tiewise.options import check_count
-from tiewise.pstar.dependence import parameters as cliques
-from tiewise.pstar.dependence.assumptions import ACTOR_NAMES, POSITIONS, Assumptions, DependenceGraph
+from tiewise.pstar.dependence.analysis import Analysis
+from tiewise.pstar.dependence.assumptions import POSITIONS, Assumptions
+from tiewise.pstar.dependence.parameters import parameters
 from tiewise.report.display import Displayed, frame_sheet
 from tiewise.report.sheet import Sheet
 from tiewise.terms.shapes import MAX_ACTORS
@@ -20,58 +18,12 @@ if TYPE_CHECKING:
     from tiewise.report.plots.style import Plot
 
 MAX_TIES = 6
-_FAMILY_SIZE = 4
-"""The parents of a couple involve at most this many actors, two at a time."""
+"""The number of labelled shapes grows too fast to list larger ones."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dependence(Displayed):
+class Dependence(Analysis, Displayed):
     """The result of `dependence`. Print it for its parameters, or pass its `formula` to `tergm`."""
-
-    assumptions: Assumptions
-    constant_tie: bool
-    max_ties: int
-    max_actors: int
-    parameters: tuple[cliques.Parameter, ...]
-    actors: int | None
-
-    @property
-    def formula(self) -> str:
-        return " + ".join(parameter.term for parameter in self.parameters)
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """By coefficient: the paper's symbol, the ties with their labels, and the term."""
-        letters = str.maketrans({">": "→"} | {str(k): name for k, name in enumerate(ACTOR_NAMES)})
-        rows = {
-            each.name: {
-                "symbol": "".join(each.symbol),
-                "ties": " ".join(
-                    map("{}:{}".format, each.shape.picture().translate(letters).split(), each.labels)
-                ),
-                "term": each.term,
-            }
-            for each in self.parameters
-        }
-        return pd.DataFrame.from_dict(rows, orient="index").rename_axis("name")
-
-    @cached_property
-    def perfect(self) -> bool:
-        """Whether the moral graph needs no added line, for any number of actors."""
-        return self.graph(_FAMILY_SIZE).perfect
-
-    @cached_property
-    def left_out(self) -> tuple[cliques.Parameter, ...]:
-        """The cliques that only the added lines make. The paper's equation 4 gives them no parameter."""
-        return tuple(cliques.left_out(self.assumptions, self.constant_tie, self.max_ties, self.max_actors))
-
-    def graph(self, actors: int | None = None) -> DependenceGraph:
-        """The directed dependence graph, by default for the fewest actors that show all of its features."""
-        usual = self.actors or (_FAMILY_SIZE if self.assumptions.within == "markov" else 2)
-        return self.assumptions.graph(usual if actors is None else actors)
-
-    def moral_graph(self, actors: int | None = None) -> DependenceGraph:
-        return self.graph(actors).moral
 
     def plot(self) -> "Plot":
         """Each parameter's configuration and symbol, as in the paper's Figures 2 and 3.
@@ -95,7 +47,7 @@ class Dependence(Displayed):
             f"{self.assumptions.within.capitalize()} dependence within each time, "
             f"{'with' if self.constant_tie else 'without'} the constant tie assumption",
             f"Parents of i→j at time 2: {listing(parents) + ' at time 1' if parents else 'none'}",
-            "Perfect: the parents of each couple are joined already"
+            "Perfect: the parents of each tie variable are joined already"
             if self.perfect
             else "Not perfect from four actors on: the moral graph joins parents that share no actor",
             counted(len(self.parameters), "parameter"),
@@ -124,11 +76,11 @@ def dependence(
 ) -> Dependence:
     """Derive the parameters of a temporal model from its dependence assumptions.
 
-    Each class of isomorphic cliques of the moral graph with a time-2 couple has one parameter
+    Each class of isomorphic cliques of the moral graph with a time-2 tie has one parameter
     (Robins & Pattison 2001, equation 4). Ties are directed.
 
     Args:
-        within: Which couples of one time are dependent: none (bernoulli), the two of a dyad (dyadic),
+        within: Which possible ties of one time are dependent: none (bernoulli), the two of a dyad (dyadic),
             or any that share an actor (markov).
         across: The parents at time 1 of i→j at time 2: complete (itself and all its neighbours), none,
             bernoulli, dyadic, or some of own, reverse, same_sender, same_receiver, incoming and onward.
@@ -148,6 +100,5 @@ def dependence(
             raise TiewiseError(f"{name} can be at most {most}, not {value}.")
     if actors is not None:
         assumptions.graph(actors)
-    found = cliques.parameters(assumptions, constant_tie, max_ties, max_actors)
-    kept = tuple(each for each in found if not paper_shapes or each.shape.name in cliques.SYMBOLS)
-    return Dependence(assumptions, constant_tie, max_ties, max_actors, kept, actors)
+    found = parameters(assumptions, constant_tie, max_ties, max_actors, paper_shapes)
+    return Dependence(assumptions, constant_tie, max_ties, max_actors, tuple(found), actors)

@@ -1,6 +1,6 @@
 """Bernoulli, dyadic and Markov temporal models in turn, and the removal of terms from the last."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -9,16 +9,17 @@ import pandas as pd
 from tiewise.api.fit import Fit
 from tiewise.api.pstar import bind, tergm
 from tiewise.checks import nested
-from tiewise.errors import BlankError, ConvergenceError, DataError, FormulaError
+from tiewise.errors import BlankError
 from tiewise.network import Network
 from tiewise.options import check_level
+from tiewise.pstar.dependence.elimination import NO_FIT, Elimination, eliminate
 from tiewise.pstar.dependence.parameters import Parameter
 from tiewise.report.display import Displayed, frame_sheet
 from tiewise.report.sheet import Sheet
 from tiewise.running import chosen_seed
 
-_NO_FIT = (ConvergenceError, DataError, FormulaError)
 _SIMULATIONS = 499
+"""With the data they make 500, so that a test at 5% or 1% has just that level."""
 _COLUMNS = ["parameters", "pseudo_deviance", "log_likelihood", "mc_error", "aic", *nested.Test._fields]
 
 
@@ -117,12 +118,12 @@ def ladder(
     for rung in ("dyadic", "markov") if network.directed else ("markov",):
         try:
             fits[rung] = fitted(terms_of(rung), rung)
-        except _NO_FIT as problem:
+        except NO_FIT as problem:
             notes.append(f"The {rung} rung has no fit. {problem}")
         rows[rung] = _row(fits[rung]) if rung in fits else {}
         try:
             rows[rung] |= _test(below, fits.get(rung), terms_of(rung))._asdict()
-        except _NO_FIT as problem:
+        except NO_FIT as problem:
             notes.append(f"The {rung} rung has no test. {problem}")
         below = fits.get(rung, below)
     if any(row.get("test") == "simulated score" for row in rows.values()):
@@ -133,20 +134,18 @@ def ladder(
             "The bernoulli rung has no pseudo-deviance: it can use the reverse of an unobserved tie, and the "
             "other rungs cannot."
         )
-    removed: dict[str, pd.Series] = {}
+    reduced = Elimination.after(below, {})
     if backward:
         top = list(fits)[-1]
         alone = bind("tergm", network, {"formula": terms_of(top), "constraints": None, "taper": False})
         parameters = list(map(Parameter.from_picture, alone.problem.binding.pictures))
-        reduced = _reduced(
-            fits[top], parameters, alpha, lambda terms, start: fitted(terms, top, start), removed, notes
-        )
-        if removed:
-            fits["reduced"], rows["reduced"] = reduced, _row(reduced)
+        reduced = eliminate(fits[top], parameters, alpha, lambda terms, start: fitted(terms, top, start))
+        notes += reduced.notes
+        if len(reduced.removed):
+            fits["reduced"], rows["reduced"] = reduced.fit, _row(reduced.fit)
             notes.append("The reduced model's p-values and intervals take no account of its selection.")
-    steps = pd.DataFrame.from_dict(removed, orient="index", columns=["estimate", "std_error", "p_value"])
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="rung"), _COLUMNS)
-    return Ladder(fits, table, steps.rename_axis("name"), tuple(notes))
+    return Ladder(fits, table, reduced.removed, tuple(notes))
 
 
 def _has_likelihood(fit: Fit) -> bool:
@@ -167,35 +166,3 @@ def _test(below: Fit, above: Fit | None, terms: str) -> nested.Test:
     if above is not None and _has_likelihood(above):
         return nested.likelihood_ratio(below.likelihood, above.likelihood)
     return nested.simulated_score(below.model, below.estimate, terms, _SIMULATIONS, below.seed)
-
-
-def _reduced(
-    fit: Fit,
-    parameters: list[Parameter],
-    alpha: float,
-    refit: Callable[[str, Mapping[str, float]], Fit],
-    removed: dict[str, pd.Series],
-    notes: list[str],
-) -> Fit:
-    """Backward removal, recorded in `removed` and `notes`. The first two, a new and a kept tie, stay."""
-    while True:
-        free = {
-            each.name: each
-            for each in parameters[2:]
-            if not any(other != each and other.contains(each) for other in parameters)
-        }
-        weak = fit.table.loc[list(free), ["estimate", "std_error", "p_value"]].loc[
-            lambda rows: rows["p_value"] > alpha
-        ]
-        if weak.empty:
-            return fit
-        name = weak["p_value"].idxmax()
-        parameters = [each for each in parameters if each != free[name]]
-        start = dict(zip(fit.estimate.names, fit.estimate.values.tolist(), strict=True))
-        del start[name]
-        try:
-            fit = refit(" + ".join(each.term for each in parameters), start)
-        except _NO_FIT as problem:
-            notes.append(f"Removal stopped, since the model without {name} has no fit. {problem}")
-            return fit
-        removed[name] = weak.loc[name]

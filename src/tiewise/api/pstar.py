@@ -10,22 +10,15 @@ import pandas as pd
 
 from tiewise.api.fit import Fit
 from tiewise.compiling import Function
-from tiewise.errors import BlankError, ConvergenceError, DataError, TiewiseError, listing
+from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.formula import parse
 from tiewise.model.protocol import Given
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
-from tiewise.pstar.bootstrap import with_resampled_errors
-from tiewise.pstar.coefficients import FAR, by_name, split_infinite
-from tiewise.pstar.fitting import fit
-from tiewise.pstar.imputation.pooling import fit_imputed
-from tiewise.pstar.logit.estimator import whole_table
-from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.model import PStarModel
+from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
-from tiewise.pstar.simulation.draws import Distribution
-from tiewise.pstar.simulation.panels import drawn_networks
 from tiewise.running import OutOfTime, Run, chosen_seed
 
 _OPTIONS = """
@@ -87,7 +80,26 @@ def ergm(
     {options}
         pool: Treat several waves as independent networks with the same coefficients.
     """
-    return _fit("ergm", **locals())
+    return _fit(
+        "ergm",
+        network,
+        formula=formula,
+        method=method,
+        errors=errors,
+        taper=taper,
+        constraints=constraints,
+        offset_coef=offset_coef,
+        precision=precision,
+        imputations=imputations,
+        resamples=resamples,
+        start=start,
+        chains=chains,
+        n_jobs=n_jobs,
+        max_time=max_time,
+        seed=seed,
+        level=level,
+        pool=pool,
+    )
 
 
 @_documented
@@ -122,7 +134,27 @@ def tergm(
         pool: Allow a formula in which no tie depends on its own past. If no term looks back, the first wave
             is modelled too, as in btergm.
     """
-    return _fit("tergm", **locals())
+    return _fit(
+        "tergm",
+        network,
+        formula=formula,
+        method=method,
+        errors=errors,
+        taper=taper,
+        constraints=constraints,
+        offset_coef=offset_coef,
+        precision=precision,
+        imputations=imputations,
+        resamples=resamples,
+        start=start,
+        chains=chains,
+        n_jobs=n_jobs,
+        max_time=max_time,
+        seed=seed,
+        level=level,
+        lag=lag,
+        pool=pool,
+    )
 
 
 def _check_network(network: object) -> None:
@@ -143,8 +175,7 @@ def bind(family: str, network: Network, options: Mapping[str, Any]) -> PStarMode
     if family == "ergm" and len(waves) > 1 and not options.get("pool"):
         raise DataError(
             f"The data have the waves {listing(waves)}. Choose one with select(waves=...) (--waves), "
-            "model their "
-            "change with tergm, or treat them as independent with pool=True."
+            "model their change with tergm, or treat them as independent with pool=True."
         )
     formula, lag = options["formula"], options.get("lag")
     if lag is not None:
@@ -172,22 +203,9 @@ def _fit(family: str, network: Network, **options: Any) -> Fit:
     given["offset_coef"] = offsets if isinstance(offsets, list) else [offsets]
     settings = Settings(**given)
     model, seed = bind(family, network, options), options["seed"]
-    try:
-        with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
-            if options["imputations"] is not None:
-                model, estimate = fit_imputed(model, settings, options["imputations"], seed, run)
-            elif settings.errors in ("bootstrap", "waves"):
-                estimate = with_resampled_errors(model, settings, seed, run)
-            else:
-                estimate = fit(model.problem, settings, seed, run)
-    except OutOfTime:
-        raise ConvergenceError(
-            f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
-        ) from None
-    except BlankError as error:
-        error.imputable = options["imputations"] is None
-        raise
-    return Fit(family, options, model.at(estimate.values), estimate)
+    with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
+        model, estimate = fit_model(model, settings, options["imputations"], seed, run)
+    return Fit(family, options, model, estimate)
 
 
 def _plain(value: Any) -> Any:
@@ -217,32 +235,16 @@ def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
 
 
 def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.DataFrame:
-    """List each observed couple, its tie, and what that tie adds to each statistic.
+    """List each observed pair, its tie, and what that tie adds to each statistic.
+
+    Where ties are directed, i→j and j→i have a row each.
 
     Args:
         network: The data.
         formula: The terms.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
     """
-    model, parts = _natural_model(network, formula, lag), []
-    ids = np.array(network.ids, object)
-    for wave in model.modelled_waves:
-        for relation in model.modelled_relations:
-            couples = model.modelled_couples(wave, relation) - network.unobserved_couples(wave, relation)
-            place = {
-                "source": ids[couples.source],
-                "target": ids[couples.target],
-                "wave": network.wave_names[wave],
-            }
-            place |= {
-                "relation": network.relation_names[relation],
-                "tie": couples.among(network.tie_couples(wave, relation)) * 1,
-            }
-            changes = pd.DataFrame(
-                model.change(network, wave, couples, relation), columns=list(model.problem.binding.names)
-            )
-            parts.append(pd.concat([pd.DataFrame(place), changes], axis=1))
-    return pd.concat(parts, ignore_index=True)
+    return _natural_model(network, formula, lag).change_table()
 
 
 def simulate(
@@ -276,27 +278,9 @@ def simulate(
     check_count("n", n, 1)
     check_choice("given", given, get_args(Given))
     model = _natural_model(network, formula, lag, constraints)
-    binding = model.problem.binding
-    stated = np.array(
-        [value for count in binding.counts for value in count.offset or [None] * len(count.names)], float
-    )
-    names = np.array(binding.names)
-    wanted = np.isnan(stated) | (
-        len(coefficients) == len(names) if hasattr(coefficients, "__len__") else False
-    )
-    stated[wanted] = by_name(coefficients, names[wanted].tolist(), "coefficients")
-    problem = model.at(stated).problem
-    stated[list(binding.decays)] = 0
-    finite, direction = split_infinite(stated)
-    distribution = Distribution(problem, finite + FAR * direction)
     try:
         with Run("Simulating", max_time, n_jobs) as run:
-            if np.count_nonzero(direction) > 1:
-                check_unopposed(
-                    problem, direction, whole_table(problem, False, np.random.default_rng(0), run)
-                )
-            seeds = np.random.SeedSequence(chosen_seed(seed))
-            return list(drawn_networks(distribution, n, given, seeds, run))
+            return model.simulate_at(coefficients, n, given, chosen_seed(seed), run)
     except OutOfTime:
         raise TiewiseError(
             f"The simulation was not done when max_time ({max_time:g} s) ran out. Allow more time."

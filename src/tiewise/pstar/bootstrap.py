@@ -10,7 +10,7 @@ from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
 from tiewise.model.linalg import covariance_root
 from tiewise.pstar.fitting import fit
-from tiewise.pstar.logit.estimator import whole_table
+from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.logit.wave_bootstrap import Weightings
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.problem import Problem
@@ -164,7 +164,7 @@ def _resampled_waves(
     basis = np.linalg.svd(held)[0][:, np.linalg.matrix_rank(held) :] if held.size else np.eye(len(held))
     # With a covariate far from 0, only the axes of the covariance keep the information's digits.
     basis = estimate.arrays.get("covariance_root", basis)
-    table = whole_table(model.problem, False, random, run)
+    table = outcomes_of(model.problem, False, random, run)
     weightings = Weightings.of(table, model.distribution(estimate).coefficients, basis, waves)
     size = max(_CELLS_PER_JOB // max(len(weightings.logits), 1), 1)
     jobs = [(counts[first : first + size],) for first in range(0, len(counts), size)]

@@ -13,11 +13,10 @@ from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
 from tiewise.pstar.coefficients import CoefficientMap, by_name
 from tiewise.pstar.constraints import Constraints
-from tiewise.pstar.decays import public_values, with_estimated_decays
+from tiewise.pstar.decays import with_estimated_decays
 from tiewise.pstar.logit.centring import with_centring
 from tiewise.pstar.logit.estimator import regress
 from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
-from tiewise.pstar.logit.separation import limit_notes
 from tiewise.pstar.mcmle.estimator import MonteCarloFit
 from tiewise.pstar.mcmle.start import ALL_TIES, find_start
 from tiewise.pstar.problem import Problem
@@ -119,14 +118,16 @@ def _estimate(
     problem: Problem, solution: Solution, size: int, method: str, settings: Settings, sandwich: bool
 ) -> Estimate:
     binding, parameters, limit = problem.binding, solution.parameters, solution.parameters.limit
-    values, jacobian = public_values(binding, solution.values)
+    values, jacobian = parameters.reported(solution.values)
     covariance = (jacobian @ solution.covariance @ jacobian.T)[:size, :size]
     errors = "sandwich" if sandwich else "naive logistic"
     description = {
         "exact": "exact maximum likelihood",
-        "mcmle": "Monte Carlo maximum likelihood" + " of the tapered model" * bool(settings.taper),
+        "mcmle": "Monte Carlo maximum likelihood",
         "mple": f"maximum pseudolikelihood, with {errors} standard errors",
     }[method]
+    if settings.taper:
+        description += " of the tapered model"
     pseudo = method == "mple" or (method == "exact" and not problem.dependence)
     arrays: dict[str, Floats] = {}
     if solution.centre is not None:
@@ -151,7 +152,7 @@ def _estimate(
         pseudo_deviance=-2 * solution.value if pseudo and solution.value is not None else None,
         trace=None if solution.trace is None else solution.trace[..., :size],
         notes=(
-            *limit_notes(problem, parameters, "pseudolikelihood" if method == "mple" else "likelihood"),
+            *notes.on_limit(problem, parameters, "pseudolikelihood" if method == "mple" else "likelihood"),
             *notes.on_model(problem, settings, parameters),
             *notes.on_transitions(problem, solution, method),
         ),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,18 @@ from tiewise.model.observed import Held, frozen, stacked
 from tiewise.model.protocol import Given
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
-from tiewise.pstar.coefficients import FAR, CoefficientMap
+from tiewise.pstar.coefficients import (
+    CoefficientMap,
+    Values,
+    at_own_decays,
+    far_along,
+    split_infinite,
+    stated_coefficients,
+)
 from tiewise.pstar.constraints import Constraints, read_constraints
 from tiewise.pstar.fitting import by_likelihood
+from tiewise.pstar.logit.estimator import outcomes_of
+from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.mcmle.path_sampling import log_likelihood
 from tiewise.pstar.prediction import probabilities as prediction
 from tiewise.pstar.prediction.limited_degrees import limited_degrees
@@ -28,7 +38,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.forecast import futures
 from tiewise.pstar.simulation.panels import drawn_networks
-from tiewise.pstar.tapering import taper_weights
+from tiewise.pstar.tapering import Taper
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base
@@ -67,7 +77,8 @@ class PStarModel:
 
     @property
     def title(self) -> str:
-        return "Temporal " * self.temporal + "ERGM" + ", tapered" * self.tapered
+        kind = "Temporal ERGM" if self.temporal else "ERGM"
+        return f"{kind}, tapered" if self.tapered else kind
 
     @property
     def modelled_waves(self) -> tuple[int, ...]:
@@ -126,22 +137,35 @@ class PStarModel:
         base = Base(network.relation_names[relation])
         return prediction.tie_changes(problem, base, problem.frame.to_nodes(wave, couples))
 
-    def _linear(self, estimate: Estimate) -> tuple[Floats, Floats]:
-        """The finite coefficients of the statistics, and their infinite direction."""
-        values = estimate.values.copy()
-        values[list(self.problem.binding.decays)] = 0
-        return values, estimate.limit.direction if estimate.limit else np.zeros(len(values))
+    def change_table(self) -> pd.DataFrame:
+        """A row for each observed, modelled couple: its place, its tie, and its change statistics."""
+        network, names, parts = self.network, list(self.problem.binding.names), []
+        ids = np.array(network.ids, object)
+        for wave, relation in product(self.modelled_waves, self.modelled_relations):
+            couples = self.modelled_couples(wave, relation) - network.unobserved_couples(wave, relation)
+            place = {
+                "source": ids[couples.source],
+                "target": ids[couples.target],
+                "wave": network.wave_names[wave],
+                "relation": network.relation_names[relation],
+                "tie": couples.among(network.tie_couples(wave, relation)).astype(int),
+            }
+            changes = pd.DataFrame(self.change(network, wave, couples, relation), columns=names)
+            parts.append(pd.concat([pd.DataFrame(place), changes], axis=1))
+        return pd.concat(parts, ignore_index=True)
+
+    def coefficient_map(self, estimate: Estimate) -> CoefficientMap:
+        return CoefficientMap.of_estimate(self.problem.binding, estimate)
 
     def distribution(self, estimate: Estimate) -> Distribution:
-        values, direction = self._linear(estimate)
-        centre, taper = estimate.arrays.get("centre"), None
-        if centre is not None:
-            taper = taper_weights(
-                centre, ~np.isin(estimate.names, estimate.fixed), float(estimate.arrays["r"])
-            )
-        steps = float(estimate.arrays.get("correlation_time", 0)) or None
+        taper = Taper.of_estimate(estimate)
         return Distribution(
-            self.problem, values + FAR * direction, taper, centre, bool(self.problem.dependence), steps
+            self.problem,
+            self.coefficient_map(estimate).natural(estimate.values),
+            taper.weights if taper else None,
+            taper.centre if taper else None,
+            fitted=bool(self.problem.dependence),
+            correlation_time=float(estimate.arrays.get("correlation_time", 0)) or None,
         )
 
     def drawn_coefficients(self, estimate: Estimate, n: int, random: np.random.Generator) -> Floats:
@@ -152,10 +176,8 @@ class PStarModel:
             errors = random.multivariate_normal(
                 np.zeros(len(estimate.values)), estimate.covariance, n, check_valid="ignore"
             )
-        # A derivative's coefficient moves by the term's own for each unit of decay.
-        for column in self.problem.binding.decays:
-            errors[:, column] *= estimate.values[column - 1]
-        return self.distribution(estimate).coefficients + errors
+        parameters = self.coefficient_map(estimate)
+        return parameters.natural(estimate.values) + errors * parameters.jacobian(estimate.values)
 
     def by_likelihood(self, estimate: Estimate, seed: int) -> tuple["PStarModel", Estimate]:
         with Run("Fitting by likelihood") as run:
@@ -168,6 +190,16 @@ class PStarModel:
         with Run("Simulating") as run:
             seeds = np.random.SeedSequence(seed)
             yield from drawn_networks(self.distribution(estimate), n, given, seeds, run, spacing)
+
+    def simulate_at(self, coefficients: Values, n: int, given: Given, seed: int, run: Run) -> list[Network]:
+        """Networks drawn at a user's coefficients, which may be infinite and may hold decays."""
+        stated = stated_coefficients(self.problem.binding, coefficients)
+        problem = self.at(stated).problem
+        finite, direction = split_infinite(at_own_decays(problem.binding.decays, stated))
+        if np.count_nonzero(direction) > 1:
+            check_unopposed(problem, direction, outcomes_of(problem, False, np.random.default_rng(0), run))
+        distribution = Distribution(problem, far_along(finite, direction))
+        return list(drawn_networks(distribution, n, given, np.random.SeedSequence(seed), run))
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
         if self.tapered:
@@ -250,21 +282,15 @@ class PStarModel:
             raise TiewiseError(
                 "A fit pooled over imputations has no single likelihood. Test terms with contrast()."
             )
-        values, direction = self._linear(estimate)
-        estimated = ~np.isin(estimate.names, estimate.fixed)
-        identity = np.eye(len(values))
-        offsets = CoefficientMap(
-            values * ~estimated, estimated, identity[:, estimated], direction * ~estimated, identity[:, :0]
-        )
+        parameters, seeds = self.coefficient_map(estimate), np.random.SeedSequence(seed)
+        values = at_own_decays(parameters.decays, estimate.values)
         with Run("Log-likelihood") as run:
             value, error = log_likelihood(
-                self.distribution(estimate), offsets, values, direction, np.random.SeedSequence(seed), run
+                self.distribution(estimate), parameters.offsets, values, parameters.direction, seeds, run
             )
-        taper = (
-            f"a taper of width {float(estimate.arrays['r']):g} on {', '.join(estimate.names)}"
-            if self.tapered
-            else ""
-        )
+        taper = ""
+        if own := Taper.of_estimate(estimate):
+            taper = f"a taper of width {own.r:g} on {', '.join(estimate.names)}"
         space = "; ".join(filter(None, [self.problem.constraints.words, taper]))
         return Likelihood(value, error, estimate.parameters, self.observations, space)
 

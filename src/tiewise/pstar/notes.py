@@ -1,7 +1,10 @@
 """What a reader of a fit must be told."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from tiewise.errors import listing
 from tiewise.model.layout import regrouped
 from tiewise.model.observed import hidden
 from tiewise.network.description import counted
@@ -11,7 +14,55 @@ from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Dependence
 
-CHANGED = "changed couples"
+CHANGED = "changed pairs"
+"""The statistic that follows how much each transition changes."""
+_LONGEST_SUM = 8
+"""A sum of more statistics is too long to read, and is not written out."""
+_SIGNIFICANT = 0.05
+_SMALLEST_P = 0.001
+_ROUNDING = 1e-9
+"""A smaller variance, on the scale of the whole information, is the rounding of 0."""
+
+
+def written_sum(names: Sequence[str], weights: Sequence[float], factor: str) -> str:
+    """As in "edges - 2 mutual". `factor` formats each weight other than ±1."""
+    parts = []
+    for name, weight in zip(names, weights, strict=True):
+        times = "" if np.isclose(abs(weight), 1) else factor.format(abs(weight))
+        parts.append(f"{'-' if weight < 0 else '+'} {times}{name}")
+    return " ".join(parts).removeprefix("+ ")
+
+
+def on_limit(problem: Problem, parameters: CoefficientMap, likelihood: str) -> list[str]:
+    """The cause of each infinite or undetermined coefficient, in words."""
+    limit, binding = parameters.limit, problem.binding
+    if limit is None:
+        return []
+    values = np.array([limit.value(unit, parameters.given) for unit in np.eye(len(binding.names))])
+    infinite = np.flatnonzero(np.isinf(values) & parameters.estimated)
+    notes = []
+    if len(infinite):
+        named = [
+            f"{binding.names[k]} ({binding.labels[k]}) is {'+' if values[k] > 0 else '-'}∞" for k in infinite
+        ]
+        weights = parameters.direction[infinite] / abs(parameters.direction[infinite]).min()
+        summed = written_sum([binding.names[k] for k in infinite], weights.tolist(), "{:.3g} ")
+        cause = f"the sum {summed} is as high"
+        if len(infinite) == 1:
+            cause = f"its statistic is as {'high' if weights[0] > 0 else 'low'}"
+        elif len(infinite) > _LONGEST_SUM:
+            cause = "a sum of them is as high"
+        notes.append(
+            f"Separation: {listing(named)}. In the data {cause} as it can be, because some kind of tie "
+            f"never occurs or always does, so the {likelihood} rises without end. The other coefficients "
+            "are estimated in the limit, where that kind is certain."
+        )
+    if np.isnan(values).any():
+        names = listing(np.array(binding.names)[np.isnan(values)])
+        notes.append(
+            f"The data say nothing about {names}: no tie that is left to vary changes it on its own."
+        )
+    return notes
 
 
 def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -> list[str]:
@@ -76,7 +127,7 @@ def constancy_test(solution: Solution) -> tuple[float, int, float] | None:
     scale = np.sqrt(np.diag(solution.information.sum(axis=0)))
     variances = solution.information if solution.score_variances is None else solution.score_variances
     values, vectors = np.linalg.eigh(variances / np.outer(scale, scale))
-    varies = values > 1e-9
+    varies = values > _ROUNDING
     whitening = (vectors / scale[:, None] / np.sqrt(np.where(varies, values, np.inf))[:, None]).swapaxes(1, 2)
     scores = np.einsum("wvk,wk->wv", whitening, solution.residuals @ solution.parameters.basis).ravel()
     # Pseudolikelihood does not weigh the waves by their variances, so a common shift is taken out first.

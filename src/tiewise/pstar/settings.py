@@ -45,6 +45,11 @@ class Settings:
             )
 
     @property
+    def resampled(self) -> bool:
+        """Whether the standard errors come from refits."""
+        return self.errors in ("bootstrap", "waves")
+
+    @property
     def r(self) -> float | None:
         """The taper's width."""
         return DEFAULT_R if self.taper is True else float(self.taper) or None

@@ -1,16 +1,40 @@
-"""Tapering (Fellows & Handcock 2017): a penalty on statistics that stray from the observed ones."""
+"""Tapering (Fellows & Handcock 2017): a penalty on statistics that stray from the observed ones.
+
+P(y) ∝ exp(θ·g(y) - Σ τ (g(y) - m)²), with τ = 1 / (r² max(1, |m|)) for each estimated statistic of each
+block. The centre m is the observed value, or its mean given the observed ties where some are unobserved.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
+from tiewise.model.estimate import Estimate
 from tiewise.model.linalg import inverse, rescaled
 
 DEFAULT_R = 2.0
+"""The penalty is 1 where a count is this many Poisson standard deviations from the centre."""
 _LEAST_SHARE = 0.1
+"""The floor on a share of variance or information, which would otherwise reach 0. Chosen by trial."""
 
 
-def taper_weights(centre: Floats, estimated: Bools, r: float = DEFAULT_R) -> Floats:
-    return estimated / (r**2 * np.maximum(1, np.abs(centre)))
+@dataclass(frozen=True, eq=False)
+class Taper:
+    weights: Floats
+    """Blocks by statistics: τ."""
+    centre: Floats
+    r: float
+
+    @classmethod
+    def of_estimate(cls, estimate: Estimate) -> "Taper | None":
+        if (centre := estimate.arrays.get("centre")) is None:
+            return None
+        r = float(estimate.arrays["r"])
+        return cls(taper_weights(centre, ~np.isin(estimate.names, estimate.fixed), r), centre, r)
+
+
+def taper_weights(sizes: Floats, estimated: Bools, r: float) -> Floats:
+    return estimated / (r**2 * np.maximum(1, np.abs(sizes)))
 
 
 def tapered_covariance(spreads: Floats, unknown: Floats, taper: Floats, basis: Floats) -> Floats:

@@ -7,7 +7,7 @@ import pytest
 import tiewise as tw
 from tests.dense import random_study
 from tests.terms.library.test_counts import ATTRIBUTES, DIRECTED_ATTRIBUTES, split
-from tiewise.pstar.logit.estimator import pilot_table
+from tiewise.pstar.logit.estimator import pilot_outcomes
 from tiewise.pstar.logit.pairs import Pairs
 from tiewise.pstar.model import PStarModel
 from tiewise.running import Run
@@ -28,7 +28,7 @@ def test_every_term_has_the_likelihood_of_all_pairs(directed):
         coefficients = random.normal(0, 0.2, len(problem.binding.names))
         with Run("") as run:
             found, expected = (
-                pilot_table(problem, pairs, True, run).fit_at(coefficients) for pairs in (few, every)
+                pilot_outcomes(problem, pairs, True, run).fit_at(coefficients) for pairs in (few, every)
             )
         assert found[0] == pytest.approx(expected[0]), term
         np.testing.assert_allclose(found[2], expected[2], atol=1e-7, err_msg=term)

@@ -10,7 +10,7 @@ import tiewise as tw
 from tests.support import SHARED, needs_shared
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import sandwich
-from tiewise.pstar.logit.estimator import whole_table
+from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.model import PStarModel
 from tiewise.running import Run
 
@@ -39,7 +39,7 @@ def test_the_variance_is_unbiased_over_all_networks(
             continue
         problem = PStarModel(tw.read(ties, directed=directed), formula, False, constraints).problem
         with Run("") as run:
-            _, scores, information = whole_table(problem, False, np.random.default_rng(0), run).fit_at(values)
+            _, scores, information = outcomes_of(problem, False, np.random.default_rng(0), run).fit_at(values)
             # One network's information may be singular, so the identity stands in and is taken out again.
             unit = np.eye(len(values))
             found = sandwich.score_variances(

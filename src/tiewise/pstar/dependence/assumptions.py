@@ -65,7 +65,7 @@ class DependenceGraph:
 
     vertices: tuple[Vertex, ...]
     lines: tuple[Edge, ...]
-    """Between couples of one time that are dependent, given all the others."""
+    """Between possible ties of one time that are dependent, given all the others."""
     arrows: tuple[Edge, ...]
     """From a parent at time 1 to its child at time 2."""
     marriages: tuple[Edge, ...] = ()

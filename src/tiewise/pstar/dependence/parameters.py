@@ -75,14 +75,15 @@ class Parameter:
 
 
 def parameters(
-    assumptions: Assumptions, constant_tie: bool, max_ties: int, max_actors: int
+    assumptions: Assumptions, constant_tie: bool, max_ties: int, max_actors: int, paper_shapes: bool = False
 ) -> list[Parameter]:
     """Those of the paper's equation 4: the cliques whose couples are all dependent within a time."""
 
     def mutually_dependent(ties: tuple[Couple, ...]) -> bool:
         return _mutually_dependent(assumptions, ties)
 
-    return _cliques(assumptions, _shapes(mutually_dependent, max_ties, max_actors), constant_tie)
+    found = _cliques(assumptions, _shapes(mutually_dependent, max_ties, max_actors), constant_tie)
+    return [each for each in found if not paper_shapes or each.shape.name in SYMBOLS]
 
 
 def left_out(assumptions: Assumptions, constant_tie: bool, max_ties: int, max_actors: int) -> list[Parameter]:

@@ -84,7 +84,7 @@ def _drawn_coefficients(
     # The prior's weights stay clear of 0, or it would now and then be no prior at all.
     weight = np.append(random.exponential(size=rows), random.gamma(2, 0.5, 2 * width))
     table = Outcomes(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
-    free = CoefficientMap(start, np.ones(width, bool), np.eye(width), np.zeros(width), np.zeros((width, 0)))
+    free = CoefficientMap.by_column(start, np.ones(width, bool), np.zeros(width))
     return maximise(table, free, run)[0]
 
 

@@ -27,7 +27,7 @@ _ROUGH = 0.1
 
 def _check(number: int, settings: Settings) -> None:
     check_count("imputations", number, FEWEST, MOST)
-    if settings.errors in ("bootstrap", "waves"):
+    if settings.resampled:
         raise TiewiseError(
             f'errors="{settings.errors}" does not combine with imputations. Use errors="sandwich" '
             '(the default) or method="mle".'

@@ -139,12 +139,8 @@ def with_centring(
     counts = [_centred_count(binding, k, centring[:, k]) for k in np.flatnonzero(far).tolist()]
     back = np.hstack([np.eye(size), centring[:, far]])
     estimated, extra = np.append(parameters.estimated & ~far, parameters.estimated[far]), np.zeros(far.sum())
-    own = CoefficientMap(
-        np.append(parameters.given, extra),
-        estimated,
-        np.eye(len(estimated))[:, estimated],
-        np.append(parameters.direction, extra),
-        np.zeros((len(estimated), 0)),
+    own = CoefficientMap.by_column(
+        np.append(parameters.given, extra), estimated, np.append(parameters.direction, extra)
     )
     # A start for one of these coefficients means nothing without the others.
     start = np.append(np.where(centring[:, far].any(axis=1), np.nan, start), extra * np.nan)

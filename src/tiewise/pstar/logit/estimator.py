@@ -27,7 +27,9 @@ _SAMPLE_SIZE = 50_000
 _LEAST_SAMPLES = 20
 
 
-def pilot_table(problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = _SAMPLE_SIZE) -> Outcomes:
+def pilot_outcomes(
+    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = _SAMPLE_SIZE
+) -> Outcomes:
     def tables() -> Iterator[Outcomes]:
         for chunk in pairs.listed():
             run.check()
@@ -47,9 +49,9 @@ def pilot_table(problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int
     return table
 
 
-def whole_table(problem: Problem, joint: bool, random: np.random.Generator, run: Run) -> Outcomes:
+def outcomes_of(problem: Problem, joint: bool, random: np.random.Generator, run: Run) -> Outcomes:
     """The table of all pairs, for a caller that needs nothing else of them."""
-    return pilot_table(problem, Pairs(problem, LISTED_PAIRS, random), joint, run)
+    return pilot_outcomes(problem, Pairs(problem, LISTED_PAIRS, random), joint, run)
 
 
 def maximum(table: Outcomes, parameters: CoefficientMap, run: Run) -> tuple[CoefficientMap, Floats]:
@@ -107,7 +109,7 @@ def regress(
 ) -> Solution:
     """Fit whole dyads if `joint`, else each couple given all the others."""
     pairs = Pairs(problem, LISTED_PAIRS, random)
-    table = pilot_table(problem, pairs, joint, run)
+    table = pilot_outcomes(problem, pairs, joint, run)
     existence.check_offsets(problem, parameters, table)
     rows = existence.open_rows(table)
     bounds = existence.at_bounds(problem, parameters.estimated)

@@ -187,38 +187,3 @@ def _sparsest(separated: Floats, null: Floats) -> Floats:
     )
     direction = null @ found.x[:free] if found.success else np.zeros(size)
     return np.where(abs(direction) < _ZERO, 0.0, direction)
-
-
-def limit_notes(problem: Problem, parameters: CoefficientMap, likelihood: str) -> list[str]:
-    """The cause of each infinite or undetermined coefficient, in words."""
-    limit, binding = parameters.limit, problem.binding
-    if limit is None:
-        return []
-    values = np.array([limit.value(unit, parameters.given) for unit in np.eye(len(binding.names))])
-    infinite = np.flatnonzero(np.isinf(values) & parameters.estimated)
-    notes = []
-    if len(infinite):
-        named = [
-            f"{binding.names[k]} ({binding.labels[k]}) is {'+' if values[k] > 0 else '-'}∞" for k in infinite
-        ]
-        weights = parameters.direction[infinite] / abs(parameters.direction[infinite]).min()
-        parts = [
-            f"{'+' if w > 0 else '-'} {f'{abs(w):.3g} ' * (not np.isclose(abs(w), 1))}{binding.names[k]}"
-            for k, w in zip(infinite, weights, strict=True)
-        ]
-        cause = f"the sum {' '.join(parts).removeprefix('+ ')} is as high"
-        if len(infinite) == 1:
-            cause = f"its statistic is as {'high' if weights[0] > 0 else 'low'}"
-        elif len(infinite) > 8:
-            cause = "a sum of them is as high"
-        notes.append(
-            f"Separation: {listing(named)}. In the data {cause} as it can be, because some kind of tie "
-            f"never occurs or always does, so the {likelihood} rises without end. The other coefficients "
-            "are estimated in the limit, where that kind is certain."
-        )
-    if np.isnan(values).any():
-        names = listing(np.array(binding.names)[np.isnan(values)])
-        notes.append(
-            f"The data say nothing about {names}: no tie that is left to vary changes it on its own."
-        )
-    return notes

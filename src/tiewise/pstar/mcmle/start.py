@@ -8,7 +8,7 @@ from tiewise.arrays import Floats
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import separation as existence
 from tiewise.pstar.logit.centring import centring_of, check_centred
-from tiewise.pstar.logit.estimator import maximum, pilot_table, whole_table
+from tiewise.pstar.logit.estimator import maximum, outcomes_of, pilot_outcomes
 from tiewise.pstar.logit.newton import maximise
 from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, variables
 from tiewise.pstar.logit.pairs import Pairs
@@ -51,7 +51,7 @@ def independent_part(
     """The exact fit of those terms under which dyads are independent, with the others at 0."""
     joint = len(variables(problem, True)[0]) <= MAX_JOINT
     simple = problem.binding.dependence < (Dependence.NETWORK if joint else Dependence.DYAD)
-    table = whole_table(problem, joint, random, run)
+    table = outcomes_of(problem, joint, random, run)
     table = replace(table, changes=table.changes * simple).merged()
     estimated = parameters.estimated & simple
     own = replace(
@@ -74,7 +74,7 @@ def find_start(
     If `centre`, it asks for centred statistics where they are needed.
     """
     random = np.random.default_rng(seed.spawn(1)[0])
-    table = pilot_table(
+    table = pilot_outcomes(
         problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, 2_000 + problem.tie_count // 4
     )
     existence.check_offsets(problem, parameters, table)

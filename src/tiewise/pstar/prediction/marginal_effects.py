@@ -13,7 +13,8 @@ from scipy.special import expit
 from tiewise.arrays import Floats
 from tiewise.model.effects import MarginalEffects, Predictors, Probe
 from tiewise.model.estimate import Estimate
-from tiewise.pstar.logit.estimator import whole_table
+from tiewise.pstar.coefficients import CoefficientMap
+from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.logit.outcomes import collected
 from tiewise.pstar.prediction.probabilities import completions, require_single_ties
 from tiewise.pstar.problem import Problem
@@ -56,9 +57,9 @@ def marginal_effects(
                 moved += shift * coefficients[k]
                 if taper is not None:
                     moved -= shift * (pull[rows, k] + taper[rows, k] * shift)
-            chance = expit(moved)
-            slopes = times * shares * chance * (1 - chance)
-            value += times * shares @ chance
+            probability = expit(moved)
+            slopes = times * shares * probability * (1 - probability)
+            value += times * shares @ probability
             gradient, total = gradient + slopes @ around, total + slopes.sum()
             gradient[[*shifts]] += [slopes @ shift for shift in shifts.values()]
         names.append(problem.binding.names[column])
@@ -67,9 +68,7 @@ def marginal_effects(
         kinds.append(effect.kind)
         among.append(predictors.among(column, weight[rows].sum(), *limit))
     slopes = np.reshape(jacobian, (len(names), size))
-    # A derivative's coefficient moves by the term's own for each unit of decay.
-    for column in problem.binding.decays:
-        slopes[:, column] *= coefficients[column - 1]
+    slopes *= CoefficientMap.of_estimate(problem.binding, estimate).jacobian(estimate.values)
     return MarginalEffects(names, np.array(values), estimate.covariance_of(slopes), kinds, among)
 
 
@@ -90,7 +89,7 @@ def _pairs(
         for state, (_, ties) in zip(states, draws, strict=True):
             state.ties = ties
     table = collected(
-        whole_table(state.with_binding(probed), False, np.random.default_rng(0), run) for state in states
+        outcomes_of(state.with_binding(probed), False, np.random.default_rng(0), run) for state in states
     )
     toggles, marks = table.changes[:, 0, :-1], table.changes[:, 0, -1]
     return toggles * np.sign(marks)[:, None], 1.0 * (marks < 0), abs(marks) - 1, table.weight / len(states)

@@ -33,7 +33,9 @@ def dyad_situations(binding: Binding) -> list[str]:
     directed, temporal = binding.frame.network.directed, binding.depth > 0
     past = ["", "i>j:1" if directed else "i-j:1"] if temporal else [""]
     reverse = ["j>i:1", "j>i:2", "j>i:c"] if temporal else ["j>i"]
-    return [f"{own} {other}".strip() for own in past for other in ["", *reverse * directed]]
+    if not directed:
+        return past
+    return [f"{own} {other}".strip() for own in past for other in ["", *reverse]]
 
 
 def stated_ties(binding: Binding, situation: str, relation: int) -> list[StatedTie]:

@@ -1,0 +1,31 @@
+"""One whole fit of a model: a plain fit, a fit with resampled errors, or fits to imputed data."""
+
+from tiewise.errors import BlankError, ConvergenceError
+from tiewise.model.estimate import Estimate
+from tiewise.pstar.bootstrap import with_resampled_errors
+from tiewise.pstar.fitting import fit
+from tiewise.pstar.imputation.pooling import fit_imputed
+from tiewise.pstar.model import PStarModel
+from tiewise.pstar.settings import Settings
+from tiewise.running import OutOfTime, Run
+
+
+def fit_model(
+    model: PStarModel, settings: Settings, imputations: int | None, seed: int, run: Run
+) -> tuple[PStarModel, Estimate]:
+    """The estimate, and the model at its decays."""
+    try:
+        if imputations is not None:
+            model, estimate = fit_imputed(model, settings, imputations, seed, run)
+        elif settings.resampled:
+            estimate = with_resampled_errors(model, settings, seed, run)
+        else:
+            estimate = fit(model.problem, settings, seed, run)
+    except OutOfTime:
+        raise ConvergenceError(
+            f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
+        ) from None
+    except BlankError as error:
+        error.imputable = imputations is None
+        raise
+    return model.at(estimate.values), estimate
