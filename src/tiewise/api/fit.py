@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
-from tiewise.api import families
+from tiewise.api.families import FAMILIES
+from tiewise.api.repeating import python_call
 from tiewise.api.saved import archive as saving
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
@@ -143,14 +144,17 @@ class Fit(Displayed):
         """
         table = inference.with_odds_ratios(self.table, self.estimate) if odds_ratios else self.table
         likelihood = self.likelihood if log_likelihood else self.estimate.likelihood
-        sheet = summary_sheet(self.model, self.estimate, table, self.level, likelihood, self.options)
+        terms = FAMILIES[self.family].specified_by
+        sheet = summary_sheet(self.model, self.estimate, table, self.level, likelihood, self.options, terms)
         facts: dict[str, Any] = {"model": self.model.title, "method": self.estimate.method}
         if likelihood is not None:
             facts |= {"log_likelihood": likelihood.value, "log_likelihood_error": likelihood.mc_error}
             facts |= dict(zip(("aic", "bic"), criteria(likelihood), strict=True))
         facts |= {"pseudo_deviance": self.pseudo_deviance, "couples": used_pairs(self.model, self.estimate)}
-        facts |= {"data": sheet.above[0], "notes": self.estimate.notes, "seed": self.seed}
-        return Shown.of(sheet, table=table, **facts, options=self.options, versions=self.versions)
+        facts |= {"data": sheet.above[0], "notes": self.estimate.notes, "advice": self.estimate.advice}
+        return Shown.of(
+            sheet, table=table, **facts, seed=self.seed, options=self.options, versions=self.versions
+        )
 
     @property
     def sheets(self) -> Sequence[Sheet]:
@@ -322,8 +326,18 @@ class Fit(Displayed):
             gof = self.gof(n, seed=seed) if n else "It was left out on request."
         except TiewiseError as error:
             gof = str(error)
-        call = families.python_call(self.family, self.network, self.options)
-        subject = Subject(self.family, self.options, self.model, self.estimate, self.level, self.versions)
+        call = python_call(self.family, self.network, self.options)
+        family = FAMILIES[self.family]
+        subject = Subject(
+            family.cited_as,
+            family.references,
+            family.reading,
+            self.options,
+            self.model,
+            self.estimate,
+            self.level,
+            self.versions,
+        )
         priors = self.priors if inference.is_posterior(self.estimate) else None
         text = page(subject, title, summary.sheets[0], priors, gof, filter(None, [self.command, call]))
         with replacing(path) as file:
@@ -340,7 +354,7 @@ def load(path: PathLike) -> Fit:
     """Open a fit that `Fit.save` wrote. No code in the file is run."""
     saved = saving.read(path)
     try:
-        model = families.bind(saved.family, saved.network, saved.options, saved.estimate)
+        model = FAMILIES[saved.family].load(saved.family, saved.network, saved.options, saved.estimate)
     except (TiewiseError, LookupError, TypeError) as problem:
         raise TiewiseError(f"The model saved in {path} cannot be set up again. {problem}") from None
     if not model.describes(saved.estimate):

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from tiewise.api.families import FAMILIES
+
 
 class Misuse(Exception):
     """The command line itself is wrong."""
@@ -24,13 +26,7 @@ _GROUPS = {
         "change-statistics": Command("change_statistics", "a formula's change statistics, by pair", "data"),
     },
     "Fit a model": {
-        "ergm": Command("ergm", "exponential random graph model of one wave", "fit"),
-        "tergm": Command("tergm", "temporal model of each wave given the one before", "fit"),
-        "p1": Command("p1", "dyadic regression with fixed actor effects", "fit"),
-        "j1": Command("j1", "p1 with density and reciprocity kept independent", "fit"),
-        "p2": Command("p2", "dyadic regression with random actor effects", "fit"),
-        "j2": Command("j2", "p2 with density and reciprocity kept independent", "fit"),
-        "b2": Command("b2", "random actor effects for undirected ties", "fit"),
+        **{name: Command(name, family.summary, "fit") for name, family in FAMILIES.items()},
         "ladder": Command("ladder", "Bernoulli, dyadic and Markov temporal models in turn", "table and fit"),
         "dependence": Command("dependence", "from dependence assumptions to a formula", "table and plot"),
     },

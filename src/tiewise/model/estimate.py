@@ -83,7 +83,9 @@ class Estimate:
     trace: Floats | None = None
     """Chains by draws by coefficients: simulated less observed statistics, from a Monte Carlo fit."""
     notes: tuple[str, ...] = ()
-    """Sentences that every summary must show."""
+    """Facts about the fit that a paper's reader needs. Every summary and table shows them."""
+    advice: tuple[str, ...] = ()
+    """What the analyst might do next. It is shown on a screen, and left out of tables for papers."""
     arrays: Mapping[str, Array] = field(default_factory=dict)
     """Whatever else the family needs to simulate and predict. No object arrays."""
 

@@ -85,6 +85,10 @@ def csv_text(frame: pd.DataFrame) -> str:
     return str(frame.to_csv(index=False, lineterminator="\n")).removesuffix("\n")
 
 
+def _screen_text(sheets: Sequence[Sheet]) -> str:
+    return "\n\n".join(sheet.with_advice().text() for sheet in sheets)
+
+
 class Displayed:
     """A result that prints itself, shows in a notebook, and exports to every format."""
 
@@ -109,7 +113,9 @@ class Displayed:
             return json.dumps(_plain(self.contents), indent=1, allow_nan=False)
         if format == "csv":
             return csv_text(self._csv_table())
-        writers = {"text": Sheet.text, "markdown": Sheet.markdown, "html": Sheet.html, "latex": latex}
+        if format == "text":
+            return _screen_text(self.sheets)
+        writers = {"markdown": Sheet.markdown, "html": Sheet.html, "latex": latex}
         return "\n\n".join(map(writers[format], self.sheets))
 
     def export(self, path: PathLike) -> None:
@@ -135,8 +141,9 @@ class Displayed:
         return self.render()
 
     def _repr_html_(self) -> str:
+        tables = "\n\n".join(sheet.with_advice().html() for sheet in self.sheets)
         # The classes stop a notebook from reading users' dollar signs as mathematics.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{self.render("html")}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{tables}</div>'
 
 
 class Tabular(Displayed):
@@ -165,7 +172,7 @@ class Shown(Displayed, str):
 
     @classmethod
     def of(cls, *sheets: Sheet, **contents: Any) -> Self:
-        shown = cls("\n\n".join(sheet.text() for sheet in sheets))
+        shown = cls(_screen_text(sheets))
         shown._sheets, shown._contents = sheets, contents
         return shown
 

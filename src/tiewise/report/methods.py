@@ -1,7 +1,7 @@
 """The paragraph for a paper's methods section, with the works that it cites."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,72 +15,30 @@ from tiewise.report.summary import counted_pairs, extent, unused_pairs
 _WORKS = {
     "Fellows & Handcock, 2017": "Fellows, I. E., & Handcock, M. S. (2017). Removing phase transitions from "
     "Gibbs measures. Proceedings of Machine Learning Research, 54, 289–297.",
-    "Frank & Strauss, 1986": "Frank, O., & Strauss, D. (1986). Markov graphs. Journal of the American "
-    "Statistical Association, 81(395), 832–842.",
     "Geyer & Thompson, 1992": "Geyer, C. J., & Thompson, E. A. (1992). Constrained Monte Carlo maximum "
     "likelihood for dependent data. Journal of the Royal Statistical Society B, 54(3), 657–699.",
     "Handcock & Gile, 2010": "Handcock, M. S., & Gile, K. J. (2010). Modeling social networks from sampled "
     "data. Annals of Applied Statistics, 4(1), 5–25.",
-    "Holland & Leinhardt, 1981": "Holland, P. W., & Leinhardt, S. (1981). An exponential family of "
-    "probability distributions for directed graphs. Journal of the American Statistical Association, "
-    "76(373), 33–50.",
     "Hunter, Goodreau & Handcock, 2008": "Hunter, D. R., Goodreau, S. M., & Handcock, M. S. (2008). Goodness "
     "of fit of social network models. Journal of the American Statistical Association, 103(481), 248–258.",
     "Krivitsky & Handcock, 2014": "Krivitsky, P. N., & Handcock, M. S. (2014). A separable model for dynamic "
     "networks. Journal of the Royal Statistical Society B, 76(1), 29–46.",
-    "Robins & Pattison, 2001": "Robins, G., & Pattison, P. (2001). Random graph models for temporal "
-    "processes in social networks. Journal of Mathematical Sociology, 25(1), 5–41.",
     "Strauss & Ikeda, 1990": "Strauss, D., & Ikeda, M. (1990). Pseudolikelihood estimation for social "
     "networks. Journal of the American Statistical Association, 85(409), 204–212.",
-    "van Duijn, Snijders & Zijlstra, 2004": "van Duijn, M. A. J., Snijders, T. A. B., & Zijlstra, B. J. H. "
-    "(2004). p2: A random effects model with covariates for directed graphs. Statistica Neerlandica, 58(2), "
-    "234–254.",
-    "Wasserman & Pattison, 1996": "Wasserman, S., & Pattison, P. (1996). Logit models and logistic "
-    "regressions for social networks: I. An introduction to Markov graphs and p*. Psychometrika, 61(3), "
-    "401–425.",
-    "Zijlstra, 2017": "Zijlstra, B. J. H. (2017). Regression of directed graphs on independent effects for "
-    "density and reciprocity. Journal of Mathematical Sociology, 41(4), 185–192.",
-}
-_MODELS = {
-    "ergm": "an exponential random graph model (Frank & Strauss, 1986; Wasserman & Pattison, 1996)",
-    "tergm": "a temporal exponential random graph model (Robins & Pattison, 2001)",
-    "p1": "a p1 model (Holland & Leinhardt, 1981)",
-    "j1": "a j1 model (Zijlstra, 2017)",
-    "p2": "a p2 model (van Duijn, Snijders & Zijlstra, 2004)",
-    "j2": "a j2 model (Zijlstra, 2017)",
-    "b2": "a b2 model, the counterpart for undirected ties of p2 (van Duijn, Snijders & Zijlstra, 2004),",
 }
 _ESTIMATORS = {"mple": " (Strauss & Ikeda, 1990)", "mcmle": " (Geyer & Thompson, 1992)"}
-
-_PSTAR = (
-    "Each coefficient is the change in the log-odds of a tie, given all other ties{}, for each unit that "
-    "the tie adds to its statistic. A positive one says that its configuration is commoner than the other "
-    "terms would make it."
-)
-_RECIPROCITY = " Reciprocity is the log odds ratio between the two ties of a dyad."
-_P = (
-    "Density, sender and receiver coefficients act on the log-odds of a tie that is not returned."
-    + _RECIPROCITY
-)
-_J = "Density, sender and receiver coefficients act on the log-odds of a tie, returned or not." + _RECIPROCITY
-_RANDOM = " All hold for given actors, whose own effects are drawn from a normal distribution."
-READINGS = {
-    "ergm": _PSTAR.format(""),
-    "tergm": _PSTAR.format(" and the wave before"),
-    "p1": _P,
-    "j1": _J,
-    "p2": _P + _RANDOM,
-    "j2": _J + _RANDOM,
-    "b2": "The coefficients act on the log-odds of a tie." + _RANDOM,
-}
-"""How to read the coefficients of each family."""
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     """The fit that a page is about."""
 
-    family: str
+    cited_as: str
+    """Its family, in the words that follow "We fitted"."""
+    references: Sequence[str]
+    """The works that those words cite."""
+    reading: str
+    """How to read its coefficients."""
     options: Mapping[str, Any]
     model: Model
     estimate: Estimate
@@ -91,7 +49,7 @@ class Subject:
 def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     """The paragraph and its references. It tells only of what was done."""
     model, estimate, options = subject.model, subject.estimate, subject.options
-    sentences = [f"We fitted {_MODELS[subject.family]} to the network ({extent(model, estimate)})."]
+    sentences = [f"We fitted {subject.cited_as} to the network ({extent(model, estimate)})."]
     if model.temporal:
         sentences.append("Each wave was modelled given the one before it.")
     if unused := unused_pairs(model, estimate):
@@ -136,4 +94,5 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         )
     sentences.append(f"The computations used tiewise {subject.versions.get('tiewise', '')}.")
     paragraph = " ".join(sentences)
-    return paragraph, [work for citation, work in _WORKS.items() if citation in paragraph]
+    cited = [work for citation, work in _WORKS.items() if citation in paragraph]
+    return paragraph, sorted([*subject.references, *cited], key=str.casefold)

@@ -15,7 +15,7 @@ from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets
 from tiewise.report.display import frame_sheet
 from tiewise.report.inference import is_posterior
-from tiewise.report.methods import READINGS, Subject, methods
+from tiewise.report.methods import Subject, methods
 from tiewise.report.plots.checks import gof_plot
 from tiewise.report.plots.fit import actor_plot, chain_plot, coefficient_plot
 from tiewise.report.plots.network import network_plot
@@ -73,9 +73,9 @@ def page(
         title=title or model.title,
         description=description,
         data=description_sheets(description),
-        summary=summary,
+        summary=summary.with_advice(),
         priors=None if priors is None else frame_sheet(priors),
-        reading=READINGS[subject.family],
+        reading=subject.reading,
         posterior=is_posterior(estimate),
         gof=gof if isinstance(gof, str) else gof.sheets[0],
         figures=figures,

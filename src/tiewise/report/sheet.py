@@ -4,7 +4,7 @@ import re
 import shutil
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 
 from tabulate import tabulate
@@ -34,6 +34,8 @@ class Sheet:
     """How many of the last rows stand apart, under a rule."""
     for_paper: "Sheet | None" = None
     """A narrower form for LaTeX and Word, if it needs one."""
+    advice: Sequence[str] = ()
+    """Lines for the analyst, which follow `below` on a screen and are left out of what goes into a paper."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -48,6 +50,9 @@ class Sheet:
         """The rows that have a rule under them, with the headings as row 0."""
         size = len(next(iter(self.columns.values())))
         return {0, size - self.footer, size}
+
+    def with_advice(self) -> "Sheet":
+        return replace(self, below=[*self.below, *self.advice], advice=())
 
     def _grid(self, rows: list[list[str]], headings: list[str], style: str) -> str:
         aligns = self.aligns if rows else None

@@ -1,6 +1,6 @@
 """What a fit shows of itself, in a terminal, a notebook or a page."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -94,12 +94,6 @@ def remarks(table: pd.DataFrame, estimate: Estimate, likelihood: Likelihood | No
     return [*lines, *estimate.notes]
 
 
-def specification(options: Mapping[str, Any]) -> list[str]:
-    """The terms as the user wrote them."""
-    parts = ("formula", "constraints", "actor", "sender", "receiver", "density", "reciprocity")
-    return [f"{part.capitalize()}: {options[part]}" for part in parts if options.get(part)]
-
-
 def summary_sheet(
     model: Model,
     estimate: Estimate,
@@ -107,14 +101,17 @@ def summary_sheet(
     level: float,
     likelihood: Likelihood | None,
     options: Mapping[str, Any],
+    specified_by: Sequence[str],
 ) -> Sheet:
+    """`specified_by` names the options that state the model, which are shown as the user wrote them."""
     random = estimate.draws is not None or bool(np.any(estimate.mc_error > 0))
     random |= options.get("errors") == "bootstrap" or bool(options.get("imputations"))
+    seed = f"; seed {options.get('seed')}" if random else ""
     above = [
         f"Data: {headline(model.network)}",
         f"Model: {model.title}; {extent(model, estimate)}",
-        *specification(options),
-        f"Estimation: {estimate.description}" + f"; seed {options.get('seed')}" * random,
+        *(f"{part.capitalize()}: {options[part]}" for part in specified_by if options.get(part)),
+        f"Estimation: {estimate.description}{seed}",
     ]
     columns = coefficient_columns(table, estimate, level)
     below = remarks(table, estimate, likelihood)
@@ -123,4 +120,4 @@ def summary_sheet(
     in_words[""] = columns["Meaning" if table["label"].is_unique else ""]
     said = [f"{line}." for line in (above[0], *above[2:])]
     paper = Sheet(in_words, (), [f"{model.title} ({extent(model, estimate)})"], [*said, *below])
-    return Sheet(columns, ["Meaning"], above, below, for_paper=paper)
+    return Sheet(columns, ["Meaning"], above, below, for_paper=paper, advice=estimate.advice)

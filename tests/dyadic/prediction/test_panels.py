@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import tiewise as tw
-from tiewise.api.families import python_call
+from tiewise.api.repeating import python_call
 
 MEMORY = 'memory(type="autoregression")'
 CHANGE = {"density": -3.0, "density.memory": 3.5, "reciprocity": 1.0}

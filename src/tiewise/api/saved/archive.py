@@ -15,8 +15,7 @@ import numpy as np
 
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
-from tiewise.api.saved.migration import from_format_1
-from tiewise.api.saved.old_formulas import renamed
+from tiewise.api.saved.old_formulas import renamed, restated
 from tiewise.arrays import Array
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood, Limit
@@ -31,10 +30,13 @@ _MOST_INDEX_BYTES = 200_000_000
 
 
 @cache
+def _library_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("numpy", "scipy", "numba", "pandas")}
+
+
 def current_versions() -> dict[str, str]:
     """What a seed's results depend on."""
-    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "pandas")}
-    return {"tiewise": __version__, "Python": platform.python_version(), **libraries}
+    return {"tiewise": __version__, "Python": platform.python_version(), **_library_versions()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,10 @@ def _import_estimate(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> 
     sound = (
         all(vector.shape == (size,) and vector.dtype.kind == "f" for vector in vectors)
         and all(array.ndim == 3 for array in chains)
-        and all(isinstance(text, str) for text in (*estimate.names, *estimate.labels, *estimate.notes))
+        and all(
+            isinstance(text, str)
+            for text in (*estimate.names, *estimate.labels, *estimate.notes, *estimate.advice)
+        )
         and estimate.covariance.shape == (len(estimate.labels), size) == (size, size)
         and all(array.shape[2] == size for array in chains)
         and np.isfinite(estimate.values).all()
@@ -132,8 +137,10 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
     network = import_network(index["network"], _under("network/", arrays))
     options, estimate = dict(record.options), _import_estimate(index["estimate"], _under("estimate/", arrays))
     if found == 1:
-        options = from_format_1(record.family, network, options)
-        estimate = renamed(record.family, network, options, estimate)
+        family, options = FAMILIES[record.family], restated(options, network)
+        if family.from_format_1:
+            options |= family.from_format_1(network, options)
+        estimate = renamed(family, network, options, estimate)
     return replace(record, options=options, network=network, estimate=estimate)
 
 

@@ -1,29 +1,40 @@
-"""Fits saved in earlier formats, restated so that they mean what they meant when defaults were others."""
+"""The options of a fit of format 1, restated so that they mean what they meant when defaults were others.
 
-from collections.abc import Mapping
+Each family's record names its upgrade. `old_formulas` restates the formulas, which is the same for all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tiewise.api.families import FAMILIES
-from tiewise.api.saved.old_formulas import restated
-from tiewise.network import Network
+if TYPE_CHECKING:
+    from tiewise.network import Network
+
+Upgrade = Callable[["Network", Mapping[str, Any]], dict[str, Any]]
+"""From the data and the saved options to the options that must be set or replaced."""
 
 
-def from_format_1(family: str, network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
-    """The options that say, in format 2, what a fit of format 1 did."""
-    options = restated(options, network)
-    if family == "tergm":
-        # Changing attributes were read at the modelled wave, and the first wave was never modelled.
-        options |= {"lag": 0, "pool": False}
-        # A pair was left out only where a term read its unobserved earlier tie.
-        options["held"] = "as read"
-    if FAMILIES[family] == "dyadic":
-        # Waves were pooled without a question, and changing attributes were read at the modelled wave.
-        pooled = len(network.wave_names) > 1 and "memory" not in (options["density"] or "")
-        options |= {"lag": 0 if network.has_changing_predictors else None, "pool": pooled}
-    if family in ("p2", "j2") and options["method"] == "mcmc":
-        options["priors"] = _published_priors(options["priors"])
-    return options
+def transitions_as_modelled(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Changing attributes were read at the modelled wave, and the first wave was never modelled.
+
+    A pair was left out only where a term read its unobserved earlier tie.
+    """
+    return {"lag": 0, "pool": False, "held": "as read"}
+
+
+def waves_as_pooled(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Waves were pooled without a question, and changing attributes were read at the modelled wave."""
+    pooled = len(network.wave_names) > 1 and "memory" not in (options["density"] or "")
+    return {"lag": 0 if network.has_changing_predictors else None, "pool": pooled}
+
+
+def waves_and_priors_as_they_were(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
+    changed = waves_as_pooled(network, options)
+    if options["method"] == "mcmc":
+        changed["priors"] = _published_priors(options["priors"])
+    return changed
 
 
 def _published_priors(given: Mapping[str, str] | None) -> dict[str, str] | str:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
-from tiewise.api.families import bind
+from tiewise.api.families import Family
 from tiewise.errors import TiewiseError
 from tiewise.formula import Call, Formula, Span, Value, parse
 from tiewise.formula.parser import Builder
@@ -51,12 +51,12 @@ def restated(options: Mapping[str, Any], network: Network) -> dict[str, Any]:
     return options
 
 
-def renamed(family: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Estimate:
+def renamed(family: Family, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Estimate:
     """The estimate under today's names, where those differ only in the marks that tell them from R's."""
     if not any(_RENAMED.search(options.get(name) or "") for name in FORMULA_OPTIONS):
         return estimate
     try:
-        names = tuple(bind(family, network, options, estimate).statistics(network).columns)
+        names = tuple(family.load(family.name, network, options, estimate).statistics(network).columns)
     except TiewiseError:
         return estimate  # loading meets the same error, and reports it
     if list(map(_stem, names)) != list(map(_stem, estimate.names[: len(names)])):
