@@ -1,6 +1,7 @@
 """Time every feature, beside its peers where they have it: `python -m benchmarks [PART ...]`.
 
 Each part runs alone in a new process, and fails if it misses a target. Run nothing else meanwhile.
+Whatever lacks its peer or its data is skipped, and says so. The part `quick` needs neither.
 """
 
 import argparse
@@ -9,7 +10,7 @@ import subprocess
 import sys
 
 SEEDED = ["fits", "features", "large", "command", "gof"]
-PARTS = [*SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
+PARTS = ["quick", *SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
 
 
 def main() -> int:
@@ -23,10 +24,12 @@ def main() -> int:
     missed = []
     for part in options.parts or PARTS:
         print(f"\n== {part}", flush=True)
-        seed = ["--seed", str(options.seed)] * (part in SEEDED)
+        seed = ["--seed", str(options.seed)] if part in SEEDED else []
         if subprocess.run([sys.executable, "-m", f"benchmarks.{part}", *seed]).returncode:
             missed.append(part)
-    print(f"\nTargets missed in: {', '.join(missed)}" if missed else "\nEvery target was met.")
+    print(
+        f"\nMissed a target or failed: {', '.join(missed)}" if missed else "\nWhatever ran met its targets."
+    )
     return bool(missed)
 
 

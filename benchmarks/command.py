@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from statistics import median
 
 from benchmarks.harness import Cost, Scoreboard
@@ -31,7 +30,7 @@ JOBS = {
 
 
 def run(arguments, fails, folder, cache) -> Cost:
-    command, started = [Path(sys.executable).with_name("tiewise"), *arguments], time.perf_counter()
+    command, started = [sys.executable, "-m", "tiewise", *arguments], time.perf_counter()
     options = {"cwd": folder, "env": os.environ | {"TIEWISE_CACHE": cache}, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, **options) as process:
         _, status, usage = os.wait4(process.pid, 0)

@@ -9,16 +9,15 @@ import sys
 import time
 from functools import partial
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import numpyro
-import numpyro.distributions as dist
 import pandas as pd
-from numpyro.infer import MCMC, NUTS, init_to_median
 
 import tiewise as tw
+from benchmarks.harness import peer_package
 from tiewise.model.diagnostics import effective_size
+
+numpyro, jax = peer_package("numpyro"), peer_package("jax")
+jnp, dist, infer = jax.numpy, numpyro.distributions, numpyro.infer
 
 TARGET = 20
 PREDICTORS = {
@@ -78,8 +77,10 @@ def model(family, centred, first, second, there, back, partner, same, sds):
 
 def numpyro_draws(family, centred, network, seed):
     def chain(key):
-        kernel = NUTS(partial(model, family, centred, *dyad_arrays(network)), init_strategy=init_to_median)
-        sampler = MCMC(kernel, num_warmup=500, num_samples=1000, progress_bar=False)
+        kernel = infer.NUTS(
+            partial(model, family, centred, *dyad_arrays(network)), init_strategy=infer.init_to_median
+        )
+        sampler = infer.MCMC(kernel, num_warmup=500, num_samples=1000, progress_bar=False)
         sampler.run(key)
         return sampler.get_samples()["reported"]
 

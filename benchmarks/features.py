@@ -4,13 +4,26 @@ import sys
 import warnings
 from functools import partial
 
-import ergmx
 import numpy as np
 
 import tiewise as tw
-from benchmarks.fits import SEPARABLE, reference_cases
-from benchmarks.harness import CLASSES, Scoreboard, apart, folder, graphs, measure, precision, school
+from benchmarks.harness import (
+    CLASSES,
+    SEPARABLE,
+    Scoreboard,
+    apart,
+    available,
+    graphs,
+    measure,
+    peer_package,
+    precision,
+    reference_cases,
+    school,
+)
+from tests.datasets import load
 from tiewise.model.diagnostics import effective_size
+
+ergmx = peer_package("ergmx")
 
 CLOSURE = "edges + mutual + gwesp(0.25, fixed=TRUE)"
 DRAWS = 1000
@@ -33,6 +46,22 @@ def same_fit(board, name, ours, theirs, target=2, tolerance=0.3):
             f"| {gap:.3f} SE apart, error {precision(own.result):.3f} SE",
             gap < tolerance,
         )
+
+
+def class_with_gaps():
+    if available("knecht", "Unobserved ties are those of three of Coleman's boys instead"):
+        return load("knecht").select(waves=2)
+    ties = tw.example("coleman").to_matrix(wave=2).astype(float)
+    ties.iloc[:3] = np.nan
+    return tw.read(ties, directed=True)
+
+
+def several_classes(seed):
+    if available("polish_classes", "The groups are simulated instead"):
+        return load("polish_classes", groups="group")
+    nodes = school(250, seed)[0].nodes
+    roster = tw.read([], nodes=nodes, groups="class", directed=True)
+    return tw.simulate(roster, CLOSURE + ' + nodematch("sex")', [-3.5, 2, 0.5, 0.5], seed=seed)[0]
 
 
 def estimators(board):
@@ -76,14 +105,14 @@ def estimators(board):
             ours,
             partial(ergmx.ergm, graphs(monks)[0], formula, constraints=constraints, **quick),
         )
-    pupils = folder("knecht", {"waves": 2})
+    pupils = class_with_gaps()
     same_fit(
         board,
         "unobserved ties",
         partial(tw.ergm, pupils, CLOSURE, seed=seed),
         partial(ergmx.ergm, graphs(pupils)[0], CLOSURE, **quick),
     )
-    classes = folder("polish_classes", groups="group")
+    classes = several_classes(seed)
     separate = ergmx.Networks(*(graphs(classes.select(group=name))[0] for name in classes.group_names))
     formula = CLOSURE + ' + nodematch("sex")'
     same_fit(
@@ -173,9 +202,12 @@ def main():
     warnings.simplefilter("ignore", ergmx.ErgmDifferenceWarning)
     board = Scoreboard(__doc__)
     estimators(board)
-    for name, network, formula in reference_cases():
-        if name in ("faux.mesa.high", "faux.magnolia.high") and board.wants(f"after a fit, {name}"):
-            after_a_fit(board, name.split(".")[1], network, formula)
+
+    def wanted(name):
+        return name in ("faux.mesa.high", "faux.magnolia.high") and board.wants(f"after a fit, {name}")
+
+    for name, network, formula in reference_cases(wanted):
+        after_a_fit(board, name.split(".")[1], network, formula)
     return board.misses
 
 

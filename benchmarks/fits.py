@@ -3,6 +3,7 @@
 The first six are the reference fits. The others use further data, two of them simulated from the seed.
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,14 +11,23 @@ from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
-import ergmx
-
 import tiewise as tw
-from benchmarks.harness import CLASSES, Scoreboard, apart, folder, graphs, measure, precision, school
-from tests.support import reference
+from benchmarks.harness import (
+    CLASSES,
+    SEPARABLE,
+    Scoreboard,
+    apart,
+    graphs,
+    measure,
+    peer_package,
+    precision,
+    reference_cases,
+    school,
+)
+
+ergmx = peer_package("ergmx")
 
 EACH, MEAN, SEEDS = 5, 10, 5
-SEPARABLE = "Form(~edges + mutual + gwesp(0.25, fixed=TRUE)) + Persist(~edges + mutual)"
 R_PROGRAM = """
 suppressMessages({library(ergm); library(tergm)})
 given <- commandArgs(TRUE); nodes <- read.csv(given[1]); ties <- read.csv(given[2])
@@ -30,13 +40,6 @@ spent <- system.time(fit <- suppressMessages(
   else ergm(model, eval.loglik=FALSE)))
 cat("\\n", spent[1] + spent[2], coef(fit))
 """
-
-
-def reference_cases():
-    for case in reference("likelihood"):
-        faux = case["data"].startswith("faux")
-        network = tw.read(ergmx.datasets.load(case["data"])) if faux else folder(case["data"], case["select"])
-        yield case["data"], network, case["formula"]
 
 
 def other_cases(seed):
@@ -87,11 +90,15 @@ def compare(board, name, network, formula):
 
 def main():
     board = Scoreboard(__doc__, ("--r", "also run R's ergm and tergm, with the Rscript on the path"))
-    for title, cases in (("reference fits", reference_cases()), ("other fits", other_cases(board.seed))):
+    if board.options.r and not shutil.which("Rscript"):
+        print("Skipped R: there is no Rscript on the path.")
+        board.options.r = False
+    groups = {"reference fits": reference_cases(board.wants), "other fits": other_cases(board.seed)}
+    for title, cases in groups.items():
         if ratios := [compare(board, *case) for case in cases if board.wants(case[0])]:
             cpu, wall = map(geometric_mean, zip(*ratios, strict=True))
             board.show(
-                f"geometric mean, {title}",
+                f"geometric mean, {len(ratios)} {title}",
                 f"{cpu:.1f} times in CPU, {wall:.1f} in wall time",
                 met=cpu >= MEAN,
             )

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
+from benchmarks.harness import CLASSES, available, school
 from tiewise.model.diagnostics import effective_size
 
 TARGET, SIMULATIONS, REPEATS = 2, 100, 3
@@ -61,14 +62,11 @@ def beside_ergmx(name, seed):
 
 
 def at_scale(actors, seed):
-    """Classes of 25, with about three ties an actor."""
-    nodes = pd.DataFrame({"id": np.arange(actors), "class": np.arange(actors) // 25})
-    formula, across = 'edges + mutual + nodematch("class") + gwesp(0.25)', np.log(100_000 / actors)
-    roster = tw.read([], nodes=nodes, directed=True)
-    (network,) = tw.simulate(roster, formula, [-12 + across, 2, 8.8 - across, 0.7], seed=seed)
-    fit = tw.ergm(network, formula, method="mple", seed=seed)
+    roster, truth = school(actors, seed)
+    (network,) = tw.simulate(roster, CLASSES, truth, seed=seed)
+    fit = tw.ergm(network, CLASSES, method="mple", seed=seed)
     total, _ = timed(fit.gof, n=SIMULATIONS, seed=seed)
-    return {"ties": len(network.tie_table), "gof_s": total}
+    return {"ties": len(network.ties), "gof_s": total}
 
 
 def main():
@@ -77,7 +75,7 @@ def main():
     parser.add_argument("--data", nargs="*", default=list(FORMULAS), choices=FORMULAS)
     parser.add_argument("--actors", nargs="*", type=int, default=[10_000, 100_000])
     options = parser.parse_args()
-    peers = {name: beside_ergmx(name, options.seed) for name in options.data}
+    peers = {name: beside_ergmx(name, options.seed) for name in options.data if available(name)}
     sizes = {actors: at_scale(actors, options.seed) for actors in options.actors}
     for rows in filter(None, [peers, sizes]):
         print(pd.DataFrame.from_dict(rows, orient="index").round(2).to_string())

@@ -1,7 +1,9 @@
 """Measuring a job, and reporting it against its target."""
 
 import argparse
+import importlib
 import re
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,9 +14,10 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
-from tests.support import SHARED
+from tests.datasets import network_of, reference, why_absent
 
 CLASSES = 'edges + mutual + nodematch("class") + gwesp(0.25, fixed=TRUE)'
+SEPARABLE = "Form(~edges + mutual + gwesp(0.25, fixed=TRUE)) + Persist(~edges + mutual)"
 
 
 @dataclass
@@ -75,12 +78,31 @@ class Scoreboard:
         )
 
 
-def folder(name, select=None, **options):
-    return tw.read(SHARED / "data" / name, **options).select(**select or {})
+def peer_package(name):
+    """The package to compare with. Without it the part ends here, and has not failed."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError:
+        print(f'Skipped: there is no {name} to compare with. pip install -e ".[benchmark]" brings it.')
+        sys.exit(0)
+
+
+def available(name, otherwise="Skipped") -> bool:
+    """Whether a data set is at hand. If not, it prints what happens instead, and why."""
+    if reason := why_absent(name):
+        print(f"{otherwise}: {reason}.", flush=True)
+    return not reason
+
+
+def reference_cases(wanted):
+    """The name, network and formula of each likelihood fit that R has made, if its name is wanted."""
+    for case in reference("likelihood"):
+        if wanted(case["data"]) and available(case["data"]):
+            yield case["data"], network_of(case), case["formula"]
 
 
 def graphs(network):
-    """Each wave as ergmx takes it, with an unobserved couple as a tie marked `na`."""
+    """Each wave as ergmx takes it, with an unobserved pair as a tie marked `na`."""
     waves = [network.to_networkx(wave=wave) for wave in network.waves]
     for wave, graph in enumerate(waves):
         unknown = network.unobserved_couples(wave)

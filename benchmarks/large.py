@@ -5,7 +5,8 @@ import sys
 import numpy as np
 
 import tiewise as tw
-from benchmarks.harness import CLASSES, Scoreboard, apart, folder, measure, precision, school
+from benchmarks.harness import CLASSES, Scoreboard, apart, available, measure, precision, school
+from tests.datasets import load
 
 MESSAGES = "Form(~edges + mutual + gwidegree(0.5) + gwodegree(0.5) + gwesp(0.25)) + Persist(~edges + mutual)"
 MOST_MEGABYTES = 4096
@@ -36,8 +37,8 @@ def main():
     roster, truth = school(100, board.seed)
     small = tw.simulate(roster, CLASSES, truth, seed=board.seed)[0]
     tw.ergm(small, CLASSES + ' + absdiff("score") + gwidegree(0.5)', precision=0.3)
-    if board.wants("ucirvine"):
-        network = folder("ucirvine", {"waves": [3, 4], "min_value": 1})
+    if board.wants("ucirvine") and available("ucirvine"):
+        network = load("ucirvine").select(waves=[3, 4], min_value=1)
         cost = measure(lambda: tw.tergm(network, MESSAGES, seed=board.seed))
         board.show(
             "ucirvine, waves 3 and 4", cost, f"error {precision(cost.result):.3f} SE", met=cost.wall < 60

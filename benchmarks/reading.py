@@ -30,8 +30,8 @@ print(json.dumps({"ties": len(network.tie_table), "seconds": seconds, "gigabytes
 def write_ties(path: Path, size: int) -> None:
     """Distinct ties in random order, with text ids, three waves and values."""
     generator = np.random.default_rng(1)
-    couples = generator.choice(ACTORS * (ACTORS - 1), size, replace=False)
-    source, step = np.divmod(couples, ACTORS - 1)
+    pairs = generator.choice(ACTORS * (ACTORS - 1), size, replace=False)
+    source, step = np.divmod(pairs, ACTORS - 1)
     ids = np.array([f"pupil{k}" for k in range(ACTORS)], dtype=object)
     with path.open("w") as file:
         for start in range(0, size, 100_000):

@@ -7,19 +7,28 @@ ergmx's CPU time.
 import sys
 import time
 
-import ergmx
 import numpy as np
 
 import tiewise as tw
-from tests.support import SHARED
+from benchmarks.harness import available, peer_package
+from tests.datasets import load
+
+ergmx = peer_package("ergmx")
 
 FORMULA = 'edges + gwesp(0, fixed=TRUE) + kstar(2) + memory(type="stability")'
 RESAMPLES = 500
 REPEATS = 5
 
 
+def panel():
+    if available("alliances", "A panel of 20 waves is simulated instead"):
+        return load("alliances", directed=False)
+    roster = tw.read([np.zeros((150, 150))] * 20, directed=False)
+    return tw.simulate(roster, FORMULA, [-2.5, 0.3, -0.02, 2.5], seed=1)[0]
+
+
 def main() -> int:
-    network = tw.read(SHARED / "data" / "alliances", directed=False)
+    network = panel()
     graphs = [network.to_networkx(wave=wave) for wave in network.waves]
     options = {"method": "mple", "errors": "waves", "resamples": RESAMPLES}
     calls = {

@@ -1,4 +1,4 @@
-"""Models 1 and 2 of Zijlstra (2017) on four Baerveldt schools: `python -m studies.dyadic_baerveldt FOLDER`.
+"""Models 1 and 2 of Zijlstra (2017) on four Baerveldt schools: `python -m studies.dyadic_baerveldt [FOLDER]`.
 
 The folder holds `nodes.csv`, with `group` and `gender`, and `ties.csv`, with two waves; the second is
 modelled. The study fails unless the density and reciprocity effects are less correlated in j2 than in p2.
@@ -6,12 +6,14 @@ modelled. The study fails unless the density and reciprocity effects are less co
 
 import argparse
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
 import tiewise as tw
+from tests.datasets import SHARED
 
 DIFFERENT = 'nodemismatch("gender")'
 MODEL_1 = {"sender": "gender", "receiver": "gender", "density": DIFFERENT}
@@ -24,8 +26,8 @@ def observed(network):
     gender, school = network.nodes["gender"].to_numpy(), network.group
     ties, rows = network.to_matrix().to_numpy(), {}
     for name, chosen in {"same": gender[:, None] == gender, "different": gender[:, None] != gender}.items():
-        couples = chosen & (school[:, None] == school) & ~np.eye(len(ties), dtype=bool)
-        null, one_way, mutual = np.bincount((ties + ties.T)[couples].astype(int)) // 2
+        pairs = chosen & (school[:, None] == school) & ~np.eye(len(ties), dtype=bool)
+        null, one_way, mutual = np.bincount((ties + ties.T)[pairs].astype(int)) // 2
         rows[name] = {
             "null": null,
             "one-way": one_way,
@@ -39,9 +41,12 @@ def observed(network):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
+    parser.add_argument("folder", nargs="?", type=Path, default=SHARED / "data" / "baerveldt")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
+    if not options.folder.is_dir():
+        print(f"Skipped: there is no folder {options.folder}. --help says what it should hold.")
+        return 0
     network = tw.read(options.folder, groups="group").select(waves=[2])
     cases = {
         f"{fit.__name__} {name}": (fit, model) for fit in (tw.j2, tw.p2) for name, model in MODELS.items()

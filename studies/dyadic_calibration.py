@@ -27,7 +27,7 @@ SCENARIOS = {
 
 
 def roster(family, size, groups, waves, random):
-    """With several groups, a tenth of the couples are unobserved and one actor leaves."""
+    """With several groups, a tenth of the pairs are unobserved and one actor leaves."""
     count = size * groups
     ids = [str(actor) for actor in range(count)]
     nodes = pd.DataFrame({"id": ids, "x": random.normal(size=count), "class": np.arange(count) % groups})

@@ -31,7 +31,7 @@ def replicate(family, size, groups, density, seed):
     nodes = pd.DataFrame({"id": actors, "sex": actors % 2, "class": actors // size})
     roster = tw.read([], nodes=nodes, groups="class" if groups > 1 else False, directed=True)
     truth, effects = {"density": density, "density.nodematch.sex": 0.8, "reciprocity": 2.0}, {}
-    if family[1] == "1":
+    if family in ("p1", "j1"):
         effects = {f"{end}[{k}]": random.normal(0, 0.6) for end in ("sender", "receiver") for k in actors}
     else:
         truth |= SPREAD | (GROUP_SPREAD if groups > 1 else {})

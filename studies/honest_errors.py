@@ -5,25 +5,31 @@ over the reported error must be 0.7 to 1.3 as a root mean square over coefficien
 must be at most 0.05 standard errors.
 """
 
+import argparse
 import sys
 
 import numpy as np
 
 import tiewise as tw
-from benchmarks.fits import reference_cases
-
-SEEDS = 40
+from benchmarks.harness import reference_cases
 
 
 def main():
-    cases = [(*case, False) for case in reference_cases()]
-    cases.append(("markov", tw.example("eies").select(min_value=3), "markov()", True))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a reference fit's data, or markov")
+    parser.add_argument("--seeds", type=int, default=40, help="with fewer, the study can fail by chance")
+    options = parser.parse_args()
+
+    def wanted(name):
+        return not options.names or name in options.names
+
+    cases = [(*case, False) for case in reference_cases(wanted)]
+    if wanted("markov"):
+        cases.append(("markov", tw.example("eies").select(min_value=3), "markov()", True))
     failures = 0
     for name, network, formula, taper in cases:
-        if sys.argv[1:] and name not in sys.argv:
-            continue
         fit = tw.tergm if len(network.waves) > 1 else tw.ergm
-        tables = [fit(network, formula, taper=taper, seed=seed).table for seed in range(SEEDS)]
+        tables = [fit(network, formula, taper=taper, seed=seed).table for seed in range(options.seeds)]
         estimates, noise, errors = (
             np.array([table[key] for table in tables]) for key in ("estimate", "mc_error", "std_error")
         )

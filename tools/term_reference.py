@@ -37,7 +37,9 @@ def built_in():
 
 
 def entry(term):
-    needs = [f"{term.suits} ties"] * (term.suits != "any") + ["two waves or more"] * term.temporal
+    needs = [] if term.suits == "any" else [f"{term.suits} ties"]
+    if term.temporal:
+        needs.append("two waves or more")
     aliases = [name for name, other in REGISTRY.items() if other.build is term.build and other is not term]
     parts = [
         f"### {term.name}",

@@ -90,7 +90,10 @@ def report(found, everything):
         for row in found.get(outcome, []):
             print(f"{outcome}: {row['formula']} (network {row['network']}, {row['way']})")
             print(f"  here: {row['ours']}\n  in R: {row['R']}")
-    for outcome, side in [("only R refuses", "R"), ("only tiewise refuses", "ours")][: 1 + everything]:
+    refusals = {"only R refuses": "R"}
+    if everything:
+        refusals["only tiewise refuses"] = "ours"
+    for outcome, side in refusals.items():
         print(f"\n{outcome}:")
         reasons = defaultdict(list)
         for row in found.get(outcome, []):

@@ -5,20 +5,14 @@ import pandas as pd
 import pytest
 
 import tiewise as tw
+from tests.datasets import network_of, why_absent
 from tests.support import SHARED, needs_shared, reference
-
-BUNDLED = ("eies", "sampson", "lazega", "florentine")
 
 
 def data_of(case):
-    name = case["data"]
-    if name.startswith("faux."):
-        return tw.read(pytest.importorskip("ergmx.datasets").load(name))
-    if name not in BUNDLED and not SHARED.is_dir():
-        pytest.skip("the folder ../shared is absent")
-    network = tw.example(name) if name in BUNDLED else tw.read(SHARED / "data" / name)
-    network = network.select(**case.get("select", {}))
-    return network if case.get("directed", True) else network.undirected("either")
+    if reason := why_absent(case["data"]):
+        pytest.skip(reason)
+    return network_of(case)
 
 
 def cases(file, key):

@@ -1,0 +1,39 @@
+"""The stored reference cases and their data, for tests, benchmarks and studies alike."""
+
+import importlib.util
+import json
+from pathlib import Path
+
+import tiewise as tw
+
+SHARED = Path(__file__).parents[2] / "shared"
+"""Public data that may not be redistributed. Whatever reads them is skipped where the folder is absent."""
+BUNDLED = ("coleman", "eies", "florentine", "lazega", "sampson")
+
+
+def reference(name):
+    """The cases of a file of values from independent implementations."""
+    return json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text())
+
+
+def why_absent(name):
+    """The reason why a data set cannot be loaded, or None if it can."""
+    if name.startswith("faux."):
+        return None if importlib.util.find_spec("ergmx") else f"{name} comes with ergmx: pip install ergmx"
+    if name in BUNDLED or (SHARED / "data" / name).is_dir():
+        return None
+    return f"there is no folder ../shared/data/{name}"
+
+
+def load(name, **options):
+    """A bundled example, one of ergmx's faux.* networks, or a shared folder read with the options."""
+    if name in BUNDLED:
+        return tw.example(name)
+    if name.startswith("faux."):
+        return tw.read(importlib.import_module("ergmx.datasets").load(name))
+    return tw.read(SHARED / "data" / name, **options)
+
+
+def network_of(case):
+    network = load(case["data"]).select(**case.get("select", {}))
+    return network if case.get("directed", True) else network.undirected("either")
