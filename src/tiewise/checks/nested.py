@@ -9,6 +9,9 @@ from tiewise.checks.gof.run import goodness_of_fit
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Model
 
+_NEGLIGIBLE = 1e-9
+"""A statistic with a smaller range is a constant, but for rounding error."""
+
 
 class Test(NamedTuple):
     test: str
@@ -29,6 +32,6 @@ def simulated_score(model: Model, estimate: Estimate, formula: str, n: int, seed
     It needs no fit of the larger model. Wald's test of that fit's pseudolikelihood rejects too often.
     """
     (found,) = goodness_of_fit(model, estimate, n=n, statistics=[], formula=formula, seed=seed).overall
-    varies = np.ptp(np.vstack([found.observed, found.simulated]), axis=0) > 1e-9
+    varies = np.ptp(np.vstack([found.observed, found.simulated]), axis=0) > _NEGLIGIBLE
     further = set(np.array(found.labels)[varies]) - set(estimate.names)
     return Test("simulated score", found.distance, len(further), found.p_value)

@@ -39,6 +39,7 @@ class GofComparison:
     def table(self) -> pd.DataFrame:
         """By statistic: observed, mean, std_dev, lower, upper and a two-sided Monte Carlo p_value."""
         lower, upper = np.quantile(self.simulated, [(1 - self.level) / 2, (1 + self.level) / 2], axis=0)
+        # Equal but for the rounding error of a sum.
         equal = np.isclose(self.simulated, self.observed, rtol=1e-12, atol=1e-9)
         below = (equal | (self.simulated < self.observed)).sum(axis=0)
         above = (equal | (self.simulated > self.observed)).sum(axis=0)
@@ -95,14 +96,14 @@ class Forecast:
     summary: pd.DataFrame
     """Columns step, relation, statistic (ties, formed, kept, ended), mean, lower, upper."""
     ties: pd.DataFrame
-    """Columns step, relation, source, target, probability. Couples that no draw tied are left out."""
+    """Columns step, relation, source, target, probability. Pairs that no draw tied are left out."""
     simulations: int
     seed: int
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """How well predicted probabilities tell ties from other couples."""
+    """How well predicted probabilities tell ties from pairs without one."""
 
     description: str
     """What was predicted, and from what."""
@@ -116,6 +117,7 @@ class Scores:
     precision-recall curve is a step function that holds each precision up to its recall.
     """
     couples: int
+    """The number of pairs that were scored: ordered pairs, if the ties are directed."""
     ties: int
     seed: int
 

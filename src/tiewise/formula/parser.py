@@ -9,12 +9,15 @@ from typing import Any
 from lark import Lark, Token, UnexpectedInput
 
 from tiewise.errors import FormulaError
-from tiewise.formula.tree import Call, Formula, Name, Span, Value
+from tiewise.formula.tree import MAX_WHOLE, Call, Formula, Name, Span, Value
 
+# These limits lie far beyond real models. They turn a mistake that would exhaust the memory or Python's
+# stack into a message.
 MAX_LENGTH = 100_000
 MAX_NESTING = 20
 MAX_RANGE = 10_000
 MAX_FACTORS = 6
+"""Of one product. `a*b*...` doubles its terms with each factor."""
 MAX_PARTS = 100_000
 
 _GRAMMAR = r"""
@@ -170,7 +173,7 @@ class Builder:
 
     def number(self, place: Span, parts: list[Token]) -> float:
         value = float(parts[0].rstrip("L"))
-        return int(value) if value.is_integer() and value < 2**53 else value
+        return int(value) if value.is_integer() and value < MAX_WHOLE else value
 
     def text(self, place: Span, parts: list[Token]) -> str:
         return str(parts[0][1:-1])

@@ -5,7 +5,10 @@ from typing import TypeAlias
 
 from tiewise.errors import FormulaError
 
+MAX_WHOLE = 2**53
+"""Below it, a float holds every whole number exactly."""
 _CONTEXT = 40
+"""The characters shown on each side of a fault, to keep the excerpt of a long formula short."""
 
 
 @dataclass(frozen=True)

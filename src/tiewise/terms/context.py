@@ -20,13 +20,16 @@ from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import REGISTRY
 
 MAX_STATISTICS = 2000
+"""A fit inverts matrices of this order, and its work grows with the cube."""
 MAX_CELLS = 30_000_000
 """The most numbers in the terms' tables, or in a table of statistics by block."""
-Column = str | Formula
+AttributeName = str | Formula
 """An attribute's name: `"sex"`, or `~sex` as R also allows."""
-Ties = str | int | tuple[str | int, ...] | None
+TieLabels = str | int | tuple[str | int, ...] | None
+"""The argument `ties=`, which says in which wave and relation each tie of a shape is looked for."""
 
 _LARGEST = 1e15
+"""Of an attribute or covariate. The square of its tenth power is still a finite float."""
 _TIME = re.compile(r"[12c]|lag[1-9]\d?")
 _TIME_WORDS = {"1": "before", "2": "now", "c": "kept"}
 
@@ -174,7 +177,7 @@ class Context:
     def is_modelled(self, layer: Layer) -> bool:
         return any(base.lag == 0 and base.name in self.relations for base in layer.bases)
 
-    def tie_labels(self, ties: Ties, number: int | None) -> tuple[str, ...]:
+    def tie_labels(self, ties: TieLabels, number: int | None) -> tuple[str, ...]:
         """`ties=` as one label per tie."""
         self.outside_operators("ties=")
         if ties is None:
@@ -214,16 +217,16 @@ class Context:
         when = _TIME_WORDS.get(time, f"{time[3:]} waves before") if self.depth else ""
         return " ".join(filter(None, [relation, when])) or "present"
 
-    def column(self, attr: Column) -> str:
+    def attribute_name(self, attr: AttributeName) -> str:
         if isinstance(attr, str):
             return attr
         if len(attr.calls) != 1 or not attr.calls[0].bare:
             raise self.error("Name one attribute here. Compute any other beforehand, as with_attribute does.")
         return attr.calls[0].name
 
-    def attribute(self, attr: Column, lag: int | None = None) -> tuple[Array, str, str]:
+    def attribute(self, attr: AttributeName, lag: int | None = None) -> tuple[Array, str, str]:
         """An attribute's value per node, its name for a coefficient, and its name in words."""
-        name = self.column(attr)
+        name = self.attribute_name(attr)
         try:
             attribute = self.frame.network.attribute(name)
         except DataError as problem:
@@ -238,18 +241,15 @@ class Context:
             network, frame = self.frame.network, self.frame
             actors = listing(network.ids[actor] for actor in np.unique(frame.actor[blank]))
             waves = listing(network.wave_names[wave - lag] for wave in np.unique(frame.wave[blank]))
+            place = f"{actors} at wave {waves}" if attribute.changes else actors
             raise BlankError(
-                f"{self.span.text}: {name!r} is blank for {actors}{f' at wave {waves}' * attribute.changes}. "
+                f"{self.span.text}: {name!r} is blank for {place}. "
                 "Fill in the blanks, in the data or with with_attribute(), or leave out this term."
             )
-        when = (
-            " at the modelled wave"
-            if lag == 0
-            else " at the wave before"
-            if lag == 1
-            else f" {lag} waves before"
-        )
-        return values, name + f".lag{lag}" * (lag > 0), name + when * (attribute.changes and self.depth > 0)
+        words = name
+        if attribute.changes and self.depth > 0:
+            words += {0: " at the modelled wave", 1: " at the wave before"}.get(lag, f" {lag} waves before")
+        return values, f"{name}.lag{lag}" if lag > 0 else name, words
 
     def usual_lag(self, name: str, example: str) -> int:
         """When to read a predictor that changes, if its term does not say. `example` is a term for it.
@@ -265,7 +265,7 @@ class Context:
             )
         return self.lag or 0
 
-    def numbers(self, attr: Column, lag: int | None = None) -> tuple[Floats, str, str]:
+    def numbers(self, attr: AttributeName, lag: int | None = None) -> tuple[Floats, str, str]:
         values, name, words = self.attribute(attr, lag)
         if values.dtype.kind != "f":
             raise self.error(

@@ -61,7 +61,7 @@ class Count:
     nodes: Bools | None = None
     """If given, ties count only among these nodes."""
     parts: Sequence["Count"] = ()
-    """Counts that the kernel calls. Their kernels' and Terms' addresses come first in `term.ints`."""
+    """Counts that the kernel calls. The addresses of each one's kernel and Term come before `ints`."""
     excerpt: bool = False
     """It is one of the statistics of its one part."""
     decay: float | None = None

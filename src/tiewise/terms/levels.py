@@ -12,7 +12,7 @@ import pandas as pd
 from tiewise.arrays import Ints
 from tiewise.errors import listing
 from tiewise.formula import Call
-from tiewise.terms.context import Column, Context
+from tiewise.terms.context import AttributeName, Context
 
 Levels = bool | float | str | Call | tuple[bool | float | str, ...] | None
 Positions = int | tuple[int, ...] | None
@@ -20,6 +20,8 @@ Positions = int | tuple[int, ...] | None
 
 @dataclass(frozen=True, eq=False)
 class Factor:
+    """An attribute as a categorical variable, as in R."""
+
     name: str
     words: str
     levels: list[str]
@@ -36,7 +38,7 @@ def spelled(value: Any) -> str:
     return value if isinstance(value, str) else f"{value:.15g}"
 
 
-def factor(context: Context, attr: Column, lag: int | None = None) -> Factor:
+def factor(context: Context, attr: AttributeName, lag: int | None = None) -> Factor:
     """Levels sort as their source declared, else as numbers, or as text ignoring case.
 
     Inside S() they are those of its actors, as in R.
@@ -44,7 +46,8 @@ def factor(context: Context, attr: Column, lag: int | None = None) -> Factor:
     values, name, words = context.attribute(attr, lag)
     cells, found = pd.factorize(values)
     declared = {
-        level: k for k, level in enumerate(context.frame.network.attribute(context.column(attr)).order)
+        level: k
+        for k, level in enumerate(context.frame.network.attribute(context.attribute_name(attr)).order)
     }
 
     def place(level: Any) -> Any:
@@ -133,7 +136,9 @@ def without(base: Positions, levels: Levels) -> Levels:
     """R's older `base`, the positions to drop (0 for none), as `levels`."""
     if base is None:
         return levels
-    return tuple(-k for k in base) if isinstance(base, tuple) else -base or None
+    if isinstance(base, tuple):
+        return tuple(-k for k in base)
+    return None if base == 0 else -base
 
 
 def columns(codes: Ints, kept: list[int], number: int) -> Ints:

@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from tiewise.errors import TiewiseError, listing
 from tiewise.formula import Call, Formula, Value
+from tiewise.formula.tree import MAX_WHOLE
 from tiewise.terms.count import Count
 
 Build = TypeVar("Build", bound=Callable[..., Count | list[Count]])
@@ -58,12 +59,12 @@ class Definition:
 
     def arguments(self, call: Call) -> dict[str, Any]:
         """The call's arguments by name, each checked against its annotation."""
-        keywords = {key.replace(".", "_") + "_" * iskeyword(key): item for key, item in call.keywords.items()}
+        keywords = {_python_name(key): item for key, item in call.keywords.items()}
         try:
             bound = inspect.Signature(self._parameters).bind(*call.arguments, **keywords)
         except TypeError as problem:
             usage = f"Its arguments are {self.signature}; for example {self.example}."
-            advice = "; give the later ones by name" * ("too many" in str(problem))
+            advice = "; give the later ones by name" if "too many" in str(problem) else ""
             raise call.span.error(f"{self.name}: {problem}{advice}. {usage}") from None
         for name, value in bound.arguments.items():
             annotation = bound.signature.parameters[name].annotation
@@ -78,11 +79,16 @@ class Definition:
         return given
 
 
+def _python_name(argument: str) -> str:
+    """R's `sign.action` is `sign_action`, and its `from` is `from_`."""
+    return f"{argument}_" if iskeyword(argument) else argument.replace(".", "_")
+
+
 def newer_argument(name: str) -> str:
     """The argument of this term that has replaced `base` or `keep`."""
-    return {"nodemix": "levels2", "sender": "nodes", "receiver": "nodes", "sociality": "nodes"}.get(
-        name, "levels"
-    )
+    if name in ("sender", "receiver", "sociality"):
+        return "nodes"
+    return "levels2" if name == "nodemix" else "levels"
 
 
 REGISTRY: dict[str, Definition] = {}
@@ -122,7 +128,8 @@ def _conforms(value: Value, annotation: Any) -> bool:
             isinstance(value, tuple) and len(value) > 0 and all(_conforms(item, options[0]) for item in value)
         )
     if annotation in (int, float):
-        return isinstance(value, annotation | int) and not isinstance(value, bool) and abs(value) < 2**53
+        is_number = isinstance(value, annotation | int) and not isinstance(value, bool)
+        return is_number and abs(value) < MAX_WHOLE
     return isinstance(value, annotation)
 
 

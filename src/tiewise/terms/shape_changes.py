@@ -2,6 +2,10 @@
 
 The toggled couple (i, j) takes the place of each tie in turn. Every other actor of the shape is then tied
 only to i or j, so the rest is a product of counts of neighbours. A *program* lists those products.
+
+Such a product also counts the ways in which several of the other actors are one node. Inclusion and exclusion
+over the partitions of those actors takes them out: each part of m actors is one factor, with the weight
+(-1)^(m - 1) (m - 1)!. Dividing by the shape's symmetries then counts each set of ties once.
 """
 
 import math
@@ -19,6 +23,12 @@ Condition = tuple[int, int, int]
 Product = tuple[int, int, tuple[tuple[Condition, ...], ...]]
 """The toggled tie's layer, its reverse's layer or -1, and the conditions of each factor."""
 Program = dict[Product, float]
+
+# `term.ints` holds the number of products, then each product: these three fields, and its factors.
+_PRODUCTS, _FIRST_PRODUCT = range(2)
+_TOGGLED, _REVERSE, _LENGTH, _FACTORS = range(4)
+# A factor is its number of conditions, then these three fields for each.
+_AT_J, _LAYER, _SENDS, _PER_CONDITION = range(4)
 
 
 def _partitions(items: list[int]) -> Iterator[list[list[int]]]:
@@ -47,7 +57,7 @@ def program(shape: Shape, layers: Sequence[int]) -> Program:
                     (end, layer_of[tie], side)
                     for k in part
                     for end, actor in enumerate((a, b))
-                    for side, tie in enumerate([(actor, k), (k, actor)][: 1 + shape.directed])
+                    for side, tie in enumerate([(actor, k), (k, actor)] if shape.directed else [(actor, k)])
                     if tie in layer_of
                 }
                 for part in partition
@@ -75,22 +85,24 @@ def encoded(products: Program) -> tuple[list[int], list[float]]:
 
 @Kernel
 def run_program(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    code, end = term.ints, 1
-    for number in range(code[0]):
-        ways = step(graph, term.layers[code[end]])
-        reverse, at = code[end + 1], end + 3
-        end = at + code[end + 2]
+    code, end = term.ints, _FIRST_PRODUCT
+    for number in range(code[_PRODUCTS]):
+        ways = step(graph, term.layers[code[end + _TOGGLED]])
+        reverse, at = code[end + _REVERSE], end + _FACTORS
+        end = at + code[end + _LENGTH]
         if reverse >= 0:
             ways *= has(graph, outgoing(graph, term.layers[reverse]), j, i)
         while ways and at < end:
             conditions, first = code[at], starting_at(code, at + 1)
-            at += 1 + 3 * conditions
-            a = outgoing(graph, term.layers[first[1]]) + first[2]
-            u, other = (j, i) if first[0] else (i, j)
+            at += 1 + _PER_CONDITION * conditions
+            a = outgoing(graph, term.layers[first[_LAYER]]) + first[_SENDS]
+            u, other = (j, i) if first[_AT_J] else (i, j)
             if conditions == 1:
                 ways *= degree(graph, a, u) - has(graph, a, u, other)
                 continue
-            b, v = outgoing(graph, term.layers[first[4]]) + first[5], j if first[3] else i
+            second = starting_at(first, _PER_CONDITION)
+            b = outgoing(graph, term.layers[second[_LAYER]]) + second[_SENDS]
+            v = j if second[_AT_J] else i
             if conditions == 2 and u != v:
                 ways *= count_shared(graph, a, u, b, v)
                 continue
@@ -98,9 +110,9 @@ def run_program(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
             for rank in range(find_shared(graph, a, u, b, v)):
                 k = wide(graph.found[rank])
                 fits = int(k != other)
-                for rest in range(6, 3 * conditions, 3):
-                    view = outgoing(graph, term.layers[first[rest + 1]]) + first[rest + 2]
-                    fits &= has(graph, view, j if first[rest] else i, k)
+                for rest in range(2 * _PER_CONDITION, conditions * _PER_CONDITION, _PER_CONDITION):
+                    view = outgoing(graph, term.layers[first[rest + _LAYER]]) + first[rest + _SENDS]
+                    fits &= has(graph, view, j if first[rest + _AT_J] else i, k)
                 total += fits
             ways *= total
         out[0] += term.floats[number] * ways

@@ -8,6 +8,7 @@ from itertools import permutations, product
 
 Tie = tuple[int, int]
 MAX_ACTORS = 6
+"""A shape's symmetries are found by trying every order of its actors: 720 of six."""
 
 
 @dataclass(frozen=True)

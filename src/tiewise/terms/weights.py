@@ -9,7 +9,9 @@ from tiewise.terms.context import Context
 from tiewise.terms.levels import spelled
 
 FIRST_DECAY = 0.5
+"""Where the estimate of a decay starts if the formula gives no value: amid the usual 0.25 to 1."""
 MAX_DECAY = 20.0
+"""There 1 - exp(-decay) is within 3e-9 of 1, so a larger decay would give the same statistic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,9 +43,8 @@ def geometric(
     gains = ratio**counts
     if not estimated:
         values = np.append(0, np.cumsum(gains))[:, None]
-        return Weighting(
-            [f"{names[0]}.fixed.{spelled(decay)}"], [f"{words} (decay {decay:.3g})"], values, True
-        )
+        name, label = f"{names[0]}.fixed.{spelled(decay)}", f"{words} (decay {decay:.3g})"
+        return Weighting([name], [label], values, increasing=True)
     slopes = counts * ratio ** np.maximum(counts - 1, 0) * np.exp(-decay)
     values = np.cumsum(np.vstack([[0, 0], np.column_stack([gains, slopes])]), axis=0)
     return Weighting([names[1], f"{names[1]}.decay"], [words, f"{words}: decay"], values, decay=decay)
@@ -58,6 +59,7 @@ def exactly(context: Context, wanted: int | tuple[int, ...], name: str, label: s
 
 def counts_past(context: Context, numbers: tuple[int, ...]) -> Ints:
     """A column of the counts from 0 to beyond these numbers, where a function of them has become constant."""
+    # From 0 to the largest, then the two equal rows that `Weighting.values` must end in.
     rows = min(max(numbers) + 3, context.most_partners + 1)
     context.limit(len(numbers), rows * len(numbers))
     return np.arange(rows)[:, None]

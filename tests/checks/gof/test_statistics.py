@@ -9,8 +9,9 @@ from tests.checks.toys import network_of, random_matrix
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof.counting import Graphs
 from tiewise.checks.gof.statistics import families
-from tiewise.checks.gof.triads import DIRECTED, triad_census
+from tiewise.checks.gof.triads import triad_census
 from tiewise.network import Couples
+from tiewise.terms.triad_types import TRIAD_TYPES
 
 CASES = [(2, 1.0), (7, 0.0), (7, 1.0), (12, 0.5), (40, 0.15), (70, 0.02), (130, 0.012)]
 
@@ -88,7 +89,7 @@ def test_transitions_follow_each_dyad_seen_whole_at_both_waves(directed):
 def test_a_hub_of_100000_actors_is_counted_exactly():
     size = 100_000
     star = Graphs([Couples(np.zeros(size - 1, int), np.arange(1, size))], size, directed=True)
-    census = dict(zip(DIRECTED, triad_census(star, np.full(size, size), directed=True)[0], strict=True))
+    census = dict(zip(TRIAD_TYPES, triad_census(star, np.full(size, size), directed=True)[0], strict=True))
     assert census.pop("021D") == (size - 1) * (size - 2) // 2
     assert census.pop("003") == (size - 1) * (size - 2) * (size - 3) // 6
     assert not any(census.values())

@@ -9,9 +9,14 @@ from tiewise.arrays import Bools, Ints
 from tiewise.compiling import compiled, inlined
 from tiewise.engine.native import count_bits
 from tiewise.network import Couples
+from tiewise.terms.triad_types import TRIAD_CODES
 
 OUT, IN, BOTH = 1, 2, 3
 """The states of a dyad, seen from one of its actors. An undirected tie is BOTH."""
+STATES = 4
+"""With 0 for no tie. A state takes two bits."""
+_WORD = 64
+"""The bits of an int64."""
 
 
 class Graphs:
@@ -27,7 +32,8 @@ class Graphs:
         source = shift + np.concatenate([each.source for each in ties])
         target = shift + np.concatenate([each.target for each in ties])
         forth, back = (OUT, IN) if directed else (BOTH, BOTH)
-        ends = np.r_[(source * self.nodes + target) * 4 + forth, (target * self.nodes + source) * 4 + back]
+        # One sort orders the dyads and carries their states along, in the two lowest bits.
+        ends = np.r_[(source * self.nodes + target) << 2 | forth, (target * self.nodes + source) << 2 | back]
         ends.sort()
         firsts = np.flatnonzero(np.diff(ends >> 2, prepend=-1))
         self.node, self.partner = np.divmod(ends[firsts] >> 2, self.nodes)
@@ -36,8 +42,8 @@ class Graphs:
     @cached_property
     def partners(self) -> Ints:
         """States, by networks, by actors: the number of dyads in that state."""
-        counts = np.bincount(self.state * self.nodes + self.node, minlength=4 * self.nodes)
-        return counts.reshape(4, self.copies, self.size)
+        counts = np.bincount(self.state * self.nodes + self.node, minlength=STATES * self.nodes)
+        return counts.reshape(STATES, self.copies, self.size)
 
     def degrees(self, direction: int) -> Ints:
         return np.asarray(self.partners[direction] + self.partners[BOTH])
@@ -45,7 +51,8 @@ class Graphs:
     @cached_property
     def triangles(self) -> tuple[Ints, Ints]:
         """Ties i→j by their number of two-paths i→k→j, and connected triples by `triad_code`."""
-        shared, triads = np.zeros((self.copies, self.size), np.int64), np.zeros((self.copies, 64), np.int64)
+        shared = np.zeros((self.copies, self.size), np.int64)
+        triads = np.zeros((self.copies, TRIAD_CODES), np.int64)
         _triangles(self._starts(self.node), self.partner, self.state, shared, triads)
         return shared, triads
 
@@ -64,7 +71,7 @@ class Graphs:
 
 def triad_code(ij: int, ik: int, jk: int) -> int:
     """One number below 64 for the states of three dyads."""
-    return ij + 4 * ik + 16 * jk
+    return ij + STATES * (ik + STATES * jk)
 
 
 inlined(triad_code)
@@ -121,10 +128,10 @@ def _distances(start: Ints, partner: Ints, sources: Ints, counts: Ints) -> None:
     arriving, seen = np.zeros(nodes, np.int64), np.zeros(nodes, np.int64)
     frontier, carried, reached = np.zeros((3, size + 1), np.int64)
     for copy in range(len(sources)):
-        for first in range(0, sources.shape[1], 64):
+        for first in range(0, sources.shape[1], _WORD):
             for i in range(copy * size, (copy + 1) * size):
                 seen[i] = 0
-            width, length = min(64, sources.shape[1] - first), 0
+            width, length = min(_WORD, sources.shape[1] - first), 0
             for bit in range(width):
                 i = reached[bit] = sources[copy, first + bit]
                 arriving[i] = seen[i] = 1 << bit

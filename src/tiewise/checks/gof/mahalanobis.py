@@ -2,6 +2,9 @@
 
 The data are ranked among the draws by Mahalanobis distance (Lospinoso & Snijders 2019). Each row is
 measured against all the others by the same rule, so that the rank is uniform if the rows are alike.
+
+With r a row's residual from the regression on a basis, and S the covariance of the other rows' residuals, its
+distance is r' (S + ridge)^-1 r. One singular value decomposition gives that for every row, from its leverage.
 """
 
 import numpy as np
@@ -9,7 +12,13 @@ import numpy as np
 from tiewise.arrays import Floats
 
 _SHRINKAGE = 0.01
+"""The ridge, as a share of the variance. A family can have more statistics than there are draws."""
 _NEGLIGIBLE = 1e-9
+"""Smaller differences are taken for rounding error."""
+_COLLINEAR = 1e-6
+"""A smaller singular value of the standardised statistics adds no direction of its own."""
+_DISTANCE_DECIMALS, _LOG_DECIMALS = 6, 9
+"""Rows that differ by rounding error alone must tie in the ranking."""
 
 
 def constant(rows: int) -> Floats:
@@ -26,7 +35,8 @@ def matched(statistics: Floats) -> Floats:
     centred = statistics - statistics.mean(axis=0)
     varying = centred[:, np.ptp(statistics, axis=0) > _NEGLIGIBLE]
     vectors, lengths, _ = np.linalg.svd(varying / varying.std(axis=0), full_matrices=False)
-    kept = min(int((lengths > 1e-6).sum()), len(statistics) // 2 - 1)
+    # Half the rows' degrees of freedom are kept for the test itself.
+    kept = min(int((lengths > _COLLINEAR).sum()), len(statistics) // 2 - 1)
     return np.hstack([constant(len(statistics)), vectors[:, :kept]])
 
 
@@ -47,7 +57,7 @@ def overall_test(values: Floats, basis: Floats, *, ordered: bool) -> tuple[float
     vectors, lengths, _ = np.linalg.svd(residuals / np.sqrt(ridge * freedom), full_matrices=False)
     leverage = vectors**2 @ (lengths**2 / (1 + lengths**2))
     share = leverage / np.maximum(1 - (basis**2).sum(axis=1), _NEGLIGIBLE)
-    distances = np.round((freedom - 1) * share / np.maximum(1 - share, _NEGLIGIBLE), 6)
+    distances = np.round((freedom - 1) * share / np.maximum(1 - share, _NEGLIGIBLE), _DISTANCE_DECIMALS)
     ranked = _levelled(distances, basis)
     return float(distances[0]), float((ranked >= ranked[0]).mean())
 
@@ -61,4 +71,4 @@ def _levelled(distances: Floats, basis: Floats) -> Floats:
     if basis.shape[1] == 1 or np.median(distances) == 0:
         return distances
     logs = np.log(distances + np.median(distances))
-    return np.round(logs - basis @ (basis.T @ logs), 9)
+    return np.round(logs - basis @ (basis.T @ logs), _LOG_DECIMALS)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from tiewise.arrays import Array, Floats
 from tiewise.checks.compared_part import ComparedPart
-from tiewise.checks.gof import mahalanobis as overall
+from tiewise.checks.gof import mahalanobis
 from tiewise.checks.gof.statistics import GofStatistic, families
 from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
@@ -24,11 +24,15 @@ from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
 
 FEWEST_SIMULATIONS = 20
+"""With fewer, no p-value could fall below 0.05."""
 _SIGNIFICANCE = 0.05
+"""The level at which the draws are said to miss the model's own statistics."""
 _NEAR = 5
 """In standard deviations. Pseudolikelihood often misses the model's statistics by a few."""
-_SPACING, _EFFECTIVE = 1 / 12, 25 / 3
+_SPACING = 1 / 12
 """Draws may lie close together, since the tests take out the model's statistics, which change most slowly."""
+_EFFECTIVE = 25 / 3
+"""Fewer draws lie further apart, to span as many independent ones as the default 100 do."""
 _REFITTED = (
     "Simulations at the pseudolikelihood's estimates do not reproduce the model's own statistics, so report "
     "a fit by likelihood. The other families test the terms, with simulations from such a fit."
@@ -106,7 +110,7 @@ def _compared(
         from tiewise.model.counting import statistics_of
 
         counters["formula"] = statistics_of(model, formula)
-    frames = [
+    compared_parts = [
         ComparedPart(network, wave, relation, model.modelled_actors(wave))
         for relation in model.modelled_relations
         for wave in model.modelled_waves
@@ -118,10 +122,10 @@ def _compared(
     at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
     with Run("Goodness of fit", n_jobs=1) as run:
         while batch := list(islice(networks, at_once)):
-            for frame in frames:
-                graphs = frame.graphs(batch)
+            for compared in compared_parts:
+                graphs = compared.graphs(batch)
                 for name, family in chosen.items():
-                    rows[frame.relation, name][frame.wave].append(family.count(frame, graphs))
+                    rows[compared.relation, name][compared.wave].append(family.count(compared, graphs))
             for name, counter in counters.items():
                 tables[name] += map(counter, batch)
             run.report(len(tables["model"]) / n)
@@ -133,7 +137,7 @@ def _compared(
         counts += [found for name, found in terms.items() if name in wanted and found.labels]
         waves = [network.wave_names[wave] for wave in model.modelled_waves]
         comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), waves, level)
-    notes = _notes(frames, "distance" in wanted, reproduced)
+    notes = _notes(compared_parts, "distance" in wanted, reproduced)
     return GoodnessOfFit(comparisons, n, seed, notes), reproduced
 
 
@@ -178,11 +182,11 @@ def _tested(
     counts: list[_Counts], own: Floats, waves: list[int | str], level: float
 ) -> tuple[tuple[GofComparison, ...], bool]:
     """The comparisons, and whether the draws reproduce `own`, the model's statistics over all waves."""
-    plain = overall.constant(len(own))
-    miss, chance = overall.overall_test(own, plain, ordered=False)
+    plain = mahalanobis.constant(len(own))
+    miss, own_p_value = mahalanobis.overall_test(own, plain, ordered=False)
     # Allowing for statistics that the draws miss by far would explain the misfit away.
-    near = chance > _SIGNIFICANCE or miss < own.shape[1] + _NEAR**2
-    fitted = overall.matched(own) if near else plain
+    near = own_p_value > _SIGNIFICANCE or miss < own.shape[1] + _NEAR**2
+    fitted = mahalanobis.matched(own) if near else plain
     comparisons = []
     for each in counts:
         parts = list(zip(waves, each.values, strict=True))
@@ -190,21 +194,24 @@ def _tested(
             parts.insert(0, (POOLED, each.values.sum(axis=0)))
         for position, (wave, values) in enumerate(parts):
             basis = plain if each.family == "model" and position == 0 else fitted
-            distance, p_value = overall.overall_test(values, basis, ordered=each.ordered)
+            distance, p_value = mahalanobis.overall_test(values, basis, ordered=each.ordered)
             place = (each.family, each.title, each.unit, wave, each.relation, each.labels)
             comparisons.append(GofComparison(*place, values[0], values[1:], distance, p_value, level))
-    return tuple(comparisons), chance > _SIGNIFICANCE
+    return tuple(comparisons), own_p_value > _SIGNIFICANCE
 
 
-def _notes(frames: list[ComparedPart], distances: bool, reproduced: bool) -> tuple[str, ...]:
+def _notes(compared_parts: list[ComparedPart], distances: bool, reproduced: bool) -> tuple[str, ...]:
     notes = []
     if not reproduced:
         notes.append(
             "The simulations do not reproduce the model's own statistics, so the other families may "
             "misfit for that reason alone. After pseudolikelihood, fit by likelihood, tapered if need be."
         )
-    if any(len(frame.network.unobserved_couples(frame.wave, frame.relation)) for frame in frames):
-        notes.append("Couples that were not observed are left out of the data and the simulations alike.")
-    if distances and any(frame.sampled for frame in frames):
+    if any(
+        len(compared.network.unobserved_couples(compared.wave, compared.relation))
+        for compared in compared_parts
+    ):
+        notes.append("Pairs that were not observed are left out of the data and the simulations alike.")
+    if distances and any(compared.sampled for compared in compared_parts):
         notes.append("Distances are counted from a sample of the actors, the same in every network.")
     return tuple(notes)

@@ -9,8 +9,9 @@ import pandas as pd
 from tiewise.arrays import Array, Ints
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof import triads
-from tiewise.checks.gof.counting import BOTH, IN, OUT, Graphs
+from tiewise.checks.gof.counting import BOTH, IN, OUT, STATES, Graphs
 from tiewise.network import Couples
+from tiewise.terms.triad_types import TRIAD_TYPES
 
 DIRECTED_TRANSITIONS = {
     ("null", "null"): [(0, 0)],
@@ -51,48 +52,49 @@ def _histograms(values: Ints) -> Ints:
     return np.bincount(cells.ravel(), minlength=width * len(values)).reshape(-1, width)
 
 
-def _out_degrees(frame: ComparedPart, graphs: Graphs) -> Ints:
-    return _histograms(graphs.degrees(OUT)[:, frame.known_degrees[0]])
+def _out_degrees(compared: ComparedPart, graphs: Graphs) -> Ints:
+    return _histograms(graphs.degrees(OUT)[:, compared.known_degrees[0]])
 
 
-def _in_degrees(frame: ComparedPart, graphs: Graphs) -> Ints:
-    return _histograms(graphs.degrees(IN)[:, frame.known_degrees[1]])
+def _in_degrees(compared: ComparedPart, graphs: Graphs) -> Ints:
+    return _histograms(graphs.degrees(IN)[:, compared.known_degrees[1]])
 
 
 def _trimmed(counts: Ints) -> Ints:
     return counts[:, : np.flatnonzero(counts.any(axis=0)).max(initial=0) + 1]
 
 
-def _shared_partners(frame: ComparedPart, graphs: Graphs) -> Ints:
-    return _trimmed(graphs.triangles[0]) // (1 if frame.directed else 2)
+def _shared_partners(compared: ComparedPart, graphs: Graphs) -> Ints:
+    return _trimmed(graphs.triangles[0]) // (1 if compared.directed else 2)
 
 
-def _distances(frame: ComparedPart, graphs: Graphs) -> Ints:
-    counts = _trimmed(graphs.distances(frame.sources))
-    counts[:, 0] = frame.group_size[frame.sources].sum() - counts.sum(axis=1)
-    return counts // (1 if frame.directed or frame.sampled else 2)
+def _distances(compared: ComparedPart, graphs: Graphs) -> Ints:
+    counts = _trimmed(graphs.distances(compared.sources))
+    counts[:, 0] = compared.group_size[compared.sources].sum() - counts.sum(axis=1)
+    return counts // (1 if compared.directed or compared.sampled else 2)
 
 
-def _triads(frame: ComparedPart, graphs: Graphs) -> Array:
-    return triads.triad_census(graphs, frame.group_size, frame.directed)
+def _triads(compared: ComparedPart, graphs: Graphs) -> Array:
+    return triads.triad_census(graphs, compared.group_size, compared.directed)
 
 
-def _known_dyads(frame: ComparedPart, graphs: Graphs) -> tuple[Ints, Ints, Ints]:
+def _known_dyads(compared: ComparedPart, graphs: Graphs) -> tuple[Ints, Ints, Ints]:
     """The network, key and state of each dyad that has a tie and was seen whole at both waves."""
     dyads = Couples(graphs.node % graphs.size, graphs.partner % graphs.size)
-    known = (graphs.node < graphs.partner) & ~dyads.among(frame.unknown_dyads)
+    known = (graphs.node < graphs.partner) & ~dyads.among(compared.unknown_dyads)
     return graphs.node[known] // graphs.size, dyads.keys[known], graphs.state[known]
 
 
-def _transitions(frame: ComparedPart, graphs: Graphs) -> Ints:
-    _, old_keys, old_states = _known_dyads(frame, frame.graphs([frame.network], lag=1))
-    copy, keys, after = _known_dyads(frame, graphs)
+def _transitions(compared: ComparedPart, graphs: Graphs) -> Ints:
+    _, old_keys, old_states = _known_dyads(compared, compared.graphs([compared.network], lag=1))
+    copy, keys, after = _known_dyads(compared, graphs)
     before = pd.Series(old_states, old_keys).reindex(keys, fill_value=0).to_numpy()
-    cells = np.bincount(16 * copy + 4 * before + after, minlength=16 * graphs.copies).reshape(-1, 4, 4)
-    started = np.bincount(old_states, minlength=4)
-    started[0] = frame.size // 2 - len(frame.unknown_dyads) - len(old_states)
+    places = (copy * STATES + before) * STATES + after
+    cells = np.bincount(places, minlength=graphs.copies * STATES**2).reshape(-1, STATES, STATES)
+    started = np.bincount(old_states, minlength=STATES)
+    started[0] = compared.size // 2 - len(compared.unknown_dyads) - len(old_states)
     cells[:, :, 0] = started - cells.sum(axis=2)
-    kinds = DIRECTED_TRANSITIONS if frame.directed else UNDIRECTED_TRANSITIONS
+    kinds = DIRECTED_TRANSITIONS if compared.directed else UNDIRECTED_TRANSITIONS
     return np.column_stack([sum(cells[:, *cell] for cell in alike) for alike in kinds.values()])
 
 
@@ -107,7 +109,7 @@ def families(directed: bool, temporal: bool) -> dict[str, GofStatistic]:
         found = {"degree": GofStatistic("Degree", "actors", _out_degrees)}
     found["shared_partners"] = GofStatistic("Edgewise shared partners", "ties", _shared_partners)
     found["distance"] = GofStatistic("Geodesic distance", "pairs", _distances, zero_means="no path")
-    census = triads.DIRECTED if directed else triads.UNDIRECTED
+    census = TRIAD_TYPES if directed else triads.UNDIRECTED
     found["triads"] = GofStatistic("Triad census", "triads", _triads, census)
     if temporal:
         kinds = DIRECTED_TRANSITIONS if directed else UNDIRECTED_TRANSITIONS

@@ -1,51 +1,26 @@
-"""The triad census (Holland & Leinhardt 1976), from triangles and degrees alone."""
+"""The triad census (Holland & Leinhardt 1976), from triangles and degrees alone.
 
-from itertools import combinations_with_replacement, permutations
+Every two dyads with a tie at one actor are first taken for an open two-path, and every dyad with a tie for
+alone in its triads. Each triangle then corrects that, and the empty triads are those that remain.
+"""
+
+from itertools import combinations_with_replacement
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.checks.gof.counting import BOTH, IN, OUT, Graphs, triad_code
+from tiewise.terms.triad_types import TRIAD_CODES, TRIAD_TYPES, types_by_code
 
-_EXAMPLES = {
-    "003": "",
-    "012": "ab",
-    "102": "ab ba",
-    "021D": "ba bc",
-    "021U": "ab cb",
-    "021C": "ab bc",
-    "111D": "ab ba cb",
-    "111U": "ab ba bc",
-    "030T": "ab bc ac",
-    "030C": "ab bc ca",
-    "201": "ab ba bc cb",
-    "120D": "ba bc ac ca",
-    "120U": "ab cb ac ca",
-    "120C": "ab bc ac ca",
-    "210": "ab bc cb ac ca",
-    "300": "ab ba bc cb ac ca",
-}
-DIRECTED = tuple(_EXAMPLES)
 UNDIRECTED = ("no tie", "one tie", "two-path", "triangle")
-_SYMMETRIC = [DIRECTED.index(name) for name in ("003", "102", "201", "300")]
-
-
-def _types() -> Ints:
-    """The position in the census of each `triad_code`."""
-    types = np.zeros(64, np.int64)
-    for position, ties in enumerate(_EXAMPLES.values()):
-        for i, j, k in permutations("abc"):
-            states = (OUT * (dyad in ties) + IN * (dyad[::-1] in ties) for dyad in (i + j, i + k, j + k))
-            types[triad_code(*states)] = position
-    return types
-
-
-_TYPE = _types()
+_SYMMETRIC = [TRIAD_TYPES.index(name) for name in ("003", "102", "201", "300")]
+_TYPE = types_by_code([(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)])
+"""The position in the census of each `triad_code`, which has the bits OUT and IN for each dyad."""
 
 
 def _corrections() -> Floats:
     """By code of a triangle: what it adds to a census that took it for three two-paths."""
-    rows = np.zeros((64, len(DIRECTED)))
+    rows = np.zeros((TRIAD_CODES, len(TRIAD_TYPES)))
     for ij in (OUT, IN, BOTH):
         for ik in (OUT, IN, BOTH):
             for jk in (OUT, IN, BOTH):
@@ -66,7 +41,7 @@ def triad_census(graphs: Graphs, group_size: Ints, directed: bool) -> Floats:
     census, partners = graphs.triangles[1] @ _CORRECTIONS, graphs.partners
     for one, other in combinations_with_replacement((OUT, IN, BOTH), 2):
         pairs = np.vecdot(partners[one], partners[other] - (one == other))
-        census[:, _TYPE[triad_code(one, other, 0)]] += pairs / (1 + (one == other))
+        census[:, _TYPE[triad_code(one, other, 0)]] += pairs / (2 if one == other else 1)
     # A dyad is alone with each third actor that is tied to neither end. Each end holds half of that count.
     thirds = group_size - 2 * partners.sum(axis=0)
     for state in (OUT, IN, BOTH):

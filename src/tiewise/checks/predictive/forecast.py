@@ -17,6 +17,7 @@ from tiewise.running import Run, chosen_seed
 
 _STATISTICS = ("ties", "formed", "kept", "ended")
 _BATCH = 1 << 20
+"""About how many ties wait to be merged: sorting after every draw is slow, and keeping them all is large."""
 
 
 @dataclass
@@ -51,7 +52,7 @@ class TieFrequencies:
         return Couples.from_keys(self._keys), self._counts / len(self.changes)
 
 
-def tallies(
+def tie_frequencies(
     model: Model, estimate: Estimate, steps: int, n: int, seed: int
 ) -> dict[tuple[int, int], TieFrequencies]:
     """By step, from 1, and relation."""
@@ -70,8 +71,8 @@ def tallies(
     }
     with Run("Forecast", n_jobs=1) as run:
         for done, draw in enumerate(model.forecast(estimate, steps, n, seed)):
-            for (step, relation), tally in found.items():
-                tally.add(draw, last + step, relation)
+            for (step, relation), frequencies in found.items():
+                frequencies.add(draw, last + step, relation)
             run.report(done / n)
     return found
 
@@ -90,12 +91,12 @@ def forecast(
     seed = chosen_seed(seed)
     network = model.network
     summaries, ties = [], []
-    for (step, relation), tally in tallies(model, estimate, steps, n, seed).items():
+    for (step, relation), frequencies in tie_frequencies(model, estimate, steps, n, seed).items():
         place = {"step": step, "relation": network.relation_names[relation]}
-        lower, upper = np.quantile(tally.changes, [(1 - level) / 2, (1 + level) / 2], axis=0)
-        spread = {"mean": np.mean(tally.changes, axis=0), "lower": lower, "upper": upper}
+        lower, upper = np.quantile(frequencies.changes, [(1 - level) / 2, (1 + level) / 2], axis=0)
+        spread = {"mean": np.mean(frequencies.changes, axis=0), "lower": lower, "upper": upper}
         summaries.append(pd.DataFrame({**place, "statistic": _STATISTICS, **spread}))
-        couples, probability = tally.shares()
+        couples, probability = frequencies.shares()
         ends = {"source": actor_ids(network, couples.source), "target": actor_ids(network, couples.target)}
         ties.append(pd.DataFrame({**place, **ends, "probability": probability}))
     return Forecast(pd.concat(summaries, ignore_index=True), pd.concat(ties, ignore_index=True), n, seed)

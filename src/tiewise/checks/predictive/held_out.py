@@ -15,19 +15,19 @@ from tiewise.network import Couples, Network
 class HeldOut:
     """One relation at the held-out wave, in the positions of the fit's roster."""
 
-    frame: ComparedPart
+    compared: ComparedPart
     """The fit's last wave, and those of its actors who are also in the held-out one."""
     ties: Couples
     unknown: Couples
     """Not observed, or not possible, at either of the two waves."""
 
     def known(self, couples: Couples) -> Couples:
-        return self.frame.inside(couples) - self.unknown
+        return self.compared.inside(couples) - self.unknown
 
     @property
     def size(self) -> int:
         """The number of known couples."""
-        return self.frame.size // (1 if self.frame.directed else 2) - len(self.unknown)
+        return self.compared.size // (1 if self.compared.directed else 2) - len(self.unknown)
 
 
 def later_wave(model: Model, held_out: Network, wave: int | str | None) -> tuple[int, int]:
@@ -60,8 +60,8 @@ def joined(model: Model, relation: int, held_out: Network, wave: int) -> HeldOut
     position = pd.Index(network.ids).get_indexer(list(held_out.ids))
     actors = np.zeros(len(network.ids), bool)
     actors[position[(position >= 0) & ~held_out.absent[wave]]] = True
-    frame = ComparedPart(network, len(network.wave_names) - 1, relation, actors & ~network.absent[-1])
-    if not frame.size:
+    compared = ComparedPart(network, len(network.wave_names) - 1, relation, actors & ~network.absent[-1])
+    if not compared.size:
         raise DataError(
             f"The held-out wave has no two actors of the fit. Its ids are {listing(held_out.ids, 3)}; "
             f"the fit's are {listing(network.ids, 3)}."
@@ -69,14 +69,14 @@ def joined(model: Model, relation: int, held_out: Network, wave: int) -> HeldOut
 
     def moved(couples: Couples) -> Couples:
         ours = Couples(position[couples.source], position[couples.target])
-        ours = frame.inside(ours[(ours.source >= 0) & (ours.target >= 0)])
+        ours = compared.inside(ours[(ours.source >= 0) & (ours.target >= 0)])
         return ours if network.directed else ours.ascending()
 
     ties = moved(held_out.tie_couples(wave, theirs))
-    _refuse_fitted_wave(frame, held_out.wave_names[wave], ties)
+    _refuse_fitted_wave(compared, held_out.wave_names[wave], ties)
     unknown = moved(held_out.unobserved_couples(wave, theirs) | held_out.structural_couples(wave, theirs))
-    unknown |= frame.unknown(frame.wave)
-    return HeldOut(frame, ties - unknown, unknown)
+    unknown |= compared.unknown(compared.wave)
+    return HeldOut(compared, ties - unknown, unknown)
 
 
 def _matching_relation(network: Network, relation: int, held_out: Network) -> int:
@@ -91,9 +91,9 @@ def _matching_relation(network: Network, relation: int, held_out: Network) -> in
     )
 
 
-def _refuse_fitted_wave(frame: ComparedPart, name: int | str, ties: Couples) -> None:
-    names = frame.network.wave_names
+def _refuse_fitted_wave(compared: ComparedPart, name: int | str, ties: Couples) -> None:
+    names = compared.network.wave_names
     if name in names:
-        fitted = frame.inside(frame.network.tie_couples(names.index(name), frame.relation))
+        fitted = compared.inside(compared.network.tie_couples(names.index(name), compared.relation))
         if len(fitted) == len(ties) == len(fitted & ties):
             raise DataError(f"Wave {name} is not held out: the fit used it. Give a later wave.")

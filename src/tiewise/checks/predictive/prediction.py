@@ -25,6 +25,8 @@ _DEGREE_SPACING = 0.1
 """As a share of what makes draws independent. One actor's ties change much faster."""
 _LEAST_VARIANCE = 0.25
 """An actor with almost no expected ties would otherwise head the list for having one."""
+_DECIMALS = 6
+"""Actors whose residuals differ by rounding alone keep the roster's order."""
 
 
 def tie_states(network: Network, couples: Couples, wave: int, relation: int) -> Floats:
@@ -85,7 +87,7 @@ def predicted(model: Model, estimate: Estimate, given: Knowing, seed: int) -> It
 def tie_probabilities(
     model: Model, estimate: Estimate, *, given: Knowing | None = None, seed: int | None = None
 ) -> pd.DataFrame:
-    """The probability of a tie on each modelled couple, and in words what it is given."""
+    """The probability of a tie on each modelled pair, and in words what it is given."""
     given = chosen_given(model, estimate, given)
     parts = predicted(model, estimate, given, chosen_seed(seed))
     table = pd.concat([part.table(model.network, slice(None)) for part in parts], ignore_index=True)
@@ -114,7 +116,7 @@ def surprises(
 ) -> Surprises:
     """The ties and the actors that a model explains worst.
 
-    A couple's residual is its tie less its probability. An actor's is the sum of those of its couples, over
+    A pair's residual is its tie less its probability. An actor's is the sum of those of its pairs, over
     the standard deviation of that sum under the model.
     """
     check_count("n", n, 1)
@@ -133,7 +135,8 @@ def surprises(
         moments[1] = variances.get(part, moments[1])
         if given == "rest" and isinstance(model, Limited):
             limited = model.limited_degrees(estimate, part.wave, part.relation)
-            moments[:, 0] = moments[:, 0] if limited is None else limited
+            if limited is not None:
+                moments[:, 0] = limited
         actors.append(_actor_residuals(model.network, part, moments))
     tables = [pd.concat(parts, ignore_index=True) for parts in (ties, actors)]
     worst = [table.take(_largest(table["residual"].to_numpy(), n)).reset_index(drop=True) for table in tables]
@@ -165,15 +168,17 @@ def _simulated_variances(
 
 def _uncorrelated_moments(network: Network, part: Predicted) -> Floats:
     """The means, then the variances, by role and actor, of the numbers of ties on the observed couples."""
-    chance = part.probability * ~np.isnan(part.observed)
-    return np.array([_by_actor(network, part.couples, each) for each in (chance, chance * (1 - chance))])
+    probability = part.probability * ~np.isnan(part.observed)
+    return np.array(
+        [_by_actor(network, part.couples, each) for each in (probability, probability * (1 - probability))]
+    )
 
 
 def _actor_residuals(network: Network, part: Predicted, moments: Floats) -> pd.DataFrame:
     seen = ~np.isnan(part.observed)
     sums = (_by_actor(network, part.couples[seen], weights) for weights in (None, part.observed[seen]))
     roles, tables = ["sends", "receives"] if network.directed else ["has"], []
-    for role, chances, observed, expected, variance in zip(roles, *sums, *moments, strict=True):
+    for role, observed_couples, observed, expected, variance in zip(roles, *sums, *moments, strict=True):
         columns = {
             "wave": network.wave_names[part.wave],
             "relation": network.relation_names[part.relation],
@@ -181,7 +186,9 @@ def _actor_residuals(network: Network, part: Predicted, moments: Floats) -> pd.D
             "role": role,
             "observed": observed.astype(int),
             "expected": expected,
-            "residual": ((observed - expected) / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))).round(6),
+            "residual": ((observed - expected) / np.sqrt(np.maximum(variance, _LEAST_VARIANCE))).round(
+                _DECIMALS
+            ),
         }
-        tables.append(pd.DataFrame(columns)[chances > 0])
+        tables.append(pd.DataFrame(columns)[observed_couples > 0])
     return pd.concat(tables)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
-from tiewise.checks.predictive.forecast import tallies
+from tiewise.checks.predictive.forecast import tie_frequencies
 from tiewise.checks.predictive.held_out import HeldOut, joined, later_wave
 from tiewise.checks.predictive.prediction import GIVEN_WORDS, Knowing, chosen_given, predicted
 from tiewise.checks.results import Scores
@@ -18,6 +18,8 @@ from tiewise.running import chosen_seed
 
 _MOST_PAIRS = 200_000
 """Of a larger held-out wave, so many stand for the pairs that have no tie in the data or in any future."""
+_DECIMALS = 12
+"""Probabilities that differ by rounding alone must not be ranked by it."""
 
 
 def scores(
@@ -69,20 +71,20 @@ def _out_of_sample(
     model: Model, estimate: Estimate, target: HeldOut, steps: int, n: int, seed: int
 ) -> pd.DataFrame:
     """A row per known couple, or in a large network per couple that has or may get a tie, and a sample."""
-    frame, relation = target.frame, target.frame.relation
-    previous = frame.network.tie_couples(frame.wave, relation)
+    compared, relation = target.compared, target.compared.relation
+    previous = compared.network.tie_couples(compared.wave, relation)
     listed = target.known(previous | target.ties)
     if not model.temporal:
-        modelled = model.modelled_couples(frame.wave, relation)
+        modelled = model.modelled_couples(compared.wave, relation)
         listed |= target.known(modelled)
-    elif frame.size > _MOST_PAIRS:
-        listed |= target.known(tallies(model, estimate, steps, n, seed)[steps, relation].shares()[0])
+    elif compared.size > _MOST_PAIRS:
+        listed |= target.known(tie_frequencies(model, estimate, steps, n, seed)[steps, relation].shares()[0])
     others = _some_couples(target, np.random.default_rng(seed)) - listed
     couples = stacked([listed, others])
     if model.temporal:
         probability = model.forecast_probabilities(estimate, steps, relation, couples, n, seed)
     else:
-        own = pd.Series(model.tie_probabilities(estimate, frame.wave, relation, seed), modelled.keys)
+        own = pd.Series(model.tie_probabilities(estimate, compared.wave, relation, seed), modelled.keys)
         probability = own.reindex(couples.keys, fill_value=0.0).to_numpy()
     weight = (target.size - len(listed)) / max(len(others), 1)
     columns = {
@@ -96,15 +98,15 @@ def _out_of_sample(
 
 def _some_couples(target: HeldOut, random: np.random.Generator) -> Couples:
     """The known couples among `_MOST_PAIRS` ordered pairs at random, or among all if there are fewer."""
-    frame = target.frame
-    actors = np.flatnonzero(frame.actors)
-    actors = actors[np.argsort(frame.network.group[actors], kind="stable")]
-    groups, others = frame.network.group[actors], frame.group_size[actors] - 1
-    numbers = random.choice(frame.size, min(frame.size, _MOST_PAIRS), replace=False)
+    compared = target.compared
+    actors = np.flatnonzero(compared.actors)
+    actors = actors[np.argsort(compared.network.group[actors], kind="stable")]
+    groups, others = compared.network.group[actors], compared.group_size[actors] - 1
+    numbers = random.choice(compared.size, min(compared.size, _MOST_PAIRS), replace=False)
     sender = np.searchsorted(np.cumsum(others), numbers, side="right")
     receiver = np.searchsorted(groups, groups[sender]) + numbers - (np.cumsum(others) - others)[sender]
     pairs = Couples(actors[sender], actors[receiver + (receiver >= sender)])
-    return target.known(pairs if frame.directed else pairs[pairs.source < pairs.target]).distinct()
+    return target.known(pairs if compared.directed else pairs[pairs.source < pairs.target]).distinct()
 
 
 def _scored(description: str, cases: pd.DataFrame, seed: int) -> Scores:
@@ -112,7 +114,7 @@ def _scored(description: str, cases: pd.DataFrame, seed: int) -> Scores:
     couples, ties = round(weight.sum()), round(weight @ tie)
     if not 0 < ties < couples:
         raise DataError(
-            f"{description}: {ties} of {couples} couples have a tie, so there is nothing to tell apart."
+            f"{description}: {ties} of {couples} pairs have a tie, so there is nothing to tell apart."
         )
     predictors = cases.drop(columns=["tie", "weight"]).assign(chance=ties / couples)
     curves = {name: curve(predictors[name].to_numpy(), tie, weight) for name in predictors}
@@ -130,8 +132,7 @@ def _scored(description: str, cases: pd.DataFrame, seed: int) -> Scores:
 
 def curve(probability: Floats, tie: Floats, weight: Floats) -> pd.DataFrame:
     """What follows from calling each couple a tie whose probability is at least some threshold."""
-    # Probabilities that differ by rounding alone must not be ranked by it.
-    negated, places = np.unique(-probability.round(12), return_inverse=True)
+    negated, places = np.unique(-probability.round(_DECIMALS), return_inverse=True)
     hits, called = np.bincount(places, weight * tie).cumsum(), np.bincount(places, weight).cumsum()
     columns = {
         "threshold": np.r_[np.inf, np.abs(negated)],

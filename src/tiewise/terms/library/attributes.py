@@ -1,7 +1,7 @@
 """Terms of the actors' attributes. None of them depends on other ties."""
 
 import math
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import listing
-from tiewise.terms.context import Column, Context
+from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import (
     Factor,
@@ -27,12 +27,30 @@ from tiewise.terms.levels import (
 from tiewise.terms.registry import alias, term
 
 _MAX_POWER = 10
-_ENDS = {"node": (1, 1, "Either end"), "nodeo": (1, 0, "Sender"), "nodei": (0, 1, "Receiver")}
+"""With the limit on an attribute's size, it keeps a statistic finite."""
+
+
+class _Ends(NamedTuple):
+    """Which ends of a tie count."""
+
+    sender: bool
+    receiver: bool
+    words: str
+
+
+_ENDS = {
+    "node": _Ends(True, True, "Either end"),
+    "nodeo": _Ends(True, False, "Sender"),
+    "nodei": _Ends(False, True, "Receiver"),
+}
+
+# For each node in these two roles, `term.ints` holds a column or -1, and `term.floats` a value.
+_AS_SENDER, _AS_RECEIVER, _ROLES = range(3)
 
 
 @Kernel
 def _by_end(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    for end in (2 * i, 2 * j + 1):
+    for end in (_ROLES * i + _AS_SENDER, _ROLES * j + _AS_RECEIVER):
         if term.ints[end] >= 0:
             out[term.ints[end]] += step(graph, term.layers[0]) * term.floats[end]
 
@@ -43,7 +61,7 @@ def _ends(
     """Each chosen end of a tie adds its node's `value` to its node's `column`."""
     sender, receiver, _ = _ENDS[prefix]
     ints = np.where([sender, receiver], column[:, None], -1)
-    return Count(_by_end, names, labels, [context.layer], ints, np.repeat(value, 2), Dependence.NONE)
+    return Count(_by_end, names, labels, [context.layer], ints, np.repeat(value, _ROLES), Dependence.NONE)
 
 
 def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, name: str) -> Count:
@@ -51,15 +69,9 @@ def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, na
     context.limit(len(kept))
     reference = reference_words(found.levels, kept)
     names = [name + found.levels[k] for k in kept]
-    labels = [f"{_ENDS[prefix][2]}: {found.words} is {found.levels[k]}{reference}" for k in kept]
-    return _ends(
-        context,
-        prefix,
-        names,
-        labels,
-        columns(found.codes, kept, len(found.levels)),
-        np.ones(len(found.codes)),
-    )
+    labels = [f"{_ENDS[prefix].words}: {found.words} is {found.levels[k]}{reference}" for k in kept]
+    column = columns(found.codes, kept, len(found.levels))
+    return _ends(context, prefix, names, labels, column, np.ones(len(column)))
 
 
 def _separator(ids: list[str]) -> str:
@@ -69,13 +81,18 @@ def _separator(ids: list[str]) -> str:
 
 
 def _register_ends(prefix: str, own_name: str, who: str) -> None:
-    def slope(context: Context, attr: Column, *, lag: int | None = None) -> Count:
+    def slope(context: Context, attr: AttributeName, *, lag: int | None = None) -> Count:
         values, name, words = context.numbers(attr, lag)
-        label = f"{_ENDS[prefix][2]}: {words}"
+        label = f"{_ENDS[prefix].words}: {words}"
         return _ends(context, prefix, [f"{prefix}cov.{name}"], [label], np.zeros(len(values), int), values)
 
     def by_level(
-        context: Context, attr: Column, base: Positions = None, levels: Levels = -1, *, lag: int | None = None
+        context: Context,
+        attr: AttributeName,
+        base: Positions = None,
+        levels: Levels = -1,
+        *,
+        lag: int | None = None,
     ) -> Count:
         found = factor(context, attr, lag)
         return _level_ends(context, prefix, found, without(base, levels), f"{prefix}factor.{found.name}.")
@@ -108,13 +125,18 @@ _register_ends("nodei", "receiver", "the receiver")
 alias("nodecov", "nodemain")
 
 
+# `term.ints` says whether equal or different values count, then holds two fields for each node.
+_EQUAL, _NODES = range(2)
+_CELL, _COLUMN, _PER_NODE = range(3)
+
+
 @Kernel
 def _by_match(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    column = term.ints[2 * i + 2]
+    of_i, of_j = _NODES + _PER_NODE * i, _NODES + _PER_NODE * j
+    column = term.ints[of_i + _COLUMN]
     if column >= 0:
-        out[column] += step(graph, term.layers[0]) * (
-            (term.ints[2 * i + 1] == term.ints[2 * j + 1]) == term.ints[0]
-        )
+        equal = term.ints[of_i + _CELL] == term.ints[of_j + _CELL]
+        out[column] += step(graph, term.layers[0]) * (equal == term.ints[_EQUAL])
 
 
 def _match(
@@ -126,9 +148,11 @@ def _match(
     )
 
 
-def _doubtful_choice(context: Context, attr: Column, found: Factor, levels: Levels, kept: list[int]) -> str:
+def _doubtful_choice(
+    context: Context, attr: AttributeName, found: Factor, levels: Levels, kept: list[int]
+) -> str:
     """The kept levels, for a name, where their positions would choose others in some of R's locales."""
-    attribute = context.frame.network.attribute(context.column(attr))
+    attribute = context.frame.network.attribute(context.attribute_name(attr))
     if attribute.numeric or attribute.order or by_value(levels):
         return ""
     own = [found.levels[k] for k in kept]
@@ -140,7 +164,7 @@ def _doubtful_choice(context: Context, attr: Column, found: Factor, levels: Leve
 @term('nodematch("discipline")')
 def nodematch(
     context: Context,
-    attr: Column,
+    attr: AttributeName,
     diff: bool = False,
     keep: Positions = None,
     levels: Levels = None,
@@ -169,22 +193,27 @@ def nodematch(
 
 
 @term('nodemismatch("discipline")')
-def nodemismatch(context: Context, attr: Column, *, lag: int | None = None) -> Count:
+def nodemismatch(context: Context, attr: AttributeName, *, lag: int | None = None) -> Count:
     """Ties between actors with different values."""
     found = factor(context, attr, lag)
     names, labels = [f"nodemismatch.{found.name}"], [f"Different {found.words}"]
     return _match(context, found, False, names, labels, np.zeros_like(found.codes))
 
 
+# `term.floats` holds the power, the weights of a positive and a negative difference, then each node's value.
+_POWER, _IF_POSITIVE, _IF_NEGATIVE, _VALUES = range(4)
+
+
 @Kernel
 def _by_difference(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    difference = term.floats[3 + i] - term.floats[3 + j]
-    size = abs(difference) if term.floats[0] == 1 else math.pow(abs(difference), term.floats[0])
-    out[0] += (
-        step(graph, term.layers[0])
-        * size
-        * ((difference > 0) * term.floats[1] + (difference < 0) * term.floats[2])
-    )
+    difference, power = term.floats[_VALUES + i] - term.floats[_VALUES + j], term.floats[_POWER]
+    size = abs(difference) if power == 1 else math.pow(abs(difference), power)
+    weight = (difference > 0) * term.floats[_IF_POSITIVE] + (difference < 0) * term.floats[_IF_NEGATIVE]
+    out[0] += step(graph, term.layers[0]) * size * weight
+
+
+def _with_power(name: str, power: float) -> str:
+    return name if power == 1 else name + spelled(power)
 
 
 def _difference(
@@ -193,16 +222,17 @@ def _difference(
     """`signs` weights the positive and the negative differences."""
     if not 0 <= power <= _MAX_POWER:
         raise context.error(f"pow must be from 0 to {_MAX_POWER}.")
-    label += f", to the power {spelled(power)}" * (power != 1)
+    if power != 1:
+        label += f", to the power {spelled(power)}"
     floats = np.concatenate([[power, *signs], values])
     return Count(_by_difference, [name], [label], [context.layer], floats=floats, dependence=Dependence.NONE)
 
 
 @term('absdiff("citations")')
-def absdiff(context: Context, attr: Column, pow: float = 1, *, lag: int | None = None) -> Count:
+def absdiff(context: Context, attr: AttributeName, pow: float = 1, *, lag: int | None = None) -> Count:
     """The sum over ties of the absolute difference in a numeric attribute, to the power `pow`."""
     values, name, words = context.numbers(attr, lag)
-    name = f"absdiff{spelled(pow) * (pow != 1)}.{name}"
+    name = f"{_with_power('absdiff', pow)}.{name}"
     if pow == 0:
         raise context.error(
             "With pow=0 every tie counts 1. Use edges, or nodemismatch for ties between values."
@@ -213,7 +243,7 @@ def absdiff(context: Context, attr: Column, pow: float = 1, *, lag: int | None =
 @term('diff("citations")', suits="directed", instead="absdiff")
 def diff(
     context: Context,
-    attr: Column,
+    attr: AttributeName,
     pow: int = 1,
     dir: Literal["t-h", "h-t"] = "t-h",
     sign_action: Literal["identity", "abs", "posonly", "negonly"] = "identity",
@@ -223,11 +253,13 @@ def diff(
     """The sum over ties of the sender's value less the receiver's (`dir="h-t"` reverses that)."""
     values, name, words = context.numbers(attr, lag)
     negative = (-1) ** pow if pow else -1
-    signs = {"identity": [1, negative], "abs": [1, 1], "posonly": [1, 0], "negonly": [0, negative]}[
-        sign_action
-    ]
-    action = f".{sign_action}" * (sign_action != "identity")
-    name = f"diff{spelled(pow) * (pow != 1)}{action}{f'.{dir}' * (sign_action != 'abs')}.{name}"
+    weights = {"identity": [1, negative], "abs": [1, 1], "posonly": [1, 0], "negonly": [0, negative]}
+    signs = weights[sign_action]
     order = "Sender less receiver" if dir == "t-h" else "Receiver less sender"
-    label = f"{order}: {words}{action.replace('.', ', ')}"
+    prefix, label = _with_power("diff", pow), f"{order}: {words}"
+    if sign_action != "identity":
+        prefix, label = f"{prefix}.{sign_action}", f"{label}, {sign_action}"
+    if sign_action != "abs":
+        prefix += f".{dir}"
+    name = f"{prefix}.{name}"
     return _difference(context, name, label, values if dir == "t-h" else -values, pow, [*map(float, signs)])

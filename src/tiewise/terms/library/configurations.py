@@ -8,7 +8,7 @@ from operator import and_
 from tiewise.arrays import Floats
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.terms.context import Column, Context, Ties
+from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.layers import Layer
 from tiewise.terms.levels import Levels
@@ -30,12 +30,16 @@ WORDS = {
     "istar": "In-star",
     "kstar": "Star",
 }
-_MARKOV = ("edges", "mutual", "ostar2", "istar2", "twopath", "ttriple", "ctriple")
+_DYADIC = ("edges", "mutual")
+_MARKOV = (*_DYADIC, "ostar2", "istar2", "twopath", "ttriple", "ctriple")
+
+# `term.ints` holds only the number of layers, and `term.floats` the weight of each.
+_LAYER_COUNT = 0
 
 
 @Kernel
 def _weighted_ties(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    for k in range(term.ints[0]):
+    for k in range(term.ints[_LAYER_COUNT]):
         out[0] += term.floats[k] * step(graph, term.layers[k])
 
 
@@ -52,7 +56,7 @@ def from_program(
     return Count(run_program, [name], [label], layers, *encoded(products), dependence, given_nearby=True)
 
 
-def shape_count(context: Context, shape: Shape, ties: Ties) -> Count:
+def shape_count(context: Context, shape: Shape, ties: TieLabels) -> Count:
     """The number of copies of a labelled shape: sets of ties, however their actors are ordered."""
     given = [""] * len(shape.ties) if ties is None else context.tie_labels(ties, len(shape.ties))
     shape, labels = shape.canonical(given)
@@ -65,11 +69,15 @@ def shape_count(context: Context, shape: Shape, ties: Ties) -> Count:
         words += ": " + ", ".join(
             f"{arrow} {state}".strip() for arrow, state in zip(arrows, states, strict=True)
         )
-    name += f".{joined(labels)}" * (ties is not None)
+    if ties is not None:
+        name += f".{joined(labels)}"
     modelled = [
         frozenset(tie) for tie, layer in zip(shape.ties, layers, strict=True) if context.is_modelled(layer)
     ]
-    dependence = Dependence.NETWORK if len(set(modelled)) > 1 else Dependence(len(modelled) - 1)
+    if len(set(modelled)) > 1:
+        dependence = Dependence.NETWORK
+    else:
+        dependence = Dependence.DYAD if len(modelled) > 1 else Dependence.NONE
     if len(layers) == 1:
         count = tie_count(name, words, {layers[0]: 1.0})
     else:
@@ -78,7 +86,7 @@ def shape_count(context: Context, shape: Shape, ties: Ties) -> Count:
 
 
 @term("edges", picture="0>1:")
-def edges(context: Context, *, ties: Ties = None) -> Count:
+def edges(context: Context, *, ties: TieLabels = None) -> Count:
     """The number of ties. `ties="c"` counts those that were present at the wave before too."""
     count = shape_count(context, NAMED["edges" if context.directed else "-edges"], ties)
     return replace(count, labels=["Density: any tie"]) if ties is None else count
@@ -87,18 +95,19 @@ def edges(context: Context, *, ties: Ties = None) -> Count:
 @term("mutual", suits="directed", instead="edges: every undirected tie is mutual", picture="0>1: 1>0:")
 def mutual(
     context: Context,
-    same: Column | None = None,
+    same: AttributeName | None = None,
     *,
     diff: bool = False,
     levels: Levels = None,
-    ties: Ties = None,
+    ties: TieLabels = None,
 ) -> Count:
     """Pairs with a tie each way: i→j, j→i. `same` keeps those that match on an attribute, as `nodematch`."""
     count = shape_count(context, NAMED["mutual"], ties)
     if same is None:
         return count
     match = nodematch(context, same, diff, levels=levels)
-    names = [count.names[0] + ".same" * diff + name.removeprefix("nodematch") for name in match.names]
+    prefix = f"{count.names[0]}.same" if diff else count.names[0]
+    names = [prefix + name.removeprefix("nodematch") for name in match.names]
     return replace(product(context, count, match), names=names, increasing=True)
 
 
@@ -112,7 +121,7 @@ def asymmetric(context: Context) -> Count:
 
 
 def _register(name: str, doc: str, suits: Suits, instead: str) -> None:
-    def build(context: Context, attr: Column | None = None, *, ties: Ties = None) -> Count:
+    def build(context: Context, attr: AttributeName | None = None, *, ties: TieLabels = None) -> Count:
         return within_levels(context, shape_count(context, NAMED[name], ties), attr)
 
     build.__doc__ = f"{doc} `attr` keeps those whose actors all have the same value."
@@ -128,21 +137,21 @@ _register("simmelian", "Triads in which all six ties are present.", "directed", 
 
 
 @term("twopath", picture="0>1: 1>2:")
-def twopath(context: Context, *, ties: Ties = None) -> Count:
+def twopath(context: Context, *, ties: TieLabels = None) -> Count:
     """Two-paths between distinct actors: i→j, j→k. On undirected ties it equals `kstar(2)`."""
     count = shape_count(context, NAMED["twopath" if context.directed else "kstar2"], ties)
     return replace(count, names=[count.names[0].replace("kstar2", "twopath")])
 
 
 @term("m2star", picture="0>1: 1>2:")
-def m2star(context: Context, *, ties: Ties = None) -> Count:
+def m2star(context: Context, *, ties: TieLabels = None) -> Count:
     """`twopath` under its other name, the mixed two-star."""
     count = twopath(context, ties=ties)
     return replace(count, names=[count.names[0].replace("twopath", "m2star")])
 
 
 @term("triangle", picture="0-1: 1-2: 0-2:")
-def triangle(context: Context, attr: Column | None = None, *, ties: Ties = None) -> Count:
+def triangle(context: Context, attr: AttributeName | None = None, *, ties: TieLabels = None) -> Count:
     """Triangles. On directed ties, transitive plus cyclic triples. It is often degenerate: prefer `gwesp`.
 
     `attr` keeps those whose actors all have the same value.
@@ -164,7 +173,7 @@ alias("triangle", "triangles")
 
 
 @term('configuration("0>1 1>0 1>2")', picture="0>1: 1>0: 1>2:")
-def configuration(context: Context, shape: str, *, ties: Ties = None) -> Count:
+def configuration(context: Context, shape: str, *, ties: TieLabels = None) -> Count:
     """Any shape on three actors, or any star of up to six. Write undirected ties as "0-1 1-2"."""
     try:
         parsed = Shape.parse(shape)
@@ -182,10 +191,10 @@ def configuration(context: Context, shape: str, *, ties: Ties = None) -> Count:
 
 
 @term('multiplex(ties=c("2", "messages:2"))')
-def multiplex(context: Context, *, ties: Ties) -> Count:
-    """Couples that have all of these ties, of different relations or waves."""
+def multiplex(context: Context, *, ties: TieLabels) -> Count:
+    """Pairs that have all of these ties, of different relations or waves."""
     labels = sorted(context.tie_labels(ties, None))
-    words = "One couple with: " + ", ".join(map(context.label_words, labels))
+    words = "One pair with: " + ", ".join(map(context.label_words, labels))
     count = tie_count(
         f"multiplex.{joined(labels)}", words, {reduce(and_, map(context.labelled, labels)): 1.0}
     )
@@ -214,7 +223,7 @@ def bernoulli(context: Context, constant_tie: bool = True) -> list[Count]:
 )
 def dyadic(context: Context, constant_tie: bool = True) -> list[Count]:
     """`bernoulli()` and each labelling of `mutual`: 5 parameters, or 7 with `constant_tie=FALSE`."""
-    return _family(context, _MARKOV[:2], constant_tie)
+    return _family(context, _DYADIC, constant_tie)
 
 
 @term("markov()", temporal=True, instead="its shapes one by one, with no labels")

@@ -11,7 +11,7 @@ from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.formula import Call
 from tiewise.network import Couples
-from tiewise.terms.context import Column, Context
+from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import chosen, factor, reference_words
 from tiewise.terms.library.configurations import from_program, tie_count
@@ -31,12 +31,13 @@ _TRENDS = {
 
 @Kernel
 def _by_couple(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """A binary search. `term.ints` holds where each node's receivers start, then the receivers, ascending."""
     if not graph.directed and i > j:
         i, j = j, i
-    first, end = term.ints[i], term.ints[i + 1]
+    first, end, receivers = term.ints[i], term.ints[i + 1], graph.nodes + 1
     while first < end:
         middle = (first + end) >> 1
-        target = term.ints[graph.nodes + 1 + middle]
+        target = term.ints[receivers + middle]
         if target == j:
             out[0] += step(graph, term.layers[0]) * term.floats[middle]
             return
@@ -50,23 +51,18 @@ def _covariate_rows(context: Context, name: str, wave: int, lag: int) -> tuple[C
     blank = np.isnan(table.value)
     unmodelled = network.unobserved_couples(wave) | network.impossible_couples(wave)
     if len(holes := table.couples[blank] - unmodelled):
-        pairs = listing(
-            (
-                f"{network.ids[i]} to {network.ids[j]}"
-                for i, j in zip(holes.source, holes.target, strict=True)
-            ),
-            4,
-        )
+        ends = zip(holes.source, holes.target, strict=True)
+        pairs = listing((f"{network.ids[i]} to {network.ids[j]}" for i, j in ends), 4)
         raise DataError(
             f"{context.span.text}: {name!r} is blank for {pairs}, at wave {network.wave_names[wave - lag]}. "
-            "Fill in those cells, or list those couples as missing."
+            "Fill in those cells, or list those pairs as missing."
         )
     return frame.to_nodes(wave, table.couples[~blank]), table.value[~blank]
 
 
 @term('edgecov("messages")')
 def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
-    """The sum over ties of a covariate of the couple, or of another relation. A couple not listed has 0."""
+    """The sum over ties of a covariate of the pair, or of another relation. A pair not listed has 0."""
     known = context.frame.network.covariates
     if x in context.relations and x not in known:
         raise context.error(
@@ -85,18 +81,18 @@ def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
     couples, values = Couples.from_keys(keys[order]), np.concatenate([values for _, values in rows])[order]
     context.check_size(x, values)
     ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
-    name, label = (
-        f"edgecov.{x}" + f".lag{lag}" * (lag != 0),
-        f"Covariate {x}" + f", at lag {lag}" * (lag != 0),
-    )
+    name, label = f"edgecov.{x}", f"Covariate {x}"
+    if lag != 0:
+        name, label = f"{name}.lag{lag}", f"{label}, at lag {lag}"
     return Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
 
 
-def _lagged(context: Context, name: str, lag: int) -> str:
+def _lagged(context: Context, name: str, label: str, lag: int) -> tuple[str, str]:
+    """The name and the label of a term of an earlier wave."""
     context.outside_operators(name)
     if lag < 1:
         raise context.error("lag must be 1 or more.")
-    return name + f".lag{lag}" * (lag > 1)
+    return (name, label) if lag == 1 else (f"{name}.lag{lag}", f"{label} (lag {lag})")
 
 
 @term('memory(type="stability")', temporal=True, picture="0>1:c")
@@ -107,15 +103,15 @@ def memory(
     lag: int = 1,
 ) -> Count:
     """btergm's memory of the earlier tie x: the sum of y times 2x - 1, x, 1 - x or -x, by `type`."""
-    name = _lagged(context, "memory", lag)
-    now, before = context.base(), context.base(lag)
     kept, new, label = {
         "stability": (1, -1, "Stability: ties and non-ties as before"),
         "autoregression": (1, 0, "Tie that was present before"),
         "innovation": (0, 1, "Tie that was absent before"),
         "loss": (-1, 0, "Loss of an earlier tie"),
     }[type]
-    return tie_count(name, label + f" (lag {lag})" * (lag > 1), {now & before: kept, now - before: new})
+    name, label = _lagged(context, "memory", label, lag)
+    now, before = context.base(), context.base(lag)
+    return tie_count(name, label, {now & before: kept, now - before: new})
 
 
 @term("delrecip", suits="directed", temporal=True, instead="memory()", picture="0>1:1 1>0:2")
@@ -124,12 +120,12 @@ def delrecip(context: Context, mutuality: bool = False, *, lag: int = 1) -> Coun
 
     With `mutuality=TRUE`, the other ties count -1.
     """
-    name = _lagged(context, "delrecip", lag)
+    name, label = _lagged(context, "delrecip", "Delayed reciprocity", lag)
     products = program(NAMED["mutual"], [0, 1])
     if mutuality:
         products = {key: 2 * weight for key, weight in products.items()}
         products |= dict.fromkeys(program(NAMED["edges"], [1]), -1.0)
-    label, layers = "Delayed reciprocity" + f" (lag {lag})" * (lag > 1), [context.base(lag), context.base()]
+    layers = [context.base(lag), context.base()]
     return replace(from_program(name, label, layers, products, Dependence.NONE), pictures=["0>1:1 1>0:2"])
 
 
@@ -152,20 +148,22 @@ def timecov(
     other term.
     """
     wanted = transform.arguments[:1] if isinstance(transform, Call) else (transform,)
-    kind = next((kind for kind, trend in _TRENDS.items() if wanted in [(kind,), trend[:1]]), None)
+    kind = next((kind for kind, (body, _, _) in _TRENDS.items() if wanted in [(kind,), (body,)]), None)
     if kind is None:
         raise context.error(f"transform is one of {listing(map(repr, _TRENDS))}.")
     _, power, words = _TRENDS[kind]
     time = context.frame.wave[context.frame.block_first] + 1
-    values = time**power * (time >= minimum) * (time <= (time if maximum is None else maximum))
-    span = f", waves {minimum} to {maximum or 'the last'}" * (minimum > 1 or maximum is not None)
-    suffix = f".{kind}" * (kind != "linear") + f".{minimum}-{maximum or ''}" * bool(span)
-    count = _per_block(context, f"timecov{suffix}", words + span, values)
+    inside = (time >= minimum) & (time <= (np.inf if maximum is None else maximum))
+    name = "timecov" if kind == "linear" else f"timecov.{kind}"
+    if minimum > 1 or maximum is not None:
+        name += f".{minimum}-{maximum or ''}"
+        words += f", waves {minimum} to {maximum or 'the last'}"
+    count = _per_block(context, name, words, np.where(inside, time**power, 0.0))
     return count if x is None else product(context, edgecov(context, x), count)
 
 
 @term('groupcov("school_type")')
-def groupcov(context: Context, attr: Column) -> list[Count]:
+def groupcov(context: Context, attr: AttributeName) -> list[Count]:
     """Ties times an attribute of the whole group: a slope if it is a number, else a factor.
 
     `mutual:groupcov("x")` lets any other term vary with it.
@@ -203,16 +201,15 @@ def _sizes(context: Context) -> Floats:
 @term("meandeg")
 def meandeg(context: Context) -> Count:
     """The mean degree; on directed ties, the mean out-degree. It is added up over groups and waves."""
-    return _per_block(
-        context, "meandeg", "Mean degree", (2 - context.directed) / np.maximum(_sizes(context), 1)
-    )
+    ends = 1 if context.directed else 2
+    return _per_block(context, "meandeg", "Mean degree", ends / np.maximum(_sizes(context), 1))
 
 
 @term("density")
 def density(context: Context) -> Count:
-    """The share of the couples that have a tie. It is added up over groups and waves."""
+    """The share of the pairs (ordered, if directed) that have a tie, added up over groups and waves."""
     couples = np.maximum(_sizes(context) * (_sizes(context) - 1), 1) / (2 - context.directed)
-    return _per_block(context, "density", "Share of couples with a tie", 1 / couples)
+    return _per_block(context, "density", "Share of pairs with a tie", 1 / couples)
 
 
 @term("logsize")

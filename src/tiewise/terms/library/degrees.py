@@ -1,16 +1,19 @@
-"""Sums over actors of a function of their degree."""
+"""Sums over actors of a function f of their degree.
+
+A tie adds f(d + 1) - f(d) at each end that counts, where d is that end's degree without the tie.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import zip_longest
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, degree, incoming, outgoing, present, step
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.terms.context import Column, Context, Ties
+from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count
 from tiewise.terms.levels import factor
 from tiewise.terms.library.configurations import WORDS, shape_count
@@ -20,27 +23,45 @@ from tiewise.terms.shapes import MAX_ACTORS, joined, star
 from tiewise.terms.weights import Weighting, counts_past, exactly, geometric, whole_numbers
 
 _LARGEST_STAR = 20
-_SIDES = {"": (1, 1, "degree"), "o": (1, 0, "out-degree"), "i": (0, 1, "in-degree")}
+"""Far above the sizes in use. The table of binomial coefficients takes a pass for each size up to it."""
+
+
+class _Side(NamedTuple):
+    """Which of an actor's ties make its degree."""
+
+    sent: bool
+    received: bool
+    words: str
+
+
+_SIDES = {
+    "": _Side(True, True, "degree"),
+    "o": _Side(True, False, "out-degree"),
+    "i": _Side(False, True, "in-degree"),
+}
+
+# `term.floats` holds f(d + 1) - f(d), with a row for each d. `term.ints` holds the `_Side`, that table's last
+# row and its width, then, if there are statistics for each level, the first column of each node's level.
+_SENT, _RECEIVED, _LAST_ROW, _WIDTH, _FIRST_COLUMNS = range(5)
 
 
 @Kernel
 def _by_degree(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    layer, width = term.layers[0], term.ints[3]
-    sent, received = term.ints[0], term.ints[1] * graph.directed
-    for end in range(2):
-        if term.ints[end]:
-            node = j if end else i
-            ties = sent * degree(graph, outgoing(graph, layer), node) + received * degree(
-                graph, incoming(graph, layer), node
-            )
-            row = min(ties - present(graph, layer), term.ints[2]) * width
-            first = term.ints[4 + node] if width < term.width else 0
+    layer, width = term.layers[0], term.ints[_WIDTH]
+    sent, received = term.ints[_SENT], term.ints[_RECEIVED] * graph.directed
+    for side in range(_SENT, _RECEIVED + 1):
+        if term.ints[side]:
+            node = j if side == _RECEIVED else i
+            ties = sent * degree(graph, outgoing(graph, layer), node)
+            ties += received * degree(graph, incoming(graph, layer), node)
+            row = min(ties - present(graph, layer), term.ints[_LAST_ROW]) * width
+            first = term.ints[_FIRST_COLUMNS + node] if width < term.width else 0
             for k in range(width if first >= 0 else 0):
                 out[first + k] += step(graph, layer) * term.floats[row + k]
 
 
 def _degrees(
-    context: Context, side: str, weighting: Weighting, ties: Ties = None, picture: str = ""
+    context: Context, side: str, weighting: Weighting, ties: TieLabels = None, picture: str = ""
 ) -> Count:
     names, labels = weighting.names, weighting.labels
     if ties is None:
@@ -56,7 +77,7 @@ def _degrees(
         names,
         labels,
         [layer],
-        [*_SIDES[side][:2], len(gains) - 1, len(names)],
+        [_SIDES[side].sent, _SIDES[side].received, len(gains) - 1, len(names)],
         gains,
         empty=lambda sizes: np.outer(sizes, weighting.values[0]),
         increasing=weighting.increasing,
@@ -66,7 +87,7 @@ def _degrees(
     )
 
 
-def _by_level(context: Context, count: Count, names: list[str], by: Column) -> Count:
+def _by_level(context: Context, count: Count, names: list[str], by: AttributeName) -> Count:
     """Each statistic of a count of degrees, once for the actors of each level."""
     found, frame, whole = factor(context, by), context.frame, count.empty
     assert whole
@@ -89,11 +110,15 @@ def _by_level(context: Context, count: Count, names: list[str], by: Column) -> C
 
 
 def _register(side: str) -> None:
-    words, kind = _SIDES[side][2], f"{side or 'k'}star"
+    words, kind = _SIDES[side].words, f"{side or 'k'}star"
     picture = star(kind, 3).picture([""] * 3)
 
     def stars(
-        context: Context, k: int | tuple[int, ...], attr: Column | None = None, *, ties: Ties = None
+        context: Context,
+        k: int | tuple[int, ...],
+        attr: AttributeName | None = None,
+        *,
+        ties: TieLabels = None,
     ) -> Count:
         sizes = whole_numbers(context, k, 1)
         if ties is not None:
@@ -104,20 +129,18 @@ def _register(side: str) -> None:
             raise context.error(f"A star may have {_LARGEST_STAR} ties at most.")
         context.limit(len(sizes), len(sizes) * context.most_partners)
         values = np.zeros((context.most_partners + 1, len(sizes)))
-        choices = np.ones(len(values))
+        binomials = np.ones(len(values))
         for size in range(1, min(max(sizes), len(values)) + 1):
-            choices = np.append(0, np.cumsum(choices[:-1]))
-            values[:, np.equal(sizes, size)] = choices[:, None]
-        names, labels = (
-            [f"{kind}{size}" for size in sizes],
-            [f"{WORDS[kind]} of {size} ties" for size in sizes],
-        )
+            binomials = np.append(0, np.cumsum(binomials[:-1]))
+            values[:, np.equal(sizes, size)] = binomials[:, None]
+        names = [f"{kind}{size}" for size in sizes]
+        labels = [f"{WORDS[kind]} of {size} ties" for size in sizes]
         return within_levels(context, _degrees(context, side, Weighting(names, labels, values, True)), attr)
 
-    def exact(context: Context, d: int | tuple[int, ...], by: Column | None = None) -> Count:
+    def exact(context: Context, d: int | tuple[int, ...], by: AttributeName | None = None) -> Count:
         count = _degrees(context, side, exactly(context, d, f"{side}degree", f"Actors of {words} {{}}"))
         ties = context.observed()
-        ends = np.concatenate([ties.source] * (side != "i") + [ties.target] * (side != "o"))
+        ends = {"o": ties.source, "i": ties.target, "": np.append(ties.source, ties.target)}[side]
         seen = np.bincount(ends, minlength=context.frame.nodes)
         passages = np.flatnonzero((seen.min() < np.array(d)) & (np.array(d) < seen.max())).tolist()
         count = replace(count, passages=passages)
@@ -149,7 +172,7 @@ def _register(side: str) -> None:
         fixed: bool | None = None,
         cutoff: int = 30,
         *,
-        ties: Ties = None,
+        ties: TieLabels = None,
     ) -> Count:
         names = f"gw{side}deg", f"gw{side}degree"
         return _degrees(

@@ -1,34 +1,49 @@
 """Products of terms."""
 
+import itertools
 import math
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import product as combinations
 from typing import Literal
 
 from tiewise.arrays import Floats
+from tiewise.compiling import inlined
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.native import call, starting_at
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.formula import Formula
 from tiewise.formula.parser import MAX_FACTORS
-from tiewise.terms.context import Column, Context
+from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import factor
 from tiewise.terms.registry import term
 
 _MOST_LEVELS = 50
+"""Each level needs a layer of its own, and the graph has room for only so many."""
+
+# `term.ints` starts with two addresses for each of `Count.parts`. The count's own `ints` follow.
+_KERNEL, _TERM, _PER_PART = range(3)
+_FIRST_WIDTH, _SECOND_WIDTH = 2 * _PER_PART, 2 * _PER_PART + 1
+"""Of `_product`, which has two parts."""
+_PART_WIDTH, _WANTED = _PER_PART, _PER_PART + 1
+"""Of `_one_column`, which has one."""
+
+
+@inlined
+def _call_part(graph: Graph, term: Term, part: int, i: int, j: int, out: Floats) -> None:
+    at = _PER_PART * part
+    call(term.ints[at + _KERNEL], (graph, term.ints[at + _TERM], i, j, out))
 
 
 @Kernel
 def _product(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
     sign = step(graph, term.layers[0])
-    first_width, second_width = term.ints[4], term.ints[5]
+    first_width, second_width = term.ints[_FIRST_WIDTH], term.ints[_SECOND_WIDTH]
     # Later terms have not run yet, so the space after ours is free if we leave it cleared.
     first = starting_at(out, term.width)
     second = starting_at(first, first_width)
-    call(term.ints[0], (graph, term.ints[1], i, j, first))
-    call(term.ints[2], (graph, term.ints[3], i, j, second))
+    _call_part(graph, term, 0, i, j, first)
+    _call_part(graph, term, 1, i, j, second)
     for b in range(second_width):
         for a in range(first_width):
             out[b * first_width + a] += sign * first[a] * second[b]
@@ -80,12 +95,13 @@ def product(context: Context, first: Count, second: Count) -> Count:
 
 @Kernel
 def _by_level(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """`term.floats` holds each node's level, and each level has a part."""
     level = int(term.floats[i])
     if level == term.floats[j]:
-        call(term.ints[2 * level], (graph, term.ints[2 * level + 1], i, j, out))
+        _call_part(graph, term, level, i, j, out)
 
 
-def within_levels(context: Context, count: Count, attr: Column | None) -> Count:
+def within_levels(context: Context, count: Count, attr: AttributeName | None) -> Count:
     """A count of connected shapes, kept to those whose actors all have the same value of `attr`."""
     if attr is None:
         return count
@@ -120,9 +136,9 @@ def _interact(context: Context, first: Count, second: Count) -> Count:
 
 @Kernel
 def _one_column(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    width, wanted = term.ints[2], term.ints[3]
+    width, wanted = term.ints[_PART_WIDTH], term.ints[_WANTED]
     every = starting_at(out, 1)
-    call(term.ints[0], (graph, term.ints[1], i, j, every))
+    _call_part(graph, term, 0, i, j, every)
     out[0] += every[wanted]
     for k in range(width):
         every[k] = 0.0
@@ -171,4 +187,4 @@ def interaction(
     context.limit(math.prod(sum(len(count.names) for count in counts) for counts in bound))
     if order == "R":
         return reduce(partial(_crossed, context), bound)
-    return [reduce(partial(_interact, context), counts) for counts in combinations(*bound)]
+    return [reduce(partial(_interact, context), counts) for counts in itertools.product(*bound)]

@@ -5,7 +5,7 @@ import numpy as np
 from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.terms.context import Column, Context
+from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import (
     Factor,
@@ -21,10 +21,18 @@ from tiewise.terms.levels import (
 )
 from tiewise.terms.registry import term
 
+_GAP_DECIMALS = 9
+"""Differences that agree to so many decimals are one: 0.3 - 0.2 is not quite 0.1."""
+
+# `term.ints` holds, for each node, where its row of the mixing table starts and its place in a row. The
+# table follows.
+_ROW, _PLACE, _PER_NODE = range(3)
+
 
 @Kernel
 def _by_cell(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    column = term.ints[2 * graph.nodes + term.ints[2 * i] + term.ints[2 * j + 1]]
+    table = _PER_NODE * graph.nodes
+    column = term.ints[table + term.ints[_PER_NODE * i + _ROW] + term.ints[_PER_NODE * j + _PLACE]]
     if column >= 0:
         out[column] += step(graph, term.layers[0])
 
@@ -40,7 +48,7 @@ def _cells(
 
 
 def _mixing(
-    context: Context, attr: Column, levels: Levels, levels2: Levels, lag: int | None, pattern: str
+    context: Context, attr: AttributeName, levels: Levels, levels2: Levels, lag: int | None, pattern: str
 ) -> Count:
     found = factor(context, attr, lag)
     kept = chosen(context, found.levels, levels)
@@ -51,7 +59,10 @@ def _mixing(
     wanted = chosen(context, [f"{a}.{b}" for a, b in values], levels2)
     table = np.full((size, size), -1)
     for column, cell in enumerate(wanted):
-        table[pairs[cell]] = table[pairs[cell][:: 1 if context.directed else -1]] = column
+        a, b = pairs[cell]
+        table[a, b] = column
+        if not context.directed:
+            table[b, a] = column
     words = [f"{a} {'to' if context.directed else 'with'} {b}" for a, b in values]
     names = [pattern.format(found.name, *values[cell]) for cell in wanted]
     reference = reference_words(words, wanted)
@@ -62,7 +73,7 @@ def _mixing(
 @term('nodemix("discipline")')
 def nodemix(
     context: Context,
-    attr: Column,
+    attr: AttributeName,
     base: Positions = None,
     *,
     levels: Levels = None,
@@ -78,7 +89,12 @@ def nodemix(
 
 @term('mm("discipline")')
 def mm(
-    context: Context, attrs: Column, levels: Levels = None, levels2: Levels = -1, *, lag: int | None = None
+    context: Context,
+    attrs: AttributeName,
+    levels: Levels = None,
+    levels2: Levels = -1,
+    *,
+    lag: int | None = None,
 ) -> Count:
     """The cells of one attribute's mixing matrix: `nodemix` under other names."""
     return _mixing(context, attrs, levels, levels2, lag, "mm[{0}={1},{0}={2}]")
@@ -86,7 +102,12 @@ def mm(
 
 @term('absdiffcat("discipline")')
 def absdiffcat(
-    context: Context, attr: Column, base: Positions = None, levels: Levels = None, *, lag: int | None = None
+    context: Context,
+    attr: AttributeName,
+    base: Positions = None,
+    levels: Levels = None,
+    *,
+    lag: int | None = None,
 ) -> Count:
     """Ties for each absolute difference in a numeric attribute, but 0. `levels` chooses among them."""
     values, found = context.numbers(attr, lag)[0], factor(context, attr, lag)
@@ -95,8 +116,7 @@ def absdiffcat(
     context.limit(len(distinct) - 1)
 
     def gaps(values: Floats) -> Floats:
-        # Differences that print alike are one: 0.3 - 0.2 is not quite 0.1.
-        return np.round(abs(values[:, None] - values), 9)
+        return np.round(abs(values[:, None] - values), _GAP_DECIMALS)
 
     own = np.array(context.levels_of(found.name, values))
     sizes = np.unique(gaps(own))[1:]

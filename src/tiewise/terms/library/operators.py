@@ -58,7 +58,9 @@ _register("Form", "Formation", operator.or_, 1, "Terms counted on the ties prese
 _register("Persist", "Persistence", operator.and_, 1, "Terms counted on the ties present at both waves.")
 _register("Diss", "Dissolution", operator.and_, -1, "`Persist` with the sign reversed.")
 _register("Cross", "Modelled wave", lambda now, _: now, 1, "Terms counted on the modelled wave, as if bare.")
-_register("Change", "Change", operator.xor, 1, "Terms counted on the couples that differ between the waves.")
+_register(
+    "Change", "Change", operator.xor, 1, "Terms counted on the pairs whose tie differs between the waves."
+)
 
 
 @term('Relation(~edges + mutual, "like")')
@@ -81,28 +83,30 @@ def subgraph(
     condition = attrs.calls[0]
     if len(attrs.calls) > 1 or condition.name not in _COMPARISONS:
         raise context.error('S needs one condition, as in S(~mutual, ~sex == "girl").')
-    column, wanted = str(condition.arguments[0]), condition.arguments[1]
+    attribute, wanted = str(condition.arguments[0]), condition.arguments[1]
     if not isinstance(wanted, str | int | float):
         raise context.error("Compare the attribute with a number, or with text in quotes.")
     value = f'"{wanted}"' if isinstance(wanted, str) else spelled(wanted)
     if isinstance(wanted, bool):
-        wanted = int(wanted) if context.attribute(column)[0].dtype.kind == "f" else spelled(wanted)
-    values, name, words = context.attribute(column) if isinstance(wanted, str) else context.numbers(column)
+        wanted = int(wanted) if context.attribute(attribute)[0].dtype.kind == "f" else spelled(wanted)
+    values, name, words = (
+        context.attribute(attribute) if isinstance(wanted, str) else context.numbers(attribute)
+    )
     if isinstance(wanted, str):
         values = np.array([spelled(value) for value in values])
-        declared = context.frame.network.attribute(column).order
+        declared = context.frame.network.attribute(attribute).order
         if condition.name not in ("==", "!=") and (declared or not sorts_alike(values.tolist(), wanted)):
             raise context.error(
-                f"It is unclear which values of {column!r} come before {wanted!r}. Compare text with == or "
+                f"It is unclear which values of {attribute!r} come before {wanted!r}. Compare text with == or "
                 "!=, or mark these actors beforehand, as with_attribute does."
             )
     nodes = _COMPARISONS[condition.name](values, wanted)
     everyone = replace(context, scope=None)
     if not nodes.any() and name not in context.levels:
         raise context.error(
-            f"No actor meets the condition: {column!r} is {listing(factor(everyone, column).levels)}."
+            f"No actor meets the condition: {attribute!r} is {listing(factor(everyone, column).levels)}."
         )
-    factor(everyone, column)
+    factor(everyone, attribute)
     if context.nodes is not None:
         nodes = nodes & context.nodes
     prefix, scope = f"S({name}{condition.name}{value})", context.scope

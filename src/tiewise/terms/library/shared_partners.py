@@ -1,7 +1,12 @@
-"""Sums over ties, or over couples, of a function of their number of shared partners."""
+"""Sums over ties, or over couples, of a function f of their number of shared partners.
+
+A toggled tie plays three roles. As the couple itself, it adds or removes f(s), where s is the number of its
+partners. As either leg of a two-path, it gives each couple that the path joins one partner more or fewer,
+which changes that couple's part by f(s + 1) - f(s), with s counted without the tie.
+"""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,65 +24,104 @@ from tiewise.engine.graph import (
 )
 from tiewise.engine.native import wide
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.terms.context import Context, Ties
+from tiewise.terms.context import Context, TieLabels
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.registry import term
 from tiewise.terms.shapes import joined
 from tiewise.terms.weights import Weighting, exactly, geometric
 
 PathType = Literal["OTP", "ITP", "OSP", "ISP"]
+
+
+class _Path(NamedTuple):
+    sends_to_i: bool
+    """Whether the partner sends its tie to i, or receives it."""
+    sends_to_j: bool
+    words: str
+    picture: str
+
+
+class _Summed(NamedTuple):
+    """Which couples the sum runs over."""
+
+    every: int
+    """The weight of every couple."""
+    tied: int
+    """The further weight of a couple with a tie."""
+    words: str
+
+
 _PATHS = {
-    "OTP": (0, 1, "two-paths", "0>2:{0} 2>1:{1} 0>3:{0} 3>1:{1}"),
-    "ITP": (1, 0, "cyclic two-paths", "2>0:{0} 1>2:{1} 3>0:{0} 1>3:{1}"),
-    "OSP": (0, 0, "shared targets", "0>2:{0} 1>2:{1} 0>3:{0} 1>3:{1}"),
-    "ISP": (1, 1, "shared sources", "2>0:{0} 2>1:{1} 3>0:{0} 3>1:{1}"),
+    "OTP": _Path(False, True, "two-paths", "0>2:{0} 2>1:{1} 0>3:{0} 3>1:{1}"),
+    "ITP": _Path(True, False, "cyclic two-paths", "2>0:{0} 1>2:{1} 3>0:{0} 1>3:{1}"),
+    "OSP": _Path(False, False, "shared targets", "0>2:{0} 1>2:{1} 0>3:{0} 1>3:{1}"),
+    "ISP": _Path(True, True, "shared sources", "2>0:{0} 2>1:{1} 3>0:{0} 3>1:{1}"),
 }
-"""Whether the partner sends its tie to i, and to j; the type in words; its picture."""
-_OVER = {"e": (0, 1, "Ties"), "d": (1, 0, "Couples"), "n": (1, -1, "Untied couples")}
-"""The weight of every couple, and the further weight of a couple with a tie."""
+_OVER = {"e": _Summed(0, 1, "Ties"), "d": _Summed(1, 0, "Pairs"), "n": _Summed(1, -1, "Untied pairs")}
+"""Edgewise, dyadwise and non-edgewise."""
+
+# `term.layers` holds the layers of the two legs and of the couple. `term.floats` holds f, with a row for each
+# s. `term.ints` holds the `_Path` leg by leg, the `_Summed`, and the last row that has another after it.
+_LEG_AT_I, _LEG_AT_J, _COUPLE = range(3)
+_SENDS_TO_I, _SENDS_TO_J, _EVERY, _TIED, _LAST_ROW = range(5)
 
 
 @Kernel
 def _by_partners(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    every, tied, last, width, values = term.ints[2], term.ints[3], term.ints[4], term.width, term.floats
-    a, b = outgoing(graph, term.layers[0]) + term.ints[0], outgoing(graph, term.layers[1]) + term.ints[1]
-    if tied and step(graph, term.layers[2]):
+    every, tied, last = term.ints[_EVERY], term.ints[_TIED], term.ints[_LAST_ROW]
+    width, values = term.width, term.floats
+    a = outgoing(graph, term.layers[_LEG_AT_I]) + term.ints[_SENDS_TO_I]
+    b = outgoing(graph, term.layers[_LEG_AT_J]) + term.ints[_SENDS_TO_J]
+    if tied and step(graph, term.layers[_COUPLE]):
         row = min(count_shared(graph, a, i, b, j), last) * width
         for column in range(width):
-            out[column] += tied * step(graph, term.layers[2]) * values[row + column]
-    for leg in range(2):
+            out[column] += tied * step(graph, term.layers[_COUPLE]) * values[row + column]
+    for leg in range(_LEG_AT_I, _LEG_AT_J + 1):
         # Node u gains or loses the partner v, which it shares with each k at the end of the other leg.
         sign = step(graph, term.layers[leg])
         if sign == 0:
             continue
         own, other = (b, a) if leg else (a, b)
-        u, v = (j, i) if (term.ints[leg] if graph.directed else leg) else (i, j)
-        back, focal = other ^ graph.directed, outgoing(graph, term.layers[2]) + leg * graph.directed
+        u, v = (j, i) if (term.ints[_SENDS_TO_I + leg] if graph.directed else leg) else (i, j)
+        back, focal = other ^ graph.directed, outgoing(graph, term.layers[_COUPLE]) + leg * graph.directed
         for rank in range(degree(graph, back, v) if every else find_shared(graph, back, v, focal, u)):
             k = neighbour(graph, back, v, rank) if every else wide(graph.found[rank])
             if k != u:
                 weight = sign * (every + tied * has(graph, focal, u, k) if every else tied)
-                row = (
-                    min(count_shared(graph, own, u, other, k) - present(graph, term.layers[leg]), last)
-                    * width
-                )
+                others = count_shared(graph, own, u, other, k) - present(graph, term.layers[leg])
+                row = min(others, last) * width
                 for column in range(width):
                     out[column] += weight * (values[row + width + column] - values[row + column])
 
 
-def _partners(context: Context, over: str, path: PathType, weighting: Weighting, ties: Ties = None) -> Count:
+def _picture(over: str, path: PathType, marks: tuple[str, ...]) -> str:
+    legs = _PATHS[path].picture.format(*marks)
+    return f"{legs} 0>1:{marks[-1]}" if over == "e" else legs
+
+
+def _drawn(context: Context, picture: str) -> str:
+    return picture if context.directed else picture.replace(">", "-")
+
+
+def _partners(
+    context: Context, over: str, path: PathType, weighting: Weighting, ties: TieLabels = None
+) -> Count:
     every, tied, _ = _OVER[over]
     names, labels = weighting.names, weighting.labels
-    layers, marks = (
-        ([context.layer] * 3, ("",) * 3) if ties is None else ([], context.tie_labels(ties, 2 + abs(tied)))
-    )
-    if ties is not None:
+    marks: tuple[str, ...]
+    if ties is None:
+        layers, marks = [context.layer] * 3, ("",) * 3
+    else:
+        marks = context.tie_labels(ties, 3 if tied else 2)
         if not context.directed and marks[0] != marks[1]:
             raise context.error("On undirected ties the two legs of a path need the same label.")
-        layers = [context.labelled(mark) for mark in (*marks, marks[0])[:3]]
+        # A sum over every couple ignores the couple's own layer, so any will do.
+        layers = [context.labelled(mark) for mark in (marks if tied else (*marks, marks[0]))]
         names = [f"{name}.{joined(marks)}" for name in names]
         labels = [f"{label}: {', '.join(map(context.label_words, marks))}" for label in labels]
-    picture = _PATHS[path][3].format(*marks) + f" 0>1:{marks[-1]}" * (over == "e")
+    weighted = weighting.increasing or weighting.decay is not None
+    picture = _drawn(context, _picture(over, path, marks)) if weighted else ""
+    sides = [_PATHS[path].sends_to_i, _PATHS[path].sends_to_j] if context.directed else [False, False]
 
     def empty(sizes: Ints) -> Floats:
         return np.outer(every * sizes * (sizes - 1) / (2 - context.directed), weighting.values[0])
@@ -87,7 +131,7 @@ def _partners(context: Context, over: str, path: PathType, weighting: Weighting,
         names,
         labels,
         layers,
-        [*(side * context.directed for side in _PATHS[path][:2]), every, tied, len(weighting.values) - 2],
+        [*sides, every, tied, len(weighting.values) - 2],
         weighting.values,
         Dependence.NETWORK if any(map(context.is_modelled, layers[:2])) else Dependence.NONE,
         given_nearby=True,
@@ -95,21 +139,17 @@ def _partners(context: Context, over: str, path: PathType, weighting: Weighting,
         increasing=weighting.increasing and over != "n",
         non_negative=weighting.decay is None,
         decay=weighting.decay,
-        pictures=[
-            picture.replace(">", ">" if context.directed else "-")
-            * (weighting.increasing or weighting.decay is not None)
-        ]
-        + [""] * (len(names) - 1),
+        pictures=[picture] + [""] * (len(names) - 1),
     )
 
 
 def _kind(context: Context, path: PathType) -> tuple[str, str]:
     """A path type in a name, and in words."""
-    return (f".{path}", _PATHS[path][2]) if context.directed else ("", "shared partners")
+    return (f".{path}", _PATHS[path].words) if context.directed else ("", "shared partners")
 
 
 def _register(over: str) -> None:
-    who = _OVER[over][2]
+    who = _OVER[over].words
 
     def exact(context: Context, d: int | tuple[int, ...], type: PathType = "OTP") -> Count:
         suffix, words = _kind(context, type)
@@ -124,7 +164,7 @@ def _register(over: str) -> None:
         cutoff: int = 30,
         type: PathType = "OTP",
         *,
-        ties: Ties = None,
+        ties: TieLabels = None,
     ) -> Count:
         suffix, words = _kind(context, type)
         name = f"gw{over}sp{suffix}"
@@ -132,16 +172,16 @@ def _register(over: str) -> None:
         return _partners(context, over, type, geometric(context, decay, fixed, (name, name), label), ties)
 
     exact.__doc__ = (
-        f"{who} (i, j) with exactly `d` shared partners k. On directed ties, `type` is OTP (i→k→j), "
-        "ITP (j→k→i), OSP (i→k, j→k) or ISP (k→i, k→j)."
+        f"{who} (i, j) with exactly `d` shared partners k. On directed ties, (i, j) is ordered and `type` is "
+        "OTP (i→k→j), ITP (j→k→i), OSP (i→k, j→k) or ISP (k→i, k→j)."
     )
+    labelled = "the leg at i and the leg at j" if over == "d" else "the leg at i, the leg at j, then the pair"
     weighted.__doc__ = (
         f"{who} weighted by their shared partners, as in `{over}sp`: each further partner counts 1 - "
         "exp(-decay) times the last. With no decay, or `fixed=FALSE`, the decay is estimated. `cutoff` has "
-        "no effect: all partners count. `ties` labels the leg at i and the leg at "
-        f"j{', then the couple' * (over != 'd')}."
+        f"no effect: all partners count. `ties` labels {labelled}."
     )
-    picture = _PATHS["OTP"][3].format("", "") + " 0>1:" * (over == "e")
+    picture = _picture(over, "OTP", ("", ""))
     for prefix in ("", "d"):
         term(f"{prefix}{over}sp(1)", picture=picture)(exact)
         term(f"{prefix}gw{over}sp(0.5)", picture=picture)(weighted)
@@ -154,7 +194,7 @@ for _over in _OVER:
 def _with_a_partner(context: Context, path: PathType, name: str, label: str, picture: str) -> Count:
     values = np.array([[0.0], [1.0], [1.0]])
     count = _partners(context, "e", path, Weighting([name], [label], values, True))
-    return replace(count, pictures=[picture.replace(">", ">" if context.directed else "-")])
+    return replace(count, pictures=[_drawn(context, picture)])
 
 
 @term("transitiveties", picture="0>1: 1>2: 0>2:")

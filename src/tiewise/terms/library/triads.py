@@ -14,62 +14,54 @@ from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import Levels, chosen
 from tiewise.terms.registry import alias, term
-from tiewise.terms.shapes import Shape
+from tiewise.terms.triad_types import TRIAD_CODES, TRIAD_TYPES, types_by_code
 from tiewise.terms.weights import whole_numbers
 
 _MAX_CYCLE = 8
+"""The work of a toggle grows as the degree to the power of the length less 2."""
 _MAX_WALKS = 1e9
-_TIES = [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
-_TRIADS = {
-    "003": "",
-    "012": "0>1",
-    "102": "0>1 1>0",
-    "021D": "0>1 0>2",
-    "021U": "1>0 2>0",
-    "021C": "0>1 1>2",
-    "111D": "0>1 1>0 2>1",
-    "111U": "0>1 1>0 1>2",
-    "030T": "0>1 1>2 0>2",
-    "030C": "0>1 1>2 2>0",
-    "201": "0>1 1>0 1>2 2>1",
-    "120D": "0>1 1>0 2>0 2>1",
-    "120U": "0>1 1>0 0>2 1>2",
-    "120C": "0>1 1>0 0>2 2>1",
-    "210": "0>1 1>0 1>2 2>1 0>2",
-    "300": "0>1 1>0 1>2 2>1 0>2 2>0",
-}
+"""With more walks than this, even one count of the observed cycles would take many seconds."""
+
+_BITS = [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
+"""The ties of a triad's code, where 0 and 1 are i and j. The lowest bit is the toggled tie."""
+_TOGGLED, _REVERSE, _ONE_WAY_EACH = 0b000001, 0b000010, 0b010101
+
+# For `_by_triad`, `term.ints` holds the column of each code, or -1, then the size of each node's block.
+_BLOCK_SIZES = TRIAD_CODES
+# For `_by_cycle`, it holds only the length.
+_LENGTH = 0
 
 
 @cache
 def _triad_types(directed: bool) -> Ints:
-    """The type of each set of `_TIES`, given as bits. Undirected, it is the number of ties."""
+    """The type of each code. Undirected, it is the number of ties."""
     if not directed:
-        return np.array([(code & 0b010101).bit_count() for code in range(64)])
-    types = np.zeros(64, int)
-    for number, text in list(enumerate(_TRIADS.values()))[1:]:
-        for to in [(0, 1, 2), (0, 2, 1), (1, 0, 2), (1, 2, 0), (2, 0, 1), (2, 1, 0)]:
-            types[sum(1 << _TIES.index((to[a], to[b])) for a, b in Shape.parse(text).ties)] = number
-    return types
+        return np.array([(code & _ONE_WAY_EACH).bit_count() for code in range(TRIAD_CODES)])
+    return types_by_code(_BITS)
 
 
 @inlined
 def _move_triads(term: Term, code: int, number: int, out: Floats) -> None:
-    for column, sign in ((term.ints[code], -1), (term.ints[code | 1], 1)):
+    """So many triads leave the type of `code` for the type that has the toggled tie too."""
+    for column, sign in ((term.ints[code], -1), (term.ints[code | _TOGGLED], 1)):
         if column >= 0:
             out[column] += sign * number
 
 
 @Kernel
 def _by_triad(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """Each third actor makes one triad with i and j. Those tied to neither are moved all at once."""
     layer = term.layers[0]
     sent, received = outgoing(graph, layer), incoming(graph, layer)
-    reverse, unlinked = 2 * has(graph, sent, j, i), term.ints[64 + i] - 2
-    for side in range(0, 4, 2 - graph.directed):
+    reverse, unlinked = _REVERSE * has(graph, sent, j, i), term.ints[_BLOCK_SIZES + i] - 2
+    # The sides are i's receivers, i's senders, j's receivers and j's senders, as are the bits of `links`.
+    for side in range(0, 4, 1 if graph.directed else 2):
         view, node = received if side & 1 else sent, j if side & 2 else i
         for rank in range(degree(graph, view, node)):
             k = neighbour(graph, view, node, rank)
             links = has(graph, sent, i, k) | has(graph, received, i, k) << 1
             links |= has(graph, sent, j, k) << 2 | has(graph, received, j, k) << 3
+            # A neighbour on several sides counts on the first: its lowest bit.
             if (k != i) & (k != j) and links & -links == 1 << side:
                 _move_triads(term, reverse | links << 2, step(graph, layer), out)
                 unlinked -= 1
@@ -88,7 +80,7 @@ def _census(context: Context, names: list[str], labels: list[str], column_of_typ
 
 
 def triad_names(directed: bool) -> list[str]:
-    return list(_TRIADS) if directed else list("0123")
+    return list(TRIAD_TYPES) if directed else list("0123")
 
 
 @term("triadcensus")
@@ -115,17 +107,17 @@ def triadcensus(context: Context, levels: Levels = None) -> Count:
 @term("balance")
 def balance(context: Context) -> Count:
     """Balanced triads: types 102 and 300; undirected, those with one tie or three."""
-    balanced = (
-        [name in ("102", "300") for name in _TRIADS] if context.directed else [False, True, False, True]
-    )
-    return _census(context, ["balance"], ["Balanced triads"], [0 if flag else -1 for flag in balanced])
+    balanced = ("102", "300") if context.directed else ("1", "3")
+    column_of_type = [0 if name in balanced else -1 for name in triad_names(context.directed)]
+    return _census(context, ["balance"], ["Balanced triads"], column_of_type)
 
 
 @Kernel
 def _by_cycle(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
     """Count the simple paths from j back to i, depth first."""
-    layer, length = term.layers[0], term.ints[0]
+    layer, length = term.layers[0], term.ints[_LENGTH]
     view = outgoing(graph, layer)
+    # Later terms have not run yet, so the space after ours is free if we leave it cleared.
     path, ranks = starting_at(out, 1), starting_at(out, 1 + length)
     path[0], depth = j, 0
     while depth >= 0:
@@ -157,7 +149,7 @@ def _walks(context: Context, length: int) -> float:
 @term("cycle(4)", picture="0>1: 1>2: 2>3: 3>0:")
 def cycle(context: Context, k: int | tuple[int, ...]) -> list[Count]:
     """Cycles through `k` distinct actors, for k up to 8. Time grows as the degree to the power k - 2."""
-    lengths = whole_numbers(context, k, 3 - context.directed)
+    lengths = whole_numbers(context, k, 2 if context.directed else 3)
     if list(lengths) != sorted(lengths):
         raise context.error(
             "List the lengths from the shortest. In any other order, R mislabels their counts."
