@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tiewise.arrays import Bools
-from tiewise.checks.gof.counting import Graphs
+from tiewise.checks.graphs import Graphs
 from tiewise.network import Couples, Network
 
 _ALL_SOURCES_UP_TO = 2500

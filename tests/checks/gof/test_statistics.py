@@ -7,9 +7,9 @@ import pytest
 
 from tests.checks.toys import network_of, random_matrix
 from tiewise.checks.compared_part import ComparedPart
-from tiewise.checks.gof.counting import Graphs
 from tiewise.checks.gof.statistics import families
 from tiewise.checks.gof.triads import triad_census
+from tiewise.checks.graphs import Graphs
 from tiewise.network import Couples
 from tiewise.terms.triad_types import TRIAD_TYPES
 

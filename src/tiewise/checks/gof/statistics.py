@@ -9,7 +9,7 @@ import pandas as pd
 from tiewise.arrays import Array, Ints
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof import triads
-from tiewise.checks.gof.counting import BOTH, IN, OUT, STATES, Graphs
+from tiewise.checks.graphs import BOTH, IN, OUT, STATES, Graphs
 from tiewise.network import Couples
 from tiewise.terms.triad_types import TRIAD_TYPES
 

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
-from tiewise.checks.gof.counting import BOTH, IN, OUT, Graphs, triad_code
+from tiewise.checks.graphs import BOTH, IN, OUT, Graphs, triad_code
 from tiewise.terms.triad_types import TRIAD_CODES, TRIAD_TYPES, types_by_code
 
 UNDIRECTED = ("no tie", "one tie", "two-path", "triangle")
