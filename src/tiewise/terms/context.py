@@ -61,9 +61,9 @@ class Context:
         return self.frame.network.directed
 
     @property
-    def most_partners(self) -> int:
-        """One more than the largest possible degree."""
-        return int(self.frame.block_sizes.max())
+    def possible_degrees(self) -> int:
+        """How many values a degree can take: one more than the largest."""
+        return int(self.frame.partners().max()) + 1
 
     def error(self, message: str) -> FormulaError:
         return self.span.error(message)

@@ -38,7 +38,7 @@ def geometric(
     decay = FIRST_DECAY if decay is None else decay
     if estimated and context.decays:
         decay = context.decays.pop(0)
-    counts = np.arange(context.most_partners)
+    counts = np.arange(context.possible_degrees)
     ratio = -np.expm1(-decay)
     gains = ratio**counts
     if not estimated:
@@ -60,7 +60,7 @@ def exactly(context: Context, wanted: int | tuple[int, ...], name: str, label: s
 def counts_past(context: Context, numbers: tuple[int, ...]) -> Ints:
     """A column of the counts from 0 to beyond these numbers, where a function of them has become constant."""
     # From 0 to the largest, then the two equal rows that `Weighting.values` must end in.
-    rows = min(max(numbers) + 3, context.most_partners + 1)
+    rows = min(max(numbers) + 3, context.possible_degrees + 1)
     context.limit(len(numbers), rows * len(numbers))
     return np.arange(rows)[:, None]
 

@@ -127,8 +127,8 @@ def _register(side: str) -> None:
             return within_levels(context, shape_count(context, star(kind, sizes[0]), ties), attr)
         if max(sizes) > _LARGEST_STAR:
             raise context.error(f"A star may have {_LARGEST_STAR} ties at most.")
-        context.limit(len(sizes), len(sizes) * context.most_partners)
-        values = np.zeros((context.most_partners + 1, len(sizes)))
+        context.limit(len(sizes), len(sizes) * context.possible_degrees)
+        values = np.zeros((context.possible_degrees + 1, len(sizes)))
         binomials = np.ones(len(values))
         for size in range(1, min(max(sizes), len(values)) + 1):
             binomials = np.append(0, np.cumsum(binomials[:-1]))
@@ -161,7 +161,7 @@ def _register(side: str) -> None:
         return _degrees(context, side, Weighting([f"{side}deg{text}" for text in ranges], labels, values))
 
     def power(context: Context) -> Count:
-        values = np.arange(context.most_partners + 1)[:, None] ** 1.5
+        values = np.arange(context.possible_degrees + 1)[:, None] ** 1.5
         return _degrees(
             context, side, Weighting([f"{side}degree1.5"], [f"Spread of {words}s (power 1.5)"], values, True)
         )

@@ -97,16 +97,16 @@ def subgraph(
         declared = context.frame.network.attribute(attribute).order
         if condition.name not in ("==", "!=") and (declared or not sorts_alike(values.tolist(), wanted)):
             raise context.error(
-                f"It is unclear which values of {attribute!r} come before {wanted!r}. Compare text with == or "
-                "!=, or mark these actors beforehand, as with_attribute does."
+                f"It is unclear which values of {attribute!r} come before {wanted!r}. Compare text with "
+                "== or !=, or mark these actors beforehand, as with_attribute does."
             )
     nodes = _COMPARISONS[condition.name](values, wanted)
     everyone = replace(context, scope=None)
-    if not nodes.any() and name not in context.levels:
-        raise context.error(
-            f"No actor meets the condition: {attribute!r} is {listing(factor(everyone, column).levels)}."
-        )
-    factor(everyone, attribute)
+    first_bound = name not in context.levels
+    every_level = factor(everyone, attribute).levels
+    # A forecast binds the term again, and may then find the subgraph empty.
+    if first_bound and not nodes.any():
+        raise context.error(f"No actor meets the condition: {attribute!r} is {listing(every_level)}.")
     if context.nodes is not None:
         nodes = nodes & context.nodes
     prefix, scope = f"S({name}{condition.name}{value})", context.scope

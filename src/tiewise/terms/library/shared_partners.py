@@ -124,7 +124,7 @@ def _partners(
     sides = [_PATHS[path].sends_to_i, _PATHS[path].sends_to_j] if context.directed else [False, False]
 
     def empty(sizes: Ints) -> Floats:
-        return np.outer(every * sizes * (sizes - 1) / (2 - context.directed), weighting.values[0])
+        return np.outer(every * context.frame.couples(sizes), weighting.values[0])
 
     return Count(
         _by_partners,
