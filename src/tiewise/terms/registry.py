@@ -128,8 +128,7 @@ def _conforms(value: Value, annotation: Any) -> bool:
             isinstance(value, tuple) and len(value) > 0 and all(_conforms(item, options[0]) for item in value)
         )
     if annotation in (int, float):
-        is_number = isinstance(value, annotation | int) and not isinstance(value, bool)
-        return is_number and abs(value) < MAX_WHOLE
+        return isinstance(value, annotation | int) and not isinstance(value, bool) and abs(value) < MAX_WHOLE
     return isinstance(value, annotation)
 
 

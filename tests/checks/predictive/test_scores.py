@@ -76,7 +76,7 @@ def test_a_model_of_one_wave_predicts_the_next_by_its_tie_probabilities():
         (network_of(waves()), 2, "which are 3 and 4"),
         (network_of(waves(False), False), None, "directed"),
         (network_of(waves(), ids=[str(i) for i in range(SIZE)]), None, "no two actors"),
-        (network_of([np.zeros((SIZE, SIZE), bool)]), None, "0 of 210 couples"),
+        (network_of([np.zeros((SIZE, SIZE), bool)]), None, "0 of 210 pairs"),
     ],
 )
 def test_what_cannot_be_scored_is_refused(held_out, wave, message):
