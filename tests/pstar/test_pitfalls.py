@@ -142,7 +142,7 @@ def test_unlike_transitions_are_shown_and_tested():
     summary = " ".join(str(pooled).split())
     assert "by transition" in summary
     assert "Test of constant coefficients" in summary
-    assert "They differ" in summary
+    assert "The coefficients differ" in summary
     assert apart.log_likelihood > pooled.log_likelihood + 10
     assert "Test of constant" not in str(apart)
 

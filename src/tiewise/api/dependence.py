@@ -22,7 +22,7 @@ MAX_TIES = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dependence(Analysis, Displayed):
+class DependenceReport(Analysis, Displayed):
     """The result of `dependence`. Print it for its parameters, or pass its `formula` to `tergm`."""
 
     def plot(self) -> "Plot":
@@ -73,7 +73,7 @@ def dependence(
     max_actors: int = MAX_ACTORS,
     paper_shapes: bool = False,
     actors: int | None = None,
-) -> Dependence:
+) -> DependenceReport:
     """Derive the parameters of a temporal model from its dependence assumptions.
 
     Each class of isomorphic cliques of the moral graph with a time-2 tie has one parameter
@@ -101,4 +101,4 @@ def dependence(
     if actors is not None:
         assumptions.graph(actors)
     found = parameters(assumptions, constant_tie, max_ties, max_actors, paper_shapes)
-    return Dependence(assumptions, constant_tie, max_ties, max_actors, tuple(found), actors)
+    return DependenceReport(assumptions, constant_tie, max_ties, max_actors, tuple(found), actors)

@@ -36,9 +36,9 @@ class Family(NamedTuple):
 
 
 def _load_pstar(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:
-    from tiewise.api.pstar import bind
+    from tiewise.pstar.building import load
 
-    return bind(name, network, options).at(estimate.values)  # the statistics depend on estimated decays
+    return load(name, network, options, estimate)
 
 
 def _load_dyadic(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:

@@ -7,11 +7,12 @@ from typing import Any, Literal
 import pandas as pd
 
 from tiewise.api.fit import Fit
-from tiewise.api.pstar import bind, tergm
+from tiewise.api.pstar import tergm
 from tiewise.checks import nested
 from tiewise.errors import BlankError
 from tiewise.network import Network
 from tiewise.options import check_level
+from tiewise.pstar.building import model_of
 from tiewise.pstar.dependence.elimination import NO_FIT, Elimination, eliminate
 from tiewise.pstar.dependence.parameters import Parameter
 from tiewise.report.display import Displayed, frame_sheet
@@ -111,20 +112,20 @@ def ladder(
             raise
 
     def terms_of(rung: str) -> str:
-        return f"{rung}({'' if constant_tie else 'constant_tie=FALSE'})"
+        return f"{rung}()" if constant_tie else f"{rung}(constant_tie=FALSE)"
 
     below = fitted(terms_of("bernoulli"), "bernoulli")
     fits, rows, notes = {"bernoulli": below}, {"bernoulli": _row(below)}, []
     for rung in ("dyadic", "markov") if network.directed else ("markov",):
         try:
             fits[rung] = fitted(terms_of(rung), rung)
-        except NO_FIT as problem:
-            notes.append(f"The {rung} rung has no fit. {problem}")
+        except NO_FIT as error:
+            notes.append(f"The {rung} rung has no fit. {error}")
         rows[rung] = _row(fits[rung]) if rung in fits else {}
         try:
             rows[rung] |= _test(below, fits.get(rung), terms_of(rung))._asdict()
-        except NO_FIT as problem:
-            notes.append(f"The {rung} rung has no test. {problem}")
+        except NO_FIT as error:
+            notes.append(f"The {rung} rung has no test. {error}")
         below = fits.get(rung, below)
     if any(row.get("test") == "simulated score" for row in rows.values()):
         notes.append(f"The smallest p-value that a simulated score can have is {1 / (_SIMULATIONS + 1)}.")
@@ -137,7 +138,7 @@ def ladder(
     reduced = Elimination.after(below, {})
     if backward:
         top = list(fits)[-1]
-        alone = bind("tergm", network, {"formula": terms_of(top), "constraints": None, "taper": False})
+        alone = model_of("tergm", network, {"formula": terms_of(top), "constraints": None, "taper": False})
         parameters = list(map(Parameter.from_picture, alone.problem.binding.pictures))
         reduced = eliminate(fits[top], parameters, alpha, lambda terms, start: fitted(terms, top, start))
         notes += reduced.notes

@@ -1,6 +1,5 @@
 """Static and temporal ERGMs."""
 
-import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any, Literal, get_args
@@ -8,51 +7,66 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
-from tiewise.compiling import Function
-from tiewise.errors import DataError, TiewiseError, listing
-from tiewise.formula import parse
+from tiewise.errors import TiewiseError
 from tiewise.model.protocol import Given
-from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
-from tiewise.pstar.model import PStarModel
+from tiewise.pstar.building import model_of, plain_model
 from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run, chosen_seed
 
-_OPTIONS = """
-    Args:
-        network: The data.
-        formula: The terms, as in R: "edges + mutual + gwesp(0.5)".
-        method: "mle" is maximum likelihood, exact where dyads are independent and by simulation otherwise;
-            "mple" is pseudolikelihood.
-        errors: For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" (parametric) or "waves"
-            (resampling ten or more transitions).
-        taper: Fit the tapered model, which cannot run away; a number is its width, 2 by default.
-        constraints: "bd(maxout=5)", "edges" or "odegrees".
-        offset_coef: The coefficients of offset() terms that have no value of their own.
-        precision: The largest Monte Carlo error, in standard errors.
-        imputations: Impute blank attributes and unobserved earlier ties this many times, and pool the fits.
-        resamples: The number of resamples for errors "bootstrap" and "waves".
-        start: Coefficients to start from, by name.
-        chains: The number of Markov chains.
-        n_jobs: The most threads to use; by default, one per chain.
-        max_time: Give up after this many seconds, with the values reached.
-        seed: Repeats the fit, on any number of threads.
-        level: The coverage of the intervals.
-"""
+_MEANINGS = {
+    "formula": 'The terms, as in R: "edges + mutual + gwesp(0.5)".',
+    "method": '"mle" is maximum likelihood, exact where dyads are independent and by simulation '
+    'otherwise; "mple" is pseudolikelihood.',
+    "errors": 'For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" (parametric) or '
+    '"waves" (resampling ten or more transitions).',
+    "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
+    "constraints": '"bd(maxout=5)", "edges" or "odegrees".',
+    "offset_coef": "The coefficients of offset() terms that have no value of their own.",
+    "precision": "The largest Monte Carlo error, in standard errors.",
+    "imputations": "Impute blank attributes and unobserved earlier ties this many times, and pool the fits.",
+    "resamples": 'The number of resamples for errors "bootstrap" and "waves".',
+    "start": "Coefficients to start from, by name.",
+    "chains": "The number of Markov chains.",
+    "n_jobs": "The most threads to use; by default, one per chain.",
+    "max_time": "Give up after this many seconds, with the values reached.",
+    "seed": "Repeats the fit, on any number of threads.",
+    "level": "The coverage of the intervals.",
+}
 
 
-def _documented(function: Function) -> Function:
-    # Python 3.13 began to strip the indentation of docstrings, so both parts lose theirs first.
-    function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace(
-        "{options}", inspect.cleandoc(_OPTIONS)
-    )
-    return function
+def _fit(family: str, options: dict[str, Any]) -> Fit:
+    network = options.pop("network")
+    check_level(options["level"])
+    options["seed"] = chosen_seed(options["seed"])
+    options |= {
+        name: _plain(options[name]) for name in ("start", "offset_coef", "taper", "chains", "precision")
+    }
+    offsets = [] if options["offset_coef"] is None else options["offset_coef"]
+    given = {field.name: options[field.name] for field in fields(Settings)}
+    given["offset_coef"] = offsets if isinstance(offsets, list) else [offsets]
+    settings = Settings(**given)
+    model, seed = model_of(family, network, options), options["seed"]
+    with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
+        model, estimate = fit_model(model, settings, options["imputations"], seed, run)
+    return Fit(family, options, model, estimate)
 
 
-@_documented
+def _plain(value: Any) -> Any:
+    """As JSON holds it."""
+    if hasattr(value, "items"):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
+@documented(_MEANINGS, pool="Treat several waves as independent networks with the same coefficients.")
+@carried_out_by(_fit)
 def ergm(
     network: Network,
     formula: str,
@@ -76,33 +90,17 @@ def ergm(
     """Fit an exponential random graph model to one wave.
 
     P(y) = exp(θ·g(y)) / κ(θ), where g holds the formula's statistics.
-
-    {options}
-        pool: Treat several waves as independent networks with the same coefficients.
     """
-    return _fit(
-        "ergm",
-        network,
-        formula=formula,
-        method=method,
-        errors=errors,
-        taper=taper,
-        constraints=constraints,
-        offset_coef=offset_coef,
-        precision=precision,
-        imputations=imputations,
-        resamples=resamples,
-        start=start,
-        chains=chains,
-        n_jobs=n_jobs,
-        max_time=max_time,
-        seed=seed,
-        level=level,
-        pool=pool,
-    )
 
 
-@_documented
+@documented(
+    _MEANINGS,
+    lag="When to read predictors that change: 1 is the wave before, as a test of selection "
+    "needs, and 0 is the modelled wave, as in R. A term's own lag= comes first.",
+    pool="Allow a formula in which no tie depends on its own past. If no term looks back, the "
+    "first wave is modelled too, as in btergm.",
+)
+@carried_out_by(_fit)
 def tergm(
     network: Network,
     formula: str,
@@ -127,100 +125,7 @@ def tergm(
     """Fit a temporal p* model or temporal ERGM to two waves or more.
 
     P(y | x) = exp(θ·g(x, y)) / κ(θ, x) for each wave y given the wave x before it (Robins & Pattison 2001).
-
-    {options}
-        lag: When to read predictors that change: 1 is the wave before, as a test of selection needs, and 0
-            is the modelled wave, as in R. A term's own lag= comes first.
-        pool: Allow a formula in which no tie depends on its own past. If no term looks back, the first wave
-            is modelled too, as in btergm.
     """
-    return _fit(
-        "tergm",
-        network,
-        formula=formula,
-        method=method,
-        errors=errors,
-        taper=taper,
-        constraints=constraints,
-        offset_coef=offset_coef,
-        precision=precision,
-        imputations=imputations,
-        resamples=resamples,
-        start=start,
-        chains=chains,
-        n_jobs=n_jobs,
-        max_time=max_time,
-        seed=seed,
-        level=level,
-        lag=lag,
-        pool=pool,
-    )
-
-
-def _check_network(network: object) -> None:
-    if not isinstance(network, Network):
-        raise DataError(
-            f"The data must be a Network, not {type(network).__name__}. Pass them through tiewise.read first."
-        )
-
-
-def bind(family: str, network: Network, options: Mapping[str, Any]) -> PStarModel:
-    """The model of a fit, from its options."""
-    _check_network(network)
-    waves = network.wave_names
-    if family == "tergm" and len(waves) < 2:
-        # A temporal term gets the better message, with its place in the formula.
-        statistics(network, options["formula"])
-        raise DataError("tergm needs two waves or more, and the data have one. Use ergm.")
-    if family == "ergm" and len(waves) > 1 and not options.get("pool"):
-        raise DataError(
-            f"The data have the waves {listing(waves)}. Choose one with select(waves=...) (--waves), "
-            "model their change with tergm, or treat them as independent with pool=True."
-        )
-    formula, lag = options["formula"], options.get("lag")
-    if lag is not None:
-        check_count("lag", lag, 0)
-    independent = options.get("pool") and not lag and not deepest_lag(parse(formula))
-    return PStarModel(
-        network,
-        formula,
-        temporal=family == "tergm" and not independent,
-        constraints=options["constraints"],
-        tapered=bool(options["taper"]),
-        lag=lag,
-        held=options.get("held", "dyads"),
-    )
-
-
-def _fit(family: str, network: Network, **options: Any) -> Fit:
-    check_level(options["level"])
-    options["seed"] = chosen_seed(options["seed"])
-    options |= {
-        name: _plain(options[name]) for name in ("start", "offset_coef", "taper", "chains", "precision")
-    }
-    offsets = [] if options["offset_coef"] is None else options["offset_coef"]
-    given = {field.name: options[field.name] for field in fields(Settings)}
-    given["offset_coef"] = offsets if isinstance(offsets, list) else [offsets]
-    settings = Settings(**given)
-    model, seed = bind(family, network, options), options["seed"]
-    with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
-        model, estimate = fit_model(model, settings, options["imputations"], seed, run)
-    return Fit(family, options, model, estimate)
-
-
-def _plain(value: Any) -> Any:
-    """As JSON holds it."""
-    if hasattr(value, "items"):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-
-
-def _natural_model(network: Network, formula: str, lag: int, constraints: str | None = None) -> PStarModel:
-    _check_network(network)
-    check_count("lag", lag, 0)
-    return PStarModel(network, formula, len(network.wave_names) > 1, constraints, lag=lag)
 
 
 def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
@@ -231,7 +136,7 @@ def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
         formula: The terms.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
     """
-    return _natural_model(network, formula, lag).statistics(network).sum().rename("statistic")
+    return plain_model(network, formula, lag).statistics(network).sum().rename("statistic")
 
 
 def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.DataFrame:
@@ -244,7 +149,7 @@ def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Dat
         formula: The terms.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
     """
-    return _natural_model(network, formula, lag).change_table()
+    return plain_model(network, formula, lag).change_table()
 
 
 def simulate(
@@ -277,7 +182,7 @@ def simulate(
     """
     check_count("n", n, 1)
     check_choice("given", given, get_args(Given))
-    model = _natural_model(network, formula, lag, constraints)
+    model = plain_model(network, formula, lag, constraints)
     try:
         with Run("Simulating", max_time, n_jobs) as run:
             return model.simulate_at(coefficients, n, given, chosen_seed(seed), run)

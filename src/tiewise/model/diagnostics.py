@@ -27,7 +27,9 @@ def r_hat(draws: Floats) -> Floats:
 def effective_size(draws: Floats) -> Floats:
     """The effective size for a mean, by Geyer's (1992) initial monotone sequence; 0 for a constant.
 
-    Chains that disagree lower it (Vehtari et al. 2021, equation 10).
+    It is the number of draws over τ = 2 Σ (ρ₂ₖ + ρ₂ₖ₊₁) - 1, where the sums of neighbouring autocorrelations
+    are made positive and decreasing. τ is kept above 1 / log₁₀ of the draws, against noise in a chain that
+    alternates. Chains that disagree lower the size (Vehtari et al. 2021, equation 10).
     """
     halves = _halves(draws)
     chains, length, _ = halves.shape

@@ -29,6 +29,7 @@ from tiewise.terms.count import Count, Dependence
 _DIGITS = 10
 """Values that agree to so many decimals differ by rounding alone."""
 _BOTH_ENDS = re.compile(r"node(cov|factor)\.|sociality")
+"""The terms that add up an attribute of both actors."""
 
 Move = Mapping[str, Floats]
 """What is added to some predictors, on each pair at risk."""

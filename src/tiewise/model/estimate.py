@@ -10,6 +10,7 @@ from tiewise.arrays import Array, Floats
 from tiewise.options import normal_quantile
 
 _TOLERANCE = 1e-7
+"""A smaller share of a direction is rounding, as in the search for separation that found it."""
 
 
 @dataclass(frozen=True)

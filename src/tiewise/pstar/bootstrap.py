@@ -1,4 +1,14 @@
-"""Standard errors of a pseudolikelihood fit, from refits to simulated networks or to resampled waves."""
+"""Standard errors of a pseudolikelihood fit, from refits to simulated networks or to resampled waves.
+
+The parametric bootstrap draws networks from the fitted model, with the data's absences, unobserved ties and
+limits, and refits each. The covariance is that of the refits, and the intervals are normal.
+
+The bootstrap of waves, as in R's btergm, draws as many transitions as there are, with replacement. It needs
+no simulation, but takes the transitions to be many and alike. Its intervals are percentiles of the refits.
+
+A refit with an infinite estimate is left out. Those are the extreme ones, so where they are more than a few,
+the covariance is raised to the sandwich's along each axis on which it is smaller.
+"""
 
 from dataclasses import replace
 
@@ -18,10 +28,13 @@ from tiewise.pstar.settings import Settings
 from tiewise.running import Run
 
 FEWEST_WAVES = 10
+"""Resampling n waves understates a variance by the share 1 / n, and its percentiles ignore the t tails."""
 _NETWORKS_PER_JOB = 50
+"""Each job pays for a burn-in. The size is fixed, so that the result does not depend on the threads."""
 _CELLS_PER_JOB = 200_000
+"""Resamples times rows, which bounds the memory of one job."""
 _UNLIKE = 2
-"""In standard deviations of the simulated networks' numbers of ties."""
+"""Simulated networks are unlike the data if their number of ties is off by so many standard deviations."""
 _FEW_LOST = 0.025
 """A larger share of infinite refits is more than one tail of a 95% interval, so the rest are too narrow."""
 _OTHER_METHODS = 'Use errors="sandwich" (the default), errors="bootstrap" or method="mle"'
@@ -49,14 +62,14 @@ def with_resampled_errors(model: PStarModel, settings: Settings, seed: int, run:
         note = f"{lost:,} of the {len(draws):,} {what} had no finite estimate and are left out."
         if lost > _FEW_LOST * len(draws):
             root = _widened(root, estimate)
-            note += " The rest vary too little, so no error is taken to be below the sandwich's."
+            note += " The rest vary too little, so each standard error is at least the sandwich estimate."
         notes += (note,)
     arrays = dict(estimate.arrays)
     if "covariance_root" in arrays:
         arrays["covariance_root"] = root
-    errors = (
-        "percentile intervals" if percentiles else "errors" if by_waves else "parametric bootstrap errors"
-    )
+    errors = "errors" if by_waves else "parametric bootstrap errors"
+    if percentiles:
+        errors = "percentile intervals"
     return replace(
         estimate,
         covariance=root @ root.T,

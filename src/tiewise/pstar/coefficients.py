@@ -11,7 +11,7 @@ They differ in three ways.
 
 import math
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 
 import numpy as np
@@ -78,6 +78,11 @@ class CoefficientMap:
     def offsets(self) -> "CoefficientMap":
         """Without the infinite direction of the estimated coefficients."""
         return self.by_column(self.given, self.estimated, self.direction * ~self.estimated, self.decays)
+
+    def with_directions(self, other: "CoefficientMap", back: Floats) -> "CoefficientMap":
+        """With the basis and limit of a map for other statistics, whose coefficients `back` makes ours."""
+        basis, direction, undetermined = back @ other.basis, back @ other.direction, back @ other.undetermined
+        return replace(self, basis=basis, direction=direction, undetermined=undetermined)
 
     def effective(self, values: Floats) -> Floats:
         """For the engine, from the finite part of the natural coefficients."""

@@ -156,6 +156,7 @@ def _estimate(
             *notes.on_model(problem, settings, parameters),
             *notes.on_transitions(problem, solution, method),
         ),
+        advice=notes.advice(solution),
         arrays=arrays,
     )
     if solution.value is None or (method != "exact" and (problem.dependence or problem.constraints)):

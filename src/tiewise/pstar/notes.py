@@ -1,6 +1,7 @@
-"""What a reader of a fit must be told."""
+"""Notes, which any reader of a fit must be told, and advice, which is for the analyst alone."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -
     if settings.taper:
         notes.append(
             f"The model is tapered (r = {settings.r:g}): statistics that stray from the observed ones are "
-            "penalised. It cannot forecast, and its likelihood is not comparable with an untapered one."
+            "penalised. Its likelihood is not comparable with an untapered one."
         )
     if settings.errors == "naive" and problem.dependence is not Dependence.NONE:
         notes.append("Naive standard errors ignore the dependence between ties, and are usually too small.")
@@ -103,25 +104,44 @@ def on_transitions(problem: Problem, solution: Solution, method: str) -> list[st
             f"{called[wave - 1]} to {called[wave]}, {seen:,.0f} ({seen - residual:,.1f})"
             for wave, seen, residual in zip(waves, observed, solution.residuals[:, column], strict=False)
         ]
-        given = " given the other ties" * (method == "mple" and problem.dependence is not Dependence.NONE)
-        guessed = ", with a guess at the unobserved" * problem.has_hidden
-        notes.append(
-            f"Couples that changed{guessed} (and expected{given}), by transition: {'; '.join(parts)}."
-        )
+        changed, expected = "Possible ties that changed", "expected"
+        if problem.has_hidden:
+            changed += ", with a guess at the unobserved"
+        if method == "mple" and problem.dependence is not Dependence.NONE:
+            expected += " given the other ties"
+        notes.append(f"{changed} (and the number {expected}), by transition: {'; '.join(parts)}.")
     if test := constancy_test(solution):
         statistic, freedom, p = test
-        advice = " They differ: give terms a coefficient per wave with ByWave(~...), or add timecov()." * (
-            p < 0.05
-        )
+        level = f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"= {p:.3f}"
         notes.append(
             f"Test of constant coefficients over waves: chi-square {statistic:.1f} on {freedom} df, "
-            f"p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}.{advice}"
+            f"p {level}."
         )
     return notes
 
 
-def constancy_test(solution: Solution) -> tuple[float, int, float] | None:
-    """The score test against separate coefficients for each wave: its statistic, degrees of freedom and p."""
+def advice(solution: Solution) -> tuple[str, ...]:
+    test = constancy_test(solution)
+    if test is None or test.p_value >= _SIGNIFICANT:
+        return ()
+    return (
+        "The coefficients differ between waves. Give terms one for each wave with ByWave(~...), or add "
+        "timecov().",
+    )
+
+
+class ChiSquare(NamedTuple):
+    statistic: float
+    freedom: int
+    p_value: float
+
+
+def constancy_test(solution: Solution) -> ChiSquare | None:
+    """The score test against separate coefficients for each wave.
+
+    With each wave's score U and its variance V, it is the least Σ (U - H s)' V⁻¹ (U - H s) over shifts s of
+    the common coefficients, where H is the wave's information.
+    """
     if solution.information is None or len(solution.information) < 2 or not solution.information.size:
         return None
     scale = np.sqrt(np.diag(solution.information.sum(axis=0)))
@@ -138,4 +158,4 @@ def constancy_test(solution: Solution) -> tuple[float, int, float] | None:
         return None
     from scipy.special import chdtrc
 
-    return statistic, freedom, float(chdtrc(freedom, statistic))
+    return ChiSquare(statistic, freedom, float(chdtrc(freedom, statistic)))

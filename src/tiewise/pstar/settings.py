@@ -10,6 +10,12 @@ from tiewise.pstar.coefficients import Values
 from tiewise.pstar.tapering import DEFAULT_R
 
 _CHOICES = {"method": ("mle", "mple"), "errors": (None, "sandwich", "naive", "bootstrap", "waves")}
+_FINEST, _COARSEST = 0.001, 0.5
+"""Precisions. One takes 2,500 times the default's draws, and the other adds a quarter to a variance."""
+_MOST_CHAINS, _MOST_RESAMPLES, _WIDEST_TAPER = 256, 100_000, 1e6
+"""Larger values can only be slips."""
+_FEWEST_RESAMPLES = 20
+"""A standard error from so few is already uncertain by a sixth."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +33,13 @@ class Settings:
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             check_choice(name, getattr(self, name), choices)
-        check_count("chains", self.chains, 1, 256)
-        check_count("resamples", self.resamples, 20, 100_000)
-        if not isinstance(self.precision, Real) or not 0.001 <= self.precision <= 0.5:
+        check_count("chains", self.chains, 1, _MOST_CHAINS)
+        check_count("resamples", self.resamples, _FEWEST_RESAMPLES, _MOST_RESAMPLES)
+        if not isinstance(self.precision, Real) or not _FINEST <= self.precision <= _COARSEST:
             raise TiewiseError(
-                f"precision must be from 0.001 to 0.5 standard errors, not {self.precision!r}."
+                f"precision must be from {_FINEST} to {_COARSEST} standard errors, not {self.precision!r}."
             )
-        if not isinstance(self.taper, Real) or not (self.taper is False or 0 < self.taper < 1e6):
+        if not isinstance(self.taper, Real) or not (self.taper is False or 0 < self.taper < _WIDEST_TAPER):
             raise TiewiseError(f"taper is True, False or a positive width, not {self.taper!r}.")
         if self.method == "mle" and self.errors is not None:
             raise TiewiseError(

@@ -154,7 +154,7 @@ def test_a_pooled_fit_simulates_checks_saves_and_loads(options, tmp_path):
     network = tw.read(SHARED / "data" / "knecht").select(waves=[2, 3])
     formula = 'bernoulli() + mutual + gwesp(0.25) + absdiff("delinquency", lag=1)'
     fit = tw.tergm(network, formula, imputations=5, precision=0.2, seed=1, **options)
-    assert "2 blanks of delinquency and 24 unobserved earlier couples" in fit.estimate.notes[-1]
+    assert "2 missing values of delinquency and 24 unobserved earlier ties" in fit.estimate.notes[-1]
     fit.save(tmp_path / "fit.tiewise")
     loaded = tw.load(tmp_path / "fit.tiewise")
     assert loaded.table.equals(fit.table)

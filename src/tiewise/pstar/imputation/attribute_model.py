@@ -3,6 +3,9 @@
 Under terms such as nodematch, absdiff and nodecov, the ties make an actor's value a multinomial logit in the
 number of partners who share it, its distance from their values, and the actor's degrees. That logit is fitted
 to the actors whose value is known, with the other attributes, waves and the group as further predictors.
+
+Its coefficients are drawn by the Bayesian bootstrap, which refits it under exponential weights. A bin of
+values is then drawn for each blank, by adding Gumbel noise to the logits, and a known value from that bin.
 """
 
 from collections.abc import Iterator, Mapping
@@ -22,10 +25,13 @@ from tiewise.pstar.logit.outcomes import BARRED, OPEN, Outcomes
 from tiewise.running import Run
 
 _FEW_GROUPS = 4
-_MOST_CELLS = 2_000_000
-_FEWEST_ROWS = 500
-# Every coefficient has the same prior, so a factor on a predictor says how large its effect may be.
+"""Up to this many groups get indicators. More are represented by the values of an actor's group mates."""
+_MOST_CELLS, _FEWEST_ROWS = 2_000_000, 500
+"""The logit is fitted to a sample of actors that fills this many cells (16 MB), but to no fewer actors."""
 _SLOPE, _OTHER_WAVE, _GROUP_SHARE = 0.5, 2.0, 5.0
+"""Every coefficient has one prior, so a factor on a predictor says how large its effect may be. By trial."""
+_PRIOR_WEIGHT = (2, 0.5)
+"""The shape and scale of a gamma weight of mean 1. It stays clear of 0, which would be no prior at all."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,9 +56,10 @@ def _layers(network: Network, column: AttributeWave, temporal: bool) -> Iterator
         part = whole[column.actors][:, column.actors]
         return part if network.directed else part + part.T
 
+    lags = (0, 1) if temporal else (0,)
     for relation in range(len(network.relation_names)):
         ties, unobserved = (
-            [[listed(wave - lag, relation) for wave in column.waves] for lag in range(1 + temporal)]
+            [[listed(wave - lag, relation) for wave in column.waves] for lag in lags]
             for listed in (network.tie_couples, network.unobserved_couples)
         )
         if temporal:
@@ -73,7 +80,7 @@ def _apart(links: Any, blank: Ints) -> list[Ints]:
 def _drawn_coefficients(
     features: Floats, chosen: Ints, start: Floats, random: np.random.Generator, run: Run
 ) -> Floats:
-    """By the Bayesian bootstrap. A made-up choice for and against each predictor keeps them finite."""
+    """By the Bayesian bootstrap. A made-up actor for and against each predictor keeps them finite."""
     rows, size, width = features.shape
     changes = features - features[np.arange(rows), chosen, None]
     changes = changes[np.arange(size) != chosen[:, None]].reshape(rows, size - 1, width)
@@ -81,8 +88,7 @@ def _drawn_coefficients(
     prior[:, 0] = np.vstack([np.eye(width), -np.eye(width)])
     status = np.full((rows + 2 * width, size - 1), OPEN)
     status[rows:, 1:] = BARRED
-    # The prior's weights stay clear of 0, or it would now and then be no prior at all.
-    weight = np.append(random.exponential(size=rows), random.gamma(2, 0.5, 2 * width))
+    weight = np.append(random.exponential(size=rows), random.gamma(*_PRIOR_WEIGHT, 2 * width))
     table = Outcomes(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
     free = CoefficientMap.by_column(start, np.ones(width, bool), np.zeros(width))
     return maximise(table, free, run)[0]
@@ -102,13 +108,13 @@ class AttributeImputer:
         couples = (np.bincount(self.group)[self.group] - 1) * len(column.waves)
         self.links, self.unseen, rates = [], [], []
         for ties, unobserved in _layers(network, column, temporal):
-            links, unknown = ((part + part.T) / (2 - network.directed) for part in (ties, unobserved))
+            links, unknown = (part + part.T if network.directed else part for part in (ties, unobserved))
             # Unobserved couples count at the mean rate, or those who did not answer would look unusual.
             unseen = unknown.sum(axis=1) * ties.sum() / max(couples.sum() - unobserved.sum(), 1)
             # Taking off the mean degree keeps the intercepts small.
             self.unseen.append(unseen - np.mean(unseen + links.sum(axis=1)))
             self.links.append(links)
-            for axis in range(1 + network.directed):
+            for axis in (0, 1) if network.directed else (0,):
                 seen = couples - unobserved.sum(axis=axis)
                 rates.append(ties.sum(axis=axis) / np.where(seen > 0, seen, np.nan))
         self.rates = standardised(np.column_stack(rates))

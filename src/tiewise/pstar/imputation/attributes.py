@@ -1,4 +1,8 @@
-"""The blank attributes that a formula reads, and draws of them by chained equations."""
+"""The missing attributes that a formula reads, and draws of them by chained equations.
+
+Each missing value starts as a random known one. Then each wave of each attribute is redrawn in turn, given
+the ties and the present values of all the others, and that sweep is repeated a few times.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -17,8 +21,11 @@ from tiewise.running import Run
 from tiewise.terms.nodes import Nodes
 
 MOST_LEVELS = 50
+"""Each level has an intercept, so the imputation model's size grows with the square of their number."""
 _SWEEPS = 6
+"""To forget the random start. Chosen by trial."""
 _FEWEST_KNOWN = 5
+"""With fewer known values, the draws would be little but the prior."""
 
 
 def _too_few(place: str, known: int, actors: int) -> DataError:
@@ -54,7 +61,7 @@ def columns_read(model: PStarModel) -> list[AttributeWave]:
     readers: dict[tuple[str, int], set[int]] = {}
     for attribute, lag in watched.read:
         for wave in frame.waves:
-            readers.setdefault((names[attribute], (wave - lag) * attribute.changes), set()).add(wave)
+            readers.setdefault((names[attribute], wave - lag if attribute.changes else 0), set()).add(wave)
     factors = {name.partition(".lag")[0] for name in levels} | set(levels)
     return [
         AttributeWave(
@@ -69,8 +76,9 @@ def blank_actors(network: Network, column: AttributeWave) -> Ints:
 
 
 def _place(network: Network, column: AttributeWave) -> str:
-    changes = network.attributes[column.name].changes
-    return f"{column.name!r}{f' at wave {network.wave_names[column.row]}' * changes}"
+    if network.attributes[column.name].changes:
+        return f"{column.name!r} at wave {network.wave_names[column.row]}"
+    return repr(column.name)
 
 
 def _from_groups(network: Network, column: AttributeWave, values: Array) -> bool:
@@ -103,16 +111,16 @@ def with_drawn_attributes(
     """The model's data with a draw for each blank of these columns, from the values that others have."""
     network = model.network
     values = {column.name: network.attributes[column.name].values.copy() for column in columns}
-    choices = []
+    imputers = []
     for column in columns:
         own, blank = values[column.name][column.row], blank_actors(network, column)
         if len(blank) and not _from_groups(network, column, own):
             known: Bools = ~np.isin(column.actors, blank)
             _check_donors(network, column, own[column.actors[known]])
             own[blank] = random.choice(own[column.actors[known]], len(blank))
-            choices.append(AttributeImputer(network, column, model.temporal, values))
+            imputers.append(AttributeImputer(network, column, model.temporal, values))
     for _ in range(_SWEEPS):
-        for choice in choices:
-            choice.redraw(columns, random, run)
+        for imputer in imputers:
+            imputer.redraw(columns, random, run)
     filled = {name: replace(network.attributes[name], values=table) for name, table in values.items()}
     return replace(network, attributes={**network.attributes, **filled})

@@ -8,6 +8,9 @@ import pandas as pd
 from tiewise.arrays import Array, Floats, Ints
 
 _BINS = 20
+"""The most bins of a number. Each then holds about 5% of the known values."""
+_NO_SPREAD = 1e-12
+"""Keeps a constant column from being divided by 0."""
 _FEW = 8
 """The most levels that get slopes of their own, and the most numbers that get free intercepts."""
 _WIDE, _NARROW = 5.0, 0.5
@@ -17,7 +20,7 @@ _WIDE, _NARROW = 5.0, 0.5
 def standardised(values: Floats) -> Floats:
     """By column. Blanks go to the mean."""
     table = pd.DataFrame(values)
-    return np.asarray(((table - table.mean()) / (table.std() + 1e-12)).fillna(0))
+    return np.asarray(((table - table.mean()) / (table.std() + _NO_SPREAD)).fillna(0))
 
 
 def encoded(values: Array, factor: bool) -> Floats:
@@ -61,7 +64,7 @@ class Donors:
             # Each bin has few actors, so the intercepts are held near a curve.
             curve = np.hstack([slopes, slopes**2, abs(slopes)])
             intercepts = np.hstack([_WIDE * curve, _NARROW * np.eye(size)])
-        likeness: list[Floats] = [np.eye(size)] * factor
+        likeness: list[Floats] = [np.eye(size)] if factor else []
         if values.dtype.kind == "f" and not (factor and size == 2):
             centres = by_bin(standardised(values))
             likeness.append(-abs(centres - centres.T))

@@ -1,4 +1,9 @@
-"""Multiple imputation: fits to several completed data sets, pooled by Rubin's rules."""
+"""Multiple imputation: fits to several completed data sets, pooled by Rubin's rules.
+
+Each data set gets its own draw of the blank attributes, and then of the unobserved earlier ties. Each draw
+is made at coefficients that are themselves drawn, so that the spread between the fits holds the uncertainty
+of the imputation model too. Unobserved ties of a modelled wave are not imputed: each fit deals with them.
+"""
 
 import math
 from collections import Counter
@@ -7,13 +12,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, TiewiseError, listing
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
 from tiewise.network.description import counted
 from tiewise.options import check_count
 from tiewise.pstar.fitting import fit
-from tiewise.pstar.imputation import earlier_ties as earlier
+from tiewise.pstar.imputation import earlier_ties
 from tiewise.pstar.imputation.attribute_model import AttributeWave
 from tiewise.pstar.imputation.attributes import blank_actors, columns_read, with_drawn_attributes
 from tiewise.pstar.model import PStarModel
@@ -21,8 +27,11 @@ from tiewise.pstar.settings import Settings
 from tiewise.running import Run
 
 FEWEST, MOST = 5, 1000
+"""With fewer, the variance between imputations rests on under 4 degrees of freedom. More is a slip."""
 _ROUGH = 0.1
 """A precision at which one fit's Monte Carlo error adds 1% to its variance."""
+_UNDETERMINED = 2
+"""The code of such an estimate, beside 0 for a finite one and ±1 for an infinite one."""
 
 
 def _check(number: int, settings: Settings) -> None:
@@ -43,7 +52,7 @@ def _completed(model: PStarModel, columns: list[AttributeWave], seed: int, run: 
 def _imputed_fit(
     model: PStarModel,
     columns: list[AttributeWave],
-    backward: earlier.Backward | None,
+    backward: earlier_ties.Backward | None,
     settings: Settings,
     seed: int,
     run: Run,
@@ -51,7 +60,7 @@ def _imputed_fit(
     model = _completed(model, columns, seed, run)
     if backward is None:
         return fit(model.problem, settings, seed, run)
-    problem = earlier.with_drawn_earlier(model, backward, np.random.SeedSequence([seed, 2]), run)
+    problem = earlier_ties.with_drawn_earlier(model, backward, np.random.SeedSequence([seed, 2]), run)
     return fit(problem, settings, seed, run)
 
 
@@ -61,21 +70,21 @@ def fit_imputed(
     """The pooled estimate, and the model on the first imputation's attributes."""
     _check(number, settings)
     columns = columns_read(model)
-    blanks: Counter[str] = Counter()
+    missing: Counter[str] = Counter()
     for column in columns:
         if count := len(blank_actors(model.network, column)):
-            blanks[column.name] += count
+            missing[column.name] += count
     backward_seed, *seeds = np.random.SeedSequence(seed).generate_state(number + 1).tolist()
     first = _completed(model, columns, seeds[0], run)
-    ties = earlier.imputable(first.problem.binding)
-    if not blanks and not ties:
+    ties = earlier_ties.imputable(first.problem.binding)
+    if not missing and not ties:
         estimate = fit(model.problem, settings, seed, run)
         note = "Nothing was imputed: the formula uses no blank attribute, and no earlier tie can be drawn."
-        return model, replace(estimate, notes=(*estimate.notes, note))
+        return model, replace(estimate, advice=(*estimate.advice, note))
 
     rough = min(_ROUGH, settings.precision * math.sqrt(number) / 2)
     settings = replace(settings, precision=max(settings.precision, rough))
-    backward = earlier.fit_backward(first, settings, backward_seed, run) if ties else None
+    backward = earlier_ties.fit_backward(first, settings, backward_seed, run) if ties else None
     jobs = [(model, columns, backward, settings, own) for own in seeds]
     estimates = [*spread(_imputed_fit, jobs, run, "imputing")]
     estimate = pooled(estimates)
@@ -85,30 +94,35 @@ def fit_imputed(
             estimate, arrays={**estimate.arrays, "centre": first.at(estimate.values).problem.totals.copy()}
         )
 
-    what = [f"{counted(count, 'blank')} of {name}" for name, count in blanks.items()]
-    what += [counted(ties, "unobserved earlier couple")] * bool(ties)
-    use = ["take the attributes of the first imputation"] * bool(blanks)
-    use += ["hold the couples whose earlier tie is unobserved"] * bool(ties)
+    what = [f"{counted(count, 'missing value')} of {name}" for name, count in missing.items()]
+    use, network = [], first.network
+    if missing:
+        use.append("take the attributes of the first imputation")
+        filled = f"The missing values of {listing(missing)} hold one imputation each, not data."
+        network = replace(network, notes=(*network.notes, filled))
+    if ties:
+        what.append(counted(ties, "unobserved earlier tie"))
+        use.append("leave as they are the pairs whose earlier tie is unobserved")
+    shares = _shares_of_variance(estimate)
     note = (
-        f"Imputed {number} times: {listing(what)}. {_on_information(estimate)} "
-        f"Simulations, predictions and checks {listing(use)}."
+        f"Imputed {number} times: {listing(what)}. The imputations account for up to {shares.max():.0%} of "
+        f"a coefficient's variance ({estimate.names[np.argmax(shares)]}). Simulations, predictions and "
+        f"checks {listing(use)}."
     )
-    filled = [f"The blanks of {listing(blanks)} hold one imputation each, not data."] * bool(blanks)
-    network = replace(first.network, notes=(*first.network.notes, *filled))
-    return replace(first, network=network), replace(estimate, notes=(*estimate.notes, note))
+    estimate = replace(estimate, notes=(*estimate.notes, note))
+    # The Monte Carlo error is about sqrt(share / number) standard errors, so 0.1 takes 100 · share of them.
+    if 100 * shares.max() > number:
+        enough = 10 * math.ceil(10 * shares.max())
+        more = f"imputations={enough} would bring the Monte Carlo error under 0.1 standard errors."
+        estimate = replace(estimate, advice=(*estimate.advice, more))
+    return replace(first, network=network), estimate
 
 
-def _on_information(estimate: Estimate) -> str:
+def _shares_of_variance(estimate: Estimate) -> Floats:
+    """Each coefficient's λ, as in `pooled`; 0 for one that is not finite."""
     number, variances = len(estimate.arrays["imputations"]), np.diag(estimate.covariance)
-    finite = np.isfinite(estimate.limits)
-    shares = finite * (number + 1) * estimate.mc_error**2 / np.where(variances > 0, variances, np.inf)
-    # The Monte Carlo error is about sqrt(share / number) standard errors.
-    enough = 10 * math.ceil(10 * shares.max())
-    advice = f"; imputations={enough} would bring its Monte Carlo error under 0.1 standard errors"
-    return (
-        f"The imputations account for up to {shares.max():.0%} of a coefficient's variance "
-        f"({estimate.names[np.argmax(shares)]}){advice * bool(100 * shares.max() > number)}."
-    )
+    shares = (number + 1) * estimate.mc_error**2 / np.where(variances > 0, variances, np.inf)
+    return np.where(np.isfinite(estimate.limits), shares, 0.0)
 
 
 def pooled(estimates: Sequence[Estimate]) -> Estimate:
@@ -120,7 +134,7 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
     """
     first, number = estimates[0], len(estimates)
     limits = np.array([each.limits for each in estimates])
-    kinds = np.nan_to_num(np.where(np.isfinite(limits), 0, np.sign(limits)), nan=2)
+    kinds = np.nan_to_num(np.where(np.isfinite(limits), 0, np.sign(limits)), nan=_UNDETERMINED)
     if (unsettled := (kinds != kinds[0]).any(axis=0)).any():
         raise ConvergenceError(
             f"{listing(np.array(first.names)[unsettled])}: the estimate is infinite or undetermined in some "
@@ -148,5 +162,6 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
         likelihood=None,
         pseudo_deviance=None,
         notes=tuple(note for note in first.notes if all(note in each.notes for each in estimates)),
+        advice=tuple(line for line in first.advice if all(line in each.advice for each in estimates)),
         arrays={**arrays, "imputations": values},
     )

@@ -23,7 +23,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Count, Dependence
 
-_FAR = 1e-3
+_NEARLY_COINCIDENT = 1e-3
 """A statistic is centred if earlier ones leave less than this share of its size. Squares lose 6 digits."""
 _BULK = 30
 """Only those are subtracted that account for this many times what is left."""
@@ -45,7 +45,7 @@ def centring_of(rows: Floats, among: Bools) -> Floats:
     centring, columns = np.eye(len(among)), np.flatnonzero(among & rows.any(axis=0))
     gram = (rows.T @ rows)[np.ix_(columns, columns)]
     sizes = np.sqrt(np.diag(gram))
-    if np.linalg.eigvalsh(gram / np.outer(sizes, sizes)).min(initial=1) > _FAR**2:
+    if np.linalg.eigvalsh(gram / np.outer(sizes, sizes)).min(initial=1) > _NEARLY_COINCIDENT**2:
         return centring
     # Small statistics come first, so that it is the large ones that are replaced.
     columns = columns[np.argsort(np.abs(rows[:, columns]).max(axis=0), kind="stable")]
@@ -56,7 +56,7 @@ def centring_of(rows: Floats, among: Bools) -> Floats:
     kept: list[int] = []
     for position, column in enumerate(columns.tolist()):
         # The triangle's diagonal understates what is left once some terms coincide, so it only screens.
-        if kept and abs(triangle[position, position]) < _FAR * sizes[position]:
+        if kept and abs(triangle[position, position]) < _NEARLY_COINCIDENT * sizes[position]:
             multiples, left = _bulk(centred[:, kept], rows[:, column])
             share, typical = np.linalg.norm(left) / sizes[position], np.sqrt(np.mean(left**2))
             if share < _ROUNDING or (share < _COPIED_SHARE and typical < _COPIED_SIZE):
@@ -153,12 +153,7 @@ def with_centring(
     root = back @ covariance_root(found.covariance)
     return replace(
         found,
-        parameters=replace(
-            parameters,
-            basis=back @ found.parameters.basis,
-            direction=back @ found.parameters.direction,
-            undetermined=back @ found.parameters.undetermined,
-        ),
+        parameters=parameters.with_directions(found.parameters, back),
         values=back @ found.values,
         covariance=root @ root.T,
         covariance_root=root,

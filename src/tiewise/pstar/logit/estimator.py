@@ -1,4 +1,18 @@
-"""The estimators that need no simulation: exact maximum likelihood, and pseudolikelihood."""
+"""The estimators that need no simulation: exact maximum likelihood, and pseudolikelihood.
+
+Both maximise a sum over rows of log P(the row's outcome in the data), where outcome k has a probability
+proportional to exp(θ·δₖ), and δₖ is what it adds to the statistics.
+
+- Where dyads are independent, a row is a dyad with all its outcomes, and the sum is the log-likelihood.
+  Outcomes that differ only in unobserved ties are added together.
+- Otherwise a row is one couple given all the others, and the sum is the log-pseudolikelihood
+  (Strauss & Ikeda 1990): a logistic regression of the ties on their change statistics.
+
+With H the information, the covariance is H⁻¹ for the likelihood, and the sandwich H⁻¹VH⁻¹ otherwise.
+
+In a large network, the pairs with no tie nearby are sampled and weighted. A pilot sample gives the maximum
+roughly. Further samples give the score there, until its noise is small enough, and one Newton step follows.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,9 +21,9 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError
-from tiewise.model.linalg import inverse
+from tiewise.model.linalg import TINY, inverse
 from tiewise.pstar.coefficients import CoefficientMap
-from tiewise.pstar.logit import separation as existence
+from tiewise.pstar.logit import separation
 from tiewise.pstar.logit.centring import check_centred
 from tiewise.pstar.logit.newton import maximise
 from tiewise.pstar.logit.outcomes import Outcomes, collected, table_of
@@ -22,14 +36,23 @@ from tiewise.terms.count import Dependence
 
 LISTED_PAIRS = 4_000_000
 """Beyond this many, the pairs with no tie nearby are sampled."""
-_PILOT_SAMPLES = 5
 _SAMPLE_SIZE = 50_000
+"""The pairs of one sample: enough to outweigh the cost of a call, and little memory."""
+_PILOT_SAMPLES = 5
+"""To come near enough for one Newton step. Chosen by trial."""
 _LEAST_SAMPLES = 20
+"""The spread between samples gives the Monte Carlo error, and that of 20 is known to about a sixth."""
+_MARGIN = 0.8
+"""Sampling aims at this share of the variance allowed, since the variance is itself estimated."""
+_NO_NOISE, _NO_VALUE_NOISE = 1e-9, 1e-6
+"""Smaller Monte Carlo errors, of a coefficient and of the log-likelihood, are rounding."""
 
 
 def pilot_outcomes(
     problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = _SAMPLE_SIZE
 ) -> Outcomes:
+    """Of the listed pairs, and of a few samples of the rest, each of this size."""
+
     def tables() -> Iterator[Outcomes]:
         for chunk in pairs.listed():
             run.check()
@@ -37,14 +60,15 @@ def pilot_outcomes(
         for chunk, weight in pairs.represented():
             run.check()
             yield table_of(problem, chunk, joint, weight)
-        for _ in range(_PILOT_SAMPLES * pairs.sampled):
+        for _ in range(_PILOT_SAMPLES if pairs.sampled else 0):
             chunk, weight = pairs.sample(size)
             yield table_of(problem, chunk, joint, weight / _PILOT_SAMPLES)
 
     table = collected(tables())
     if not len(table.weight):
         raise DataError(
-            "No observed couple is free to vary, so there is nothing to fit. Check who is absent or silent."
+            "There is nothing to fit: every possible tie is unobserved, fixed or impossible. Check who is "
+            "absent, and who did not answer."
         )
     return table
 
@@ -56,14 +80,14 @@ def outcomes_of(problem: Problem, joint: bool, random: np.random.Generator, run:
 
 def maximum(table: Outcomes, parameters: CoefficientMap, run: Run) -> tuple[CoefficientMap, Floats]:
     """The maximum of a table's likelihood, at infinity if need be."""
-    rows = existence.open_rows(table)
-    parameters = existence.limited(parameters, rows, np.zeros(len(parameters.given)))
+    rows = separation.open_rows(table)
+    parameters = separation.limited(parameters, rows, np.zeros(len(parameters.given)))
     values, converged = maximise(table, parameters, run)
     if not converged:
-        direction = existence.separating(
+        direction = separation.separating(
             table, parameters.effective(values), parameters.estimated, parameters.direction
         )
-        parameters = existence.limited(parameters, rows, direction)
+        parameters = separation.limited(parameters, rows, direction)
         values, converged = maximise(table, parameters, run)
     if not converged:
         raise ConvergenceError(
@@ -90,7 +114,11 @@ class _Sums:
             self.information[wave] += information
 
     def plus(self, other: "_Sums", share: float) -> "_Sums":
-        return _Sums(*(a + share * b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return _Sums(
+            self.value + share * other.value,
+            self.scores + share * other.scores,
+            self.information + share * other.information,
+        )
 
 
 def _no_sums(problem: Problem) -> _Sums:
@@ -110,13 +138,13 @@ def regress(
     """Fit whole dyads if `joint`, else each couple given all the others."""
     pairs = Pairs(problem, LISTED_PAIRS, random)
     table = pilot_outcomes(problem, pairs, joint, run)
-    existence.check_offsets(problem, parameters, table)
-    rows = existence.open_rows(table)
-    bounds = existence.at_bounds(problem, parameters.estimated)
+    separation.check_offsets(problem, parameters, table)
+    rows = separation.open_rows(table)
+    bounds = separation.at_bounds(problem, parameters.estimated)
     among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
     check_centred(problem, rows, among)
-    existence.check_distinct(problem, rows, among)
-    parameters, values = maximum(table, existence.limited(parameters, rows, bounds), run)
+    separation.check_distinct(problem, rows, among)
+    parameters, values = maximum(table, separation.limited(parameters, rows, bounds), run)
     basis, coefficients = parameters.basis, parameters.effective(values)
 
     sums = _no_sums(problem)
@@ -130,15 +158,15 @@ def regress(
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
-        while len(history) <= _LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * 0.8):
+        while len(history) <= _LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * _MARGIN):
             chunk, weight = pairs.sample(_SAMPLE_SIZE)
             rest.add(table_of(problem, chunk, joint, weight), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
             errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
             noise, value_noise = errors[:-1], errors[-1]
             run.report(
-                np.min(precision**2 * (np.diag(spread) + 1e-300) / (noise**2 + 1e-300)) * 0.8,
-                "sampling empty couples",
+                np.min(precision**2 * (np.diag(spread) + TINY) / (noise**2 + TINY)) * _MARGIN,
+                "sampling pairs with no tie",
             )
         sums = sums.plus(rest, 1 / (len(history) - 1))
 
@@ -154,10 +182,10 @@ def regress(
         parameters,
         values + step,
         basis @ covariance @ basis.T,
-        noise * (noise > 1e-9),
+        np.where(noise > _NO_NOISE, noise, 0.0),
         residuals,
         information if joint or sandwich or not (problem.dependence or problem.constraints) else None,
         score_variances=variances,
         value=float(sums.value.sum() + step @ sums.scores.sum(axis=0) / 2),
-        value_error=value_noise * (value_noise > 1e-6),
+        value_error=value_noise if value_noise > _NO_VALUE_NOISE else 0.0,
     )

@@ -1,4 +1,10 @@
-"""Maximising the likelihood of a table."""
+"""Maximising the likelihood of a table of outcomes, by Newton's method with step halving.
+
+Each step is H⁻¹U, for the score U and the information H in the basis of the estimated coefficients. A step is
+measured by the most that it changes any log-odds, which is free of the statistics' units. Near a maximum the
+steps shrink quadratically. Toward an infinite estimate they keep a length of about 1 while the gain U'H⁻¹U
+vanishes, and that is how separation shows.
+"""
 
 import numpy as np
 
@@ -9,9 +15,15 @@ from tiewise.pstar.logit.outcomes import Outcomes
 from tiewise.running import Run
 
 _ITERATIONS = 100
+"""A bound that is seldom met: under separation the gain falls by a factor of e with each step."""
 _SETTLED = 1e-7
-_NO_GAIN = 1e-11
+"""A step so short leaves an error near the rounding of doubles."""
+_NO_GAIN, _STILL_MOVING = 1e-11, 0.01
+"""A step that gains less than the first, though longer than the second, is on its way to infinity."""
 _LONGEST_STEP = 5.0
+"""Or the largest log-odds so far, if that is more. The quadratic approximation does not reach further."""
+_ROUNDING = 1e-10
+"""A smaller relative loss of log-likelihood is no reason to halve a step."""
 
 
 def maximise(
@@ -19,7 +31,7 @@ def maximise(
 ) -> tuple[Floats, bool]:
     """The values reached by Newton's method, and whether they are a maximum.
 
-    Toward an infinite estimate the steps keep their length while the gains vanish.
+    `ridge` is the precision of a normal prior on each term's largest contribution to a log-odds.
     """
     basis, values = parameters.basis, parameters.given
     flat = table.changes.reshape(-1, len(values))
@@ -45,10 +57,10 @@ def maximise(
         length = np.abs(flat @ step).max(initial=0)
         if length < _SETTLED:
             return values + step, True
-        if move @ score < _NO_GAIN and length > 0.01:
+        if move @ score < _NO_GAIN and length > _STILL_MOVING:
             break
         step *= min(1, max(_LONGEST_STEP, np.abs(flat @ values).max()) / length)
-        while (trial := evaluate(values + step))[0] < value - 1e-10 * (1 + abs(value)):
+        while (trial := evaluate(values + step))[0] < value - _ROUNDING * (1 + abs(value)):
             step /= 2
         values, (value, score, information) = values + step, trial
     return values, False

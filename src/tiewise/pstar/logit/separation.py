@@ -1,4 +1,12 @@
-"""Whether estimates exist: terms that coincide, and data at the edge of what a model can give."""
+"""Whether estimates exist: terms that coincide, and data at the edge of what a model can give.
+
+Let δ be what another outcome adds to the statistics of the outcome in the data. If δ·d = 0 for every δ, the
+likelihood is flat along d, and the terms in d coincide. If δ·d ≤ 0 for every δ and < 0 for some, it rises for
+ever along d: the data are *separated*. The estimate is then a finite part plus ∞ · d. In that limit model the
+outcomes with δ·d < 0 are impossible, and the rest determine the finite part, up to their own null space.
+
+Linear programs find every outcome that some d rules out, and then the d of least absolute sum that does so.
+"""
 
 from dataclasses import replace
 
@@ -12,8 +20,18 @@ from tiewise.pstar.logit.outcomes import BARRED, COMPATIBLE, Outcomes
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
-_ZERO = 1e-7
+ZERO = 1e-7
+"""A smaller change, on the scale of its statistic, is rounding. It is also the linear programs' tolerance."""
+_RELATIVE_ZERO = 1e-3
+"""With many rows, rounding grows, and `ZERO` is taken of this share of the largest singular value."""
 _VANISHED = 1e-7
+"""Newton's method leaves every separated outcome less probable than this. Only those need be examined."""
+_DECIMALS = 10
+"""Rows that agree to so many decimals are one constraint of a linear program."""
+_CLEARLY = 10 * ZERO
+"""An outcome is ruled out only by a margin well beyond the linear program's tolerance."""
+_LATER_COST = 1e-3
+"""Each term costs this much more than the one before, so that a draw goes to the simpler explanation."""
 _HUGE = 1e6
 """Change statistics beyond this may coincide only by rounding."""
 
@@ -22,8 +40,8 @@ def _null_space(rows: Floats) -> Floats:
     """Orthonormal columns. The rows are scaled, so one tolerance serves."""
     triangle = np.linalg.qr(np.vstack([rows, np.zeros((rows.shape[1],) * 2)]), mode="r")
     _, sizes, vectors = np.linalg.svd(triangle)
-    null = vectors[sizes <= _ZERO * max(1.0, 1e-3 * sizes.max(initial=0))].T
-    return np.where(abs(null) < _ZERO, 0.0, null)
+    null = vectors[sizes <= ZERO * max(1.0, _RELATIVE_ZERO * sizes.max(initial=0))].T
+    return np.where(abs(null) < ZERO, 0.0, null)
 
 
 def _scales(rows: Floats) -> Floats:
@@ -67,10 +85,10 @@ def limited(parameters: CoefficientMap, rows: Floats, direction: Floats) -> Coef
     """With a further infinite direction, and only what the remaining outcomes determine left to estimate."""
     old, new = rows @ parameters.direction, rows @ direction
     # The earlier direction must still decide the outcomes that it ruled out.
-    factor = np.max((1 + new[old < -_ZERO]) / -old[old < -_ZERO], initial=1.0)
+    factor = np.max((1 + new[old < -ZERO]) / -old[old < -ZERO], initial=1.0)
     direction = factor * parameters.direction + direction
     scales, estimated = _scales(rows), parameters.estimated
-    remaining = rows[abs(rows @ direction) <= _ZERO][:, estimated] / scales[estimated]
+    remaining = rows[abs(rows @ direction) <= ZERO][:, estimated] / scales[estimated]
     null = _null_space(remaining)
     embedding = np.eye(len(scales))[:, estimated]
     basis = embedding / scales[estimated] @ _null_space(null.T) if null.size else embedding
@@ -83,21 +101,21 @@ def check_unopposed(problem: Problem, direction: Floats, table: Outcomes) -> Non
     """Refuse given infinite coefficients that meet on one tie, since their sum could be anything."""
     single = np.bitwise_count(np.arange(1, 1 + table.status.shape[1])) == 1
     pulls = table.changes[(table.status != BARRED) & single] * direction
-    opposed = (pulls > _ZERO).any(axis=1) & (pulls < -_ZERO).any(axis=1)
+    opposed = (pulls > ZERO).any(axis=1) & (pulls < -ZERO).any(axis=1)
     # The data need not show every case of a term that looks at other ties.
-    hidden = problem.binding.dependence[direction != 0].any() and direction.min() < 0 < direction.max()
-    if hidden or opposed.any():
+    unseen = problem.binding.dependence[direction != 0].any() and direction.min() < 0 < direction.max()
+    if unseen or opposed.any():
         raise TiewiseError(
             f"The infinite coefficients of {listing(np.array(problem.binding.names)[direction != 0])} pull "
-            "one tie both ways, so its chance is not defined. Make them finite. If they come from a fit, "
-            "simulate from the fit itself, which knows their sum."
+            "one tie both ways, so its probability is not defined. Make them finite. If they come from a "
+            "fit, simulate from the fit itself, which knows their sum."
         )
 
 
 def check_offsets(problem: Problem, parameters: CoefficientMap, table: Outcomes) -> None:
     check_unopposed(problem, parameters.direction, table)
     observed = table[~(table.status == COMPATIBLE).any(axis=1)]
-    if parameters.direction.any() and np.any(open_rows(observed) @ parameters.direction > _ZERO):
+    if parameters.direction.any() and np.any(open_rows(observed) @ parameters.direction > ZERO):
         names = listing(np.array(problem.binding.names)[parameters.direction != 0])
         raise DataError(
             f"The infinite coefficient of {names} makes the observed ties impossible. Make it finite."
@@ -110,11 +128,11 @@ def at_bounds(problem: Problem, estimated: Bools) -> Floats:
     increasing = np.array([count.increasing for count in binding.columns])
     non_negative = np.array([count.non_negative for count in binding.columns])
     sign = 1.0 * (binding.scale >= 0).all(axis=0) - (binding.scale <= 0).all(axis=0)
-    bound = increasing & (abs(totals - problem.emptied.totals) < _ZERO).all(axis=0)
+    bound = increasing & (abs(totals - problem.emptied.totals) < ZERO).all(axis=0)
     if bound.any():
         richest = problem.filled(problem.clique | stacked(problem.ties[base] for base in binding.bases))
-        bound &= (abs(richest.totals - totals) > _ZERO).any(axis=0)
-    bound |= non_negative & ~increasing & (abs(totals) < _ZERO).all(axis=0)
+        bound &= (abs(richest.totals - totals) > ZERO).any(axis=0)
+    bound |= non_negative & ~increasing & (abs(totals) < ZERO).all(axis=0)
     return np.asarray(-sign * (bound & estimated))
 
 
@@ -142,26 +160,29 @@ def separating(table: Outcomes, coefficients: Floats, columns: Bools, earlier: F
     def with_own(others: Array, own: Floats | int) -> Array:
         return np.concatenate([np.broadcast_to(own, others[:, :1].shape), others], axis=1)
 
-    chances = table.chances(coefficients)[0]
-    chances = with_own(chances, 1 - chances.sum(axis=1, keepdims=True))
+    probabilities = table.chances(coefficients)[0]
+    probabilities = with_own(probabilities, 1 - probabilities.sum(axis=1, keepdims=True))
     status, changes = with_own(table.status, COMPATIBLE), with_own(table.changes, 0)
     changes = (
-        changes - changes[np.arange(len(changes)), np.argmax(chances * (status == COMPATIBLE), axis=1), None]
+        changes
+        - changes[np.arange(len(changes)), np.argmax(probabilities * (status == COMPATIBLE), axis=1), None]
     )
-    live = (status != BARRED) & (abs(changes @ earlier) <= _ZERO)
+    live = (status != BARRED) & (abs(changes @ earlier) <= ZERO)
     scales = _scales(changes[live][:, columns])
-    rows, vanished = changes[live][:, columns] / scales, chances[live] < _VANISHED
+    rows, vanished = changes[live][:, columns] / scales, probabilities[live] < _VANISHED
     direction = np.zeros(len(columns))
     null = _null_space(rows[~vanished])
     if not (null.size and vanished.any()):
         return direction
-    candidates, of_row = np.unique(np.round(rows[vanished] @ null, 10), axis=0, return_inverse=True)
+    candidates, of_row = np.unique(np.round(rows[vanished] @ null, _DECIMALS), axis=0, return_inverse=True)
     separated = np.zeros(len(candidates), bool)
     while not separated.all():
         found = linprog(
             candidates[~separated].sum(axis=0), candidates, np.zeros(len(candidates)), bounds=(-1, 1)
         )
-        newly = (candidates @ found.x < -10 * _ZERO) & ~separated if found.success else ~separated & False
+        if not found.success:
+            break
+        newly = (candidates @ found.x < -_CLEARLY) & ~separated
         if not newly.any():
             break
         separated |= newly
@@ -181,9 +202,8 @@ def _sparsest(separated: Floats, null: Floats) -> Floats:
     sizes = np.eye(size)
     matrix = np.block([[separated @ null, np.zeros((len(separated), size))], [null, -sizes], [-null, -sizes]])
     limits = np.append(-np.ones(len(separated)), np.zeros(2 * size))
-    # Earlier terms are slightly cheaper, so that a tie goes to the simpler explanation.
     found = linprog(
-        np.append(np.zeros(free), 1 + 1e-3 * np.arange(size)), matrix, limits, bounds=(None, None)
+        np.append(np.zeros(free), 1 + _LATER_COST * np.arange(size)), matrix, limits, bounds=(None, None)
     )
     direction = null @ found.x[:free] if found.success else np.zeros(size)
-    return np.where(abs(direction) < _ZERO, 0.0, direction)
+    return np.where(abs(direction) < ZERO, 0.0, direction)

@@ -1,4 +1,8 @@
-"""One pseudolikelihood maximised under many weightings of its waves at once."""
+"""One pseudolikelihood maximised under many weightings of its waves at once.
+
+A resample that holds wave t some m_t times maximises Σ m_t l_t(θ), where l_t is that wave's
+log-pseudolikelihood. The change statistics stay the same, so Newton's method runs on all resamples together.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -10,11 +14,15 @@ from tiewise.pstar.logit.outcomes import Outcomes
 from tiewise.running import Run
 
 _ITERATIONS = 40
+"""From the estimate a few are enough. A resample that is still moving after these has no maximum."""
 _SETTLED = 1e-3
 """Newton's method squares the error, so after a step that moves no log-odds by more, about 1e-6 is left."""
 _LONGEST_STEP = 2.0
+"""In log-odds. It is short, since no step is halved here."""
 _SINGULAR = 1e-11
+"""An information whose eigenvalues differ by more than this factor leaves some term undetermined."""
 _IMPOSSIBLE = -700
+"""About the lowest log-odds whose exponential a double can invert."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +52,11 @@ class Weightings:
         moves, active = np.zeros((len(times), size)), np.arange(len(times))
         for _ in range(_ITERATIONS):
             run.check()
-            chances = 1 / (1 + np.exp(-np.maximum(self.logits + moves[active] @ changes.T, _IMPOSSIBLE)))
-            expected = weights[active] * chances
-            information = changes.T * (expected * (1 - chances))[:, None] @ changes
+            probabilities = 1 / (
+                1 + np.exp(-np.maximum(self.logits + moves[active] @ changes.T, _IMPOSSIBLE))
+            )
+            expected = weights[active] * probabilities
+            information = changes.T * (expected * (1 - probabilities))[:, None] @ changes
             values = np.linalg.eigvalsh(information)
             regular = (values > _SINGULAR * values[:, -1:]).all(axis=1)
             moves[active[~regular]], active = np.nan, active[regular]

@@ -1,7 +1,15 @@
-"""Monte Carlo maximum likelihood.
+"""Monte Carlo maximum likelihood (Geyer & Thompson 1992; Hunter & Handcock 2006).
 
-It starts from the pseudolikelihood, gets near the maximum under a taper, which no bad start can derail, and
-then samples the model itself until the estimate is precise enough.
+With unobserved ties that are missing at random, the log-likelihood is log κ(θ | observed ties) - log κ(θ)
+(Handcock & Gile 2010). So its score is E[g | observed] - E[g], and its information is Cov[g] less
+Cov[g | observed]. *Free* chains estimate the plain moments, and *conditional* chains those given the
+observed ties. With complete data the latter are the observed statistics and 0.
+
+A fit starts from the pseudolikelihood, gets near the maximum under a taper, which no bad start can derail,
+and then samples the model itself until the estimate is precise enough. If those chains run away, it tries
+again from the maxima under ever weaker tapers, and only then calls the model degenerate.
+
+The constants were chosen by trial.
 """
 
 import math
@@ -12,7 +20,6 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.errors import ConvergenceError, listing
-from tiewise.model.diagnostics import effective_size
 from tiewise.model.layout import regrouped
 from tiewise.model.linalg import inverse
 from tiewise.pstar.logit.centring import centred_columns
@@ -38,6 +45,16 @@ _USABLE = 0.05
 """The least share of their worth that draws must keep when the taper is undone."""
 _CLOSE, _CLOSER_STEPS = 0.1, 4_000_000
 """The precision of a retry under a weaker taper, and the steps that it may take: a few seconds at most."""
+_BURN_IN_PARTS = 10
+"""One in this many draws of the unobserved ties is dropped, as it remembers the coefficients before."""
+_CHECKING_PARTS = 4
+"""The check from distant starts may take one step for this many of the fit's."""
+_WIDE, _SMALL_COUNT = 5, 4
+"""A statistic has left the data at so many Poisson standard deviations, of its count plus a small one."""
+_ROUNDING = 1e-9
+"""A smaller deviation from an observed statistic is none."""
+_TRACE_LENGTH = 1000
+"""The most draws of each chain that a fit keeps, for plots."""
 
 
 class MonteCarloFit:
@@ -81,8 +98,8 @@ class MonteCarloFit:
                 "Allow more time. ergm and tergm can go on from the values reached, given as start=."
             )
             error.__cause__ = late
-        except ConvergenceError as problem:
-            error = problem
+        except ConvergenceError as failure:
+            error = failure
         error.reached = dict(zip(self.problem.binding.names, self.search.values.tolist(), strict=True))
         raise error
 
@@ -98,7 +115,7 @@ class MonteCarloFit:
         sizes = np.where(own_scale, self.start.variances / len(observed), observed)
         return taper_weights(sizes, self.start.parameters.estimated, r)
 
-    def _prior(self, r: float | None) -> Floats:
+    def _guessed_covariance(self, r: float | None) -> Floats:
         """A guess at the statistics' covariance, in the parameters' basis."""
         basis = self.start.parameters.basis
         if r is None:
@@ -109,7 +126,7 @@ class MonteCarloFit:
         return inverse(inverse(self.start.information) + lift.T * pull @ lift)
 
     def _approach(self, r: float) -> None:
-        self.search.approach(self._taper(r), self._prior(r))
+        self.search.approach(self._taper(r), self._guessed_covariance(r))
 
     def _tapered(self, r: float, precision: float) -> Maximum:
         """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.
@@ -131,15 +148,14 @@ class MonteCarloFit:
                 conditional.set(coefficients=search.parameters.effective(search.values))
                 conditional.set_taper(self._guard(2 * r), search.observed)
                 count = min(math.ceil(_COMPLETIONS / aim**2), _MOST_COMPLETIONS)
-                given = Draws.even(conditional.draw(count, conditional.sweep, search.run)[:, count // 10 :])
+                totals = conditional.draw(count, conditional.sweep, search.run)
+                given = Draws.even(totals[:, count // _BURN_IN_PARTS :])
                 search.observed, unknown = given.moments(given.totals)[0], given.moments()[1]
             search.chains.set_taper(self._taper(r), search.observed)
-            found = search.settle(aim, self._prior(r), corrected)
+            found = search.settle(aim, self._guessed_covariance(r), corrected)
         if conditional:
             # The centre's own Monte Carlo error passes on to the estimate.
-            influence = given.centred @ found.covariance
-            noise = influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1)
-            found = replace(found, mc_variance=found.mc_variance + noise)
+            found = replace(found, mc_variance=found.mc_variance + given.mc_variance(found.covariance))
         return found
 
     def _untapered(self, precision: float) -> Maximum:
@@ -152,8 +168,8 @@ class MonteCarloFit:
             for each in filter(None, [chains, search.conditional]):
                 each.set_taper(None)
             try:
-                prior = self._prior(None) if spread is None else spread
-                found = search.settle(precision, prior, patient=spread is not None)
+                guessed = self._guessed_covariance(None) if spread is None else spread
+                found = search.settle(precision, guessed, patient=spread is not None)
                 break
             except (OverCeiling, Unsettled) as failure:
                 # The weakest taper holds the chains only if they start from the maximum under the last.
@@ -167,16 +183,16 @@ class MonteCarloFit:
             if spread is None:
                 self._approach(r)
             if swinging or spread is not None:
-                spread = self._come_closer(r, self._prior(r) if spread is None else spread)
+                spread = self._come_closer(r, self._guessed_covariance(r) if spread is None else spread)
         degeneracy.check_one_mode(self.problem, _deviations(found), search.parameters.estimated)
         coefficients = search.parameters.effective(search.values)
         surprise = -self.start.table.fit_at(coefficients)[0]
         degeneracy.check_distant_starts(
-            self.problem, coefficients, surprise, search.steps // 4, self.seed, search.run
+            self.problem, coefficients, surprise, search.steps // _CHECKING_PARTS, self.seed, search.run
         )
         return found
 
-    def _come_closer(self, r: float, prior: Floats) -> Floats | None:
+    def _come_closer(self, r: float, guessed: Floats) -> Floats | None:
         """Find the maximum under a weak taper, and from its draws that of the model itself, if that is cheap.
 
         A sound model can swing slowly between sparser and denser networks, and more slowly still a little
@@ -190,7 +206,7 @@ class MonteCarloFit:
         search.chains.fork(len(near))
         search.chains.set_taper(taper, search.observed)
         try:
-            found = search.settle(_CLOSE, prior, most_steps=_CLOSER_STEPS, patient=True)
+            found = search.settle(_CLOSE, guessed, most_steps=_CLOSER_STEPS, patient=True)
         except (OverCeiling, Unsettled):
             search.chains.samplers, search.values = near, values
             return None
@@ -206,11 +222,12 @@ class MonteCarloFit:
         problem, deviations = self.problem, unsettled.deviations
         observed, estimated = self.search.observed.sum(axis=0), self.start.parameters.estimated
         mean = deviations.mean(axis=(0, 1))
-        wide = estimated & (np.abs(deviations).mean(axis=(0, 1)) > 5 * np.sqrt(4 + abs(observed)))
+        far = _WIDE * np.sqrt(_SMALL_COUNT + abs(observed))
+        wide = estimated & (np.abs(deviations).mean(axis=(0, 1)) > far)
         if not self.r and (unsettled.astray or wide.any()):
             return degeneracy.ran_away(problem, observed + mean)
         one_sided = self.start.parameters.basis.any(axis=1) & (
-            (deviations >= -1e-9).all(axis=(0, 1)) | (deviations <= 1e-9).all(axis=(0, 1))
+            (deviations >= -_ROUNDING).all(axis=(0, 1)) | (deviations <= _ROUNDING).all(axis=(0, 1))
         )
         cause = "The chains mix too slowly, or the likelihood has no maximum."
         if one_sided.any():
@@ -225,6 +242,7 @@ class MonteCarloFit:
             draws.moments(draws.totals) for draws in (found.free, found.given)
         )
         residuals, trace = observed - expected, _deviations(found)
+        steps = correlation_time(found.free.centred, self.search.interval) if basis.size else None
         return Solution(
             self.start.parameters,
             self.search.values,
@@ -232,11 +250,9 @@ class MonteCarloFit:
             np.sqrt(found.mc_variance),
             regrouped(residuals, self.problem.wave_of_block) if self.r else residuals,
             None if self.r else basis.T @ (spread - unknown) @ basis,
-            trace=trace[:, :: 1 + trace.shape[1] // 1000],
+            trace=trace[:, :: 1 + trace.shape[1] // _TRACE_LENGTH],
             centre=self.search.observed if self.r else None,
-            correlation_time=correlation_time(found.free.centred, self.search.interval)
-            if basis.size
-            else None,
+            correlation_time=steps,
         )
 
 

@@ -1,17 +1,30 @@
-"""What samples of the statistics say about the maximum of the likelihood (Geyer & Thompson 1992)."""
+"""What samples of the statistics say about the maximum of the likelihood (Geyer & Thompson 1992).
+
+Draws g₁, ..., gₙ at θ₀ stand for the model at θ if they are given the importance weights
+w ∝ exp((θ - θ₀)·g). Newton's method on the weighted moments then finds the maximum with no further draws:
+
+    θ ← θ + I⁻¹ (E[g | observed] - E[g]),    I = Cov[g] - Cov[g | observed].
+
+The estimate's covariance is I⁻¹. Its Monte Carlo error is that of the mean of I⁻¹ w (g - E[g]), with the
+chains' autocorrelation allowed for by an effective size. The weights leave a share 1 / mean(w²) of the draws'
+worth, and a maximum is believed only while that stays large.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.model.diagnostics import effective_size
-from tiewise.model.linalg import inverse
+from tiewise.model.linalg import TINY, inverse
 
 _LEAST_EFFICIENCY = 0.3
+"""Of the draws' worth. For normal statistics it is exp(-d²) at d standard errors, so this allows d = 1.1."""
 _ITERATIONS = 8
+"""Newton's method converges quadratically from so near. If it needs more, the draws miss the data."""
+_SETTLED = 1e-7
+"""A squared step, in standard errors, far below any Monte Carlo error."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +33,12 @@ class Draws:
     """Chains by draws by units by statistics."""
     weights: Floats
     """Chains by draws."""
+    summed: Floats
+    """The totals, summed over units."""
 
     @classmethod
     def even(cls, totals: Floats) -> "Draws":
-        return cls(totals, np.ones(totals.shape[:2]))
+        return cls(totals, np.ones(totals.shape[:2]), totals.sum(axis=2))
 
     @classmethod
     def pooled(cls, runs: Sequence[tuple[Floats, Floats]]) -> "Draws":
@@ -33,12 +48,8 @@ class Draws:
         """
         parts = [cls.even(totals).moved(step) for totals, step in runs]
         weights = np.hstack([part.weights * part.efficiency for part in parts])
-        return cls(np.hstack([part.totals for part in parts]), weights / weights.mean())
-
-    @cached_property
-    def summed(self) -> Floats:
-        """Over units."""
-        return np.asarray(self.totals.sum(axis=2))
+        totals = np.hstack([part.totals for part in parts])
+        return cls(totals, weights / weights.mean(), totals.sum(axis=2))
 
     @property
     def efficiency(self) -> float:
@@ -50,21 +61,22 @@ class Draws:
         """The summed totals less their mean, times the weights: runs at other coefficients are then level."""
         return np.asarray((self.summed - self.moments()[0]) * self.weights[..., None])
 
+    def mc_variance(self, covariance: Floats) -> Floats:
+        """What the noise in their mean adds to the variance of an estimate with this covariance."""
+        influence = self.centred @ covariance
+        return np.asarray(influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1))
+
     def moved(self, step: Floats) -> "Draws":
         """Weighted for coefficients that are moved by `step`."""
         exponent = self.summed @ step
-        weights = self.weights * np.exp(exponent - exponent.max()) + 1e-300
-        moved = replace(self, weights=weights / weights.mean())
-        vars(moved)["summed"] = self.summed
-        return moved
+        weights = self.weights * np.exp(exponent - exponent.max()) + TINY
+        return replace(self, weights=weights / weights.mean())
 
     def moments(self, values: Floats | None = None) -> tuple[Floats, Floats]:
         """The mean and covariance of the last axis of `values`, which are the summed totals by default."""
         values = self.summed if values is None else values
-        flat, shares = (
-            values.reshape(self.weights.size, *values.shape[2:]),
-            self.weights.ravel() / self.weights.size,
-        )
+        flat = values.reshape(self.weights.size, *values.shape[2:])
+        shares = self.weights.ravel() / self.weights.size
         mean = (shares @ flat.reshape(len(flat), -1)).reshape(flat.shape[1:])
         centred = np.moveaxis(flat - mean, 0, -1)
         return mean, (centred * shares) @ centred.swapaxes(-1, -2)
@@ -100,7 +112,7 @@ def find_maximum(free: Draws, given: Draws, basis: Floats) -> Maximum | None:
         except np.linalg.LinAlgError:
             return None
         move = covariance @ (target - mean)
-        if move @ (target - mean) < 1e-7:
+        if move @ (target - mean) < _SETTLED:
             break
         step, free, given = step + move, free.moved(move), given.moved(move)
         if min(free.efficiency, given.efficiency) < least:
@@ -110,6 +122,5 @@ def find_maximum(free: Draws, given: Draws, basis: Floats) -> Maximum | None:
     variance = np.zeros(len(basis))
     for draws in (free, given):
         if draws.weights.size > 1:
-            influence = draws.centred @ covariance
-            variance += influence.var(axis=(0, 1)) / np.maximum(effective_size(influence), 1)
+            variance += draws.mc_variance(covariance)
     return Maximum(step, covariance, variance, free, given)

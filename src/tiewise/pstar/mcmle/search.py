@@ -1,4 +1,20 @@
-"""Moving the coefficients until the simulated statistics centre on the observed ones."""
+"""Moving the coefficients until the simulated statistics centre on the observed ones.
+
+The maximum likelihood estimate solves E_θ g(Y) = t. The target t is the observed statistics, or their mean
+given the observed ties where some are unobserved. There are two stages.
+
+`approach` is stochastic approximation (Robbins & Monro 1951). After each draw, θ ← θ - a Σ₀⁻¹ (g(Y) - t),
+where Σ₀ is a guess at the statistics' covariance and a is the gain. The mean of the path is the estimate
+(Polyak & Juditsky 1992).
+
+`settle` draws at a fixed θ. Where the draws cover t, importance sampling finds the maximum and its Monte
+Carlo error, which says how many more draws are needed. Where they do not, it takes a damped Newton step,
+θ ← θ + (Σ - Σ_obs)⁻¹ (t - mean), as if the statistics were normal. Σ is their covariance, and Σ_obs their
+covariance given the observed ties.
+
+A sweep is about one proposal for each couple that is apt to change. The constants were chosen by trial. They
+govern the time taken and when the search gives up; an estimate is returned only at the precision asked for.
+"""
 
 import math
 from collections.abc import Callable
@@ -14,22 +30,71 @@ from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.running import Run
 
+# The approach.
 _FIRST_DRAWS = 64
-_FIRST_GAIN = 0.15
+"""Per chain. It must divide into the batches below."""
+_LEAST_INTERVAL = 8
+"""The steps between draws are half a sweep, but no fewer than this, since recording a draw has a cost."""
+_FIRST_GAIN, _GAIN_DECAY = 0.15, 0.7
+"""A round that is too noisy is followed by one of twice the length and about 1/√2 of the gain."""
 _APPROACH_ROUNDS = 7
-_MOST_DRAWS = 2000
+"""The last is then 64 times as long as the first."""
+_BATCHES = 4
+"""Per chain. The spread of their means measures the noise of the path's mean."""
+_WARM_UP = 4
+"""One in this many draws of a round is dropped, as it remembers the round before."""
+_QUIET, _COEFFICIENTS_PER_UNIT = 0.1, 100
+"""The noise that ends the approach, in squared standard errors: the first, plus 1 per so many terms."""
+_CONDITIONAL_TAPER = 4
+"""Chains over the unobserved ties get the taper's weights divided by this, since the data hold them too."""
+
+# Newton steps, where the draws do not cover the target.
+_SLOW_AXIS = 2
+"""With under this many effective draws per coefficient, an axis keeps at least its guessed variance."""
+_LEAST_OBSERVED_SHARE = 0.2
+"""Of the information. Σ - Σ_obs is a difference of two noisy matrices, and need not be positive."""
+_SHRINKAGE = 4
+"""A step along an axis with n effective draws is shrunk by n / (n + this), since its mean is noisy."""
+_LONGEST_STEP = 2.0
+"""Squared, in the pseudolikelihood's standard errors."""
+_SIMULATED_SLACK = 4
+"""In the draws' own standard errors, the squared step may be this many times as long."""
+_BEYOND_NOISE = 3
+"""No step is taken unless the squared distance is this many times what noise alone would give."""
+_ASTRAY, _ASTRAY_NOISE = 40, 10
+"""A squared distance from the data that no good start gives: so many variances, plus so many noises."""
+_GROWTH = 1.5
+"""A run that missed the target is followed by one this many times as long."""
 _MOST_MISSES = 12
+"""By then the runs are over a hundred times as long as the first."""
 _PATIENCE, _PATIENT_STEPS = 5, 4_000_000
 """The most runs and steps that a patient search waits: a few seconds."""
-_MOST_SWEEPS = 400_000
+
+# Sampling to a precision. The shortfall is the draws needed over the draws in hand.
+_DRAWS_PER_COEFFICIENT = 4
+"""Added to the first run, so that the statistics' covariance can be inverted."""
+_WORTH_MOVING, _MUCH_TO_COME = 0.05, 1.3
+"""The chains move to the maximum if it is this far, in squared standard errors, at this shortfall or more."""
+_MARGIN = 1.02
+"""A run aims a little past the draws needed, so as not to fall just short."""
+_CAUTION = 0.5
+"""A run takes at most this share of the draws forecast, since an early forecast is rough."""
+_RUN_LENGTHS = (0.06, 2)
+"""The shortest and the longest run, over the draws in hand."""
+_MOST_DRAWS = 4000
+"""Per chain. Beyond it, every second draw is dropped, which bounds the memory and the cost of weighting."""
+_TOO_SHORT_TO_THIN, _SHORTEST_RUN = 8, 16
+"""In draws. An effective size needs a few from each half of each chain."""
+_BURN_IN_PARTS = 5
+"""At most one in this many draws of a run is dropped as burn-in."""
+_MOST_SWEEPS, _USUAL_PRECISION = 400_000, 0.05
+"""The budget at the default precision. It grows with the square of any greater precision."""
 _FORESIGHT = 20.0
 """How many times the work so far a forecast of the work needed is trusted to reach."""
 _LEAST_EFFECTIVE = 25
-_GREATEST_R_HAT = 1.05
-_LONGEST_STEP = 2.0
-"""Squared, in the pseudolikelihood's standard errors."""
-_ASTRAY = 40
-"""A squared distance from the data, in standard deviations, that no good start gives."""
+"""Draws of the slowest statistic. With fewer, the Monte Carlo error is itself too uncertain to stop on."""
+_GREATEST_R_HAT, _DISAGREEING = 1.05, 1.4
+"""Chains disagree beyond this split R-hat, and that counts as this shortfall."""
 
 
 class Unsettled(Exception):
@@ -66,7 +131,7 @@ class Search:
 
     def __post_init__(self) -> None:
         self.sweep = self.chains.sweep
-        self.interval, self.count = max(self.sweep // 2, 8), _FIRST_DRAWS
+        self.interval, self.count = max(self.sweep // 2, _LEAST_INTERVAL), _FIRST_DRAWS
 
     def _draw_given(self, count: int) -> Floats | None:
         if not self.conditional:
@@ -93,39 +158,39 @@ class Search:
         covariance = basis @ np.linalg.pinv(basis.T @ free.moments()[1] @ basis) @ basis.T
         return Maximum(np.zeros(len(basis)), covariance, np.zeros(len(basis)), free, given)
 
-    def approach(self, taper: Floats, prior: Floats) -> None:
+    def approach(self, taper: Floats, guessed: Floats) -> None:
         """Get roughly to the maximum under a taper, which holds the chains near the data from any start.
 
-        The coefficients follow the chain as it runs, and their mean is the estimate (Polyak & Juditsky 1992).
-        `prior` is a guess at the statistics' covariance, in the parameters' basis.
+        `guessed` is a guess at the statistics' covariance, in the parameters' basis.
         """
-        basis, self.interval, self.count = self.parameters.basis, max(self.sweep // 2, 8), _FIRST_DRAWS
-        gain = _FIRST_GAIN * basis @ inverse(prior) @ basis.T
+        basis = self.parameters.basis
+        self.interval, self.count = max(self.sweep // 2, _LEAST_INTERVAL), _FIRST_DRAWS
+        gain = _FIRST_GAIN * basis @ inverse(guessed) @ basis.T
         for _ in range(_APPROACH_ROUNDS):
             self.run.report(0, "finding a start")
             if self.conditional:
-                self.conditional.set_taper(taper / 4, self.observed)
+                self.conditional.set_taper(taper / _CONDITIONAL_TAPER, self.observed)
             if (given := self._draw_given(self.count // 2)) is not None:
-                self.observed = given[:, self.count // 8 :].mean(axis=(0, 1))
+                self.observed = given[:, given.shape[1] // _WARM_UP :].mean(axis=(0, 1))
             self.chains.set_taper(taper, self.observed)
             coefficients = self.parameters.effective(self.values)
             path = self.chains.steered(
                 coefficients, gain, self.observed.sum(axis=0), self.count, self.interval, self.run
             )[1]
             self.steps += self.count * self.interval * len(path)
-            late = path[:, self.count // 4 :]
-            batches = late.reshape(4 * len(path), -1, len(basis)).mean(axis=1)
+            late = path[:, self.count // _WARM_UP :]
+            batches = late.reshape(_BATCHES * len(path), -1, len(basis)).mean(axis=1)
             self.values = self.values + batches.mean(axis=0)
             spread = np.linalg.lstsq(basis, (batches - batches.mean(axis=0)).T)[0]
-            noise = np.sum(spread * (prior @ spread)) / len(batches) / (len(batches) - 1)
+            noise = np.sum(spread * (guessed @ spread)) / len(batches) / (len(batches) - 1)
             self.chains.tune()
-            if noise < 0.1 + len(prior) / 100:
+            if noise < _QUIET + len(guessed) / _COEFFICIENTS_PER_UNIT:
                 return
-            self.count, gain = 2 * self.count, gain * 0.7
+            self.count, gain = 2 * self.count, gain * _GAIN_DECAY
 
-    def _gaussian_step(self, latest: _Round, prior: Floats) -> tuple[Floats, float, float]:
+    def _gaussian_step(self, latest: _Round, guessed: Floats) -> tuple[Floats, float, float]:
         """The step if the statistics were normal; the squared distance; and its size from noise alone."""
-        whitening = self.parameters.basis @ np.linalg.inv(np.linalg.cholesky(prior)).T
+        whitening = self.parameters.basis @ np.linalg.inv(np.linalg.cholesky(guessed)).T
         free, given = self._pooled([latest])
         (mean, spread), (target, unknown) = (
             draws.moments(draws.summed @ whitening) for draws in (free, given)
@@ -133,22 +198,23 @@ class Search:
         variances, axes = np.linalg.eigh(spread)
         effective = np.maximum(effective_size(free.summed @ (whitening @ axes)), 1)
         # A short run understates the variance, most of all along slow axes, and would then overshoot.
-        variances = np.maximum(variances, np.minimum(1, 2 * len(mean) / effective))
+        variances = np.maximum(variances, np.minimum(1, _SLOW_AXIS * len(mean) / effective))
         information = rescaled(
             np.diag(variances) - axes.T @ unknown @ axes,
             np.diag(variances),
-            lambda shares: np.maximum(shares, 0.2),
+            lambda shares: np.maximum(shares, _LEAST_OBSERVED_SHARE),
         )
         away = (mean - target) @ axes
         distance = float(away**2 @ (1 / variances))
-        whitened = -inverse(information) @ (away / (1 + 4 / effective))
-        step, length = whitening @ axes @ whitened, max(whitened @ whitened, whitened**2 @ variances / 4)
+        whitened = -inverse(information) @ (away / (1 + _SHRINKAGE / effective))
+        step = whitening @ axes @ whitened
+        length = max(whitened @ whitened, whitened**2 @ variances / _SIMULATED_SLACK)
         return step / max(1, np.sqrt(length / _LONGEST_STEP)), distance, float(np.sum(1 / effective))
 
     def settle(
         self,
         precision: float,
-        prior: Floats,
+        guessed: Floats,
         corrected: Callable[[Maximum], Maximum] | None = None,
         most_steps: float = math.inf,
         patient: bool = False,
@@ -159,10 +225,12 @@ class Search:
         search has a good start: where its first runs miss the data, it runs on before it moves.
         """
         basis = self.parameters.basis
-        first_step, budget = self.steps, _MOST_SWEEPS * self.sweep * max(1, 0.05 / precision) ** 2
+        first_step = self.steps
+        budget = _MOST_SWEEPS * self.sweep * max(1, _USUAL_PRECISION / precision) ** 2
         shortfall = _FORESIGHT
         rounds: list[_Round] = []
-        count, misses, strays, moved = self.count + 4 * basis.shape[1], 0, 0, True
+        count = self.count + _DRAWS_PER_COEFFICIENT * basis.shape[1]
+        misses, strays, moved = 0, 0, True
         while True:
             latest = self._draw(count)
             rounds.append(self._after_burn_in(latest) if moved else latest)
@@ -176,34 +244,39 @@ class Search:
                     self.values = self.values + found.step
                     return found
                 self.run.report(1 / shortfall, "sampling")
-                if moved := float(found.step @ free.moments()[1] @ found.step) > 0.05 and shortfall > 1.3:
+                distance = float(found.step @ free.moments()[1] @ found.step)
+                moved = distance > _WORTH_MOVING and shortfall > _MUCH_TO_COME
+                if moved:
                     self.values = self.values + found.step
-                count = math.ceil(drawn * np.clip(min(1.02 * shortfall - 1, 0.5 * shortfall), 0.06, 2))
+                more = min(_MARGIN * shortfall - 1, _CAUTION * shortfall)
+                count = math.ceil(drawn * np.clip(more, *_RUN_LENGTHS))
             else:
-                step, distance, noise = self._gaussian_step(rounds[-1], prior)
+                step, distance, noise = self._gaussian_step(rounds[-1], guessed)
                 waiting = patient and misses < _PATIENCE and self.steps - first_step < _PATIENT_STEPS
-                misses, strays = misses + 1, strays + (distance > _ASTRAY + 10 * noise and not waiting)
-                if moved := distance > 3 * noise and not waiting:
+                misses += 1
+                if distance > _ASTRAY + _ASTRAY_NOISE * noise and not waiting:
+                    strays += 1
+                moved = distance > _BEYOND_NOISE * noise and not waiting
+                if moved:
                     self.values, rounds = self.values + step, []
-                count = math.ceil(1.5 * count)
+                count = math.ceil(_GROWTH * count)
             needed = (self.steps - first_step) * min(shortfall, _FORESIGHT)
             if strays > 1 or misses > _MOST_MISSES or needed > budget or self.steps - first_step > most_steps:
                 raise Unsettled(free.summed - self.observed.sum(axis=0), strays > 1, needed > budget)
-            while drawn + count > 2 * _MOST_DRAWS:
-                rounds, self.interval = (
-                    [each[1::2] for each in rounds if each.free.shape[1] > 8],
-                    2 * self.interval,
-                )
-                drawn, count = drawn // 2, max(count // 2, 16)
+            while drawn + count > _MOST_DRAWS:
+                rounds = [each[1::2] for each in rounds if each.free.shape[1] > _TOO_SHORT_TO_THIN]
+                self.interval *= 2
+                drawn, count = drawn // 2, max(count // 2, _SHORTEST_RUN)
 
     def _after_burn_in(self, latest: _Round) -> _Round:
         """Without the draws that remember the coefficients before the last move."""
         chains, count = latest.free.shape[:2]
         effective = effective_size(latest.free.sum(axis=2) @ self.parameters.basis).min()
-        return latest[math.ceil(min(count / 5, chains * count / max(effective, 1) / 2)) :]
+        return latest[math.ceil(min(count / _BURN_IN_PARTS, chains * count / max(effective, 1) / 2)) :]
 
     def _mixing_shortfall(self, found: Maximum) -> float:
         """Above 1 while the chains disagree, or some statistic has hardly been explored."""
         statistics = found.free.centred @ self.parameters.basis
         agree = bool(np.all(r_hat(statistics) < _GREATEST_R_HAT))
-        return max(_LEAST_EFFECTIVE / max(float(effective_size(statistics).min()), 1), 0 if agree else 1.4)
+        shortfall = _LEAST_EFFECTIVE / max(float(effective_size(statistics).min()), 1)
+        return shortfall if agree else max(shortfall, _DISAGREEING)

@@ -1,4 +1,14 @@
-"""Where a Monte Carlo fit starts, and what is known about its estimates beforehand."""
+"""Where a Monte Carlo fit starts, and what is known about its estimates beforehand.
+
+The start is the maximum pseudolikelihood estimate (Strauss & Ikeda 1990), on a sample of the pairs if they
+are many. Its information Σ p (1 - p) δδ' is the first guess at the statistics' covariance.
+
+An infinite pseudolikelihood estimate does not prove that the likelihood's is. A coefficient is taken to be
+infinite only if its statistic is at a bound, or if the exact fit of the terms that keep dyads independent
+says so. Any other is kept finite by a ridge.
+
+The constants were chosen by trial. They affect the start, and not the maximum.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +16,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.pstar.coefficients import CoefficientMap
-from tiewise.pstar.logit import separation as existence
+from tiewise.pstar.logit import separation
 from tiewise.pstar.logit.centring import centring_of, check_centred
 from tiewise.pstar.logit.estimator import maximum, outcomes_of, pilot_outcomes
 from tiewise.pstar.logit.newton import maximise
@@ -18,7 +28,17 @@ from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
 _AFFORDABLE_PAIRS = 30_000
+"""Beyond this many, the pairs with no tie nearby are sampled, since a start need only be rough."""
+_LEAST_SAMPLE, _TIES_PER_SAMPLED_PAIR = 2_000, 4
+"""The size of each such sample, which grows with the ties as the estimate's precision does."""
 _RIDGE = 0.1
+"""The precision of a normal prior on each term's largest contribution to a log-odds: an SD of about 3."""
+_LEAST_INFORMATION, _ADDED_INFORMATION = 0.3, 0.01
+"""In squared typical changes of a statistic: what its information is raised to, and the least added."""
+_CONSTRAINED_MOVES, _MOVES_PER_TERM, _STEPS_PER_MOVE = 20_000, 50, 4
+"""The short run that shows which statistics a constraint lets change."""
+_ROUNDING = 1e-9
+"""A smaller change of a statistic is none."""
 _WILD = 1.5
 """A start is not used if its pseudo-deviance is this many times the least. No likelihood fit is so poor."""
 ALL_TIES = "all ties"
@@ -60,10 +80,9 @@ def independent_part(
         estimated=estimated,
         direction=parameters.direction * simple,
     )
-    centring = centring_of(existence.open_rows(table), estimated)
+    centring = centring_of(separation.open_rows(table), estimated)
     own, values = maximum(replace(table, changes=table.changes @ centring), own, run)
-    mapped = {name: centring @ getattr(own, name) for name in ("basis", "direction", "undetermined")}
-    return table, replace(own, **mapped), centring @ values
+    return table, own.with_directions(own, centring), centring @ values
 
 
 def find_start(
@@ -74,42 +93,42 @@ def find_start(
     If `centre`, it asks for centred statistics where they are needed.
     """
     random = np.random.default_rng(seed.spawn(1)[0])
-    table = pilot_outcomes(
-        problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, 2_000 + problem.tie_count // 4
-    )
-    existence.check_offsets(problem, parameters, table)
-    rows = existence.open_rows(table)
-    bounds = existence.at_bounds(problem, parameters.estimated)
-    existence.check_passable(problem, parameters.direction + bounds)
+    size = _LEAST_SAMPLE + problem.tie_count // _TIES_PER_SAMPLED_PAIR
+    table = pilot_outcomes(problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, size)
+    separation.check_offsets(problem, parameters, table)
+    rows = separation.open_rows(table)
+    bounds = separation.at_bounds(problem, parameters.estimated)
+    separation.check_passable(problem, parameters.direction + bounds)
     intercept = parameters.estimated | (np.array(problem.binding.names) == ALL_TIES)
     if centre:
         check_centred(problem, rows, intercept & (bounds == 0))
 
     def start_within(own: CoefficientMap) -> tuple[CoefficientMap, Floats, Floats]:
         """Their limit, rough values, and the part of its direction that independent dyads prove."""
-        bounded = existence.limited(own, rows, bounds)
+        bounded = separation.limited(own, rows, bounds)
         values, converged = maximise(table, bounded, run)
         if converged:
             return bounded, values, np.zeros(len(values))
         further = independent_part(problem, own, random, run)[1].direction
-        separated = existence.limited(bounded, rows, further)
+        separated = separation.limited(bounded, rows, further)
         return separated, maximise(table, separated, run, _RIDGE)[0], further
 
     if problem.constraints.fixed:
         loose, _, further = start_within(replace(parameters, estimated=intercept))
         values = maximise(table, loose, run, _RIDGE)[0]
         rows = _moves_under_constraint(problem, loose.effective(values), seed, run)
-        existence.check_distinct(problem, rows, parameters.estimated & (bounds == 0) & (further == 0))
-        limit = replace(existence.limited(parameters, rows, bounds), direction=loose.direction)
+        separation.check_distinct(problem, rows, parameters.estimated & (bounds == 0) & (further == 0))
+        limit = replace(separation.limited(parameters, rows, bounds), direction=loose.direction)
     else:
-        existence.check_distinct(problem, rows, parameters.estimated & (bounds == 0))
+        separation.check_distinct(problem, rows, parameters.estimated & (bounds == 0))
         limit, values, _ = start_within(parameters)
     spread = table.moments(limit.effective(values))[2]
     information = limit.basis.T @ spread @ limit.basis
     # A statistic that hardly varies in the data would otherwise get steps without bound.
-    sizes = np.abs(rows[abs(rows @ limit.direction) < 1e-7] @ limit.basis)
-    typical = sizes.sum(axis=0) / np.maximum((sizes > 1e-9).sum(axis=0), 1)
-    floor = np.diag(np.maximum(0.01 * typical**2, 0.3 * typical**2 - np.diag(information)))
+    sizes = np.abs(rows[abs(rows @ limit.direction) < separation.ZERO] @ limit.basis)
+    typical = sizes.sum(axis=0) / np.maximum((sizes > _ROUNDING).sum(axis=0), 1)
+    lacking = _LEAST_INFORMATION * typical**2 - np.diag(information)
+    floor = np.diag(np.maximum(_ADDED_INFORMATION * typical**2, lacking))
     return Start(limit, limit.projected(values), information + floor, np.diag(spread), table)
 
 
@@ -120,5 +139,6 @@ def _moves_under_constraint(
     chains = Chains(problem, seed, 1)
     chains.group_totals(np.zeros(len(problem.totals), np.int64))
     chains.set(coefficients=coefficients / 2)
-    moves = np.diff(chains.draw(max(20_000, 50 * len(coefficients)), 4, run)[0, :, 0], axis=0)
-    return np.where(abs(moves) < 1e-9 * (1 + abs(problem.totals.sum(axis=0))), 0.0, moves)
+    count = max(_CONSTRAINED_MOVES, _MOVES_PER_TERM * len(coefficients))
+    moves = np.diff(chains.draw(count, _STEPS_PER_MOVE, run)[0, :, 0], axis=0)
+    return np.where(abs(moves) < _ROUNDING * (1 + abs(problem.totals.sum(axis=0))), 0.0, moves)
