@@ -43,7 +43,7 @@ def test_claims_past_a_limit_are_refused(file, tmp_path):
         file(b"\x05V6404" + struct.pack("<8xHBHII", 3, 7, 2, 2**31, 2**31), "a.##h"): "actors",
         file("source,target,time\n" + "".join(f"a,b,{k}\n" for k in range(2000))): "waves",
         file("a," * 50_000 + "\n" + "a,b\n" * 50_000, "ragged.csv"): "cells",
-        file("source,target\n", "silent/ties.csv").parent: "listed couples",
+        file("source,target\n", "silent/ties.csv").parent: "listed pairs",
         file(gzip.compress(bytes(1 << 24)) * 200, "packed.rds"): "unpacked bytes",
         Path(__file__).parent / "formats/files/range.rds": "sheet cells",
         tmp_path / "far.xlsx": "sheet cells",

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing
+from tiewise.io.formats.common import Content, Contents
 from tiewise.io.grid import Column, Grid, Place
 from tiewise.io.headers import Table, below_title, find_table
 from tiewise.io.joining.assembly import Findings
 from tiewise.io.joining.presence import ActorList
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import SUFFIXES, Content, Contents, contents, is_rows
+from tiewise.io.sources import SUFFIXES, contents, is_rows
 from tiewise.io.tables.detect import UnknownShape, layers_of
 from tiewise.io.tables.matrices import matrix_layer
 from tiewise.io.waves import chronological

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from tiewise.errors import DataError, listing, suggestion
+from tiewise.io.formats.common import reading
 from tiewise.io.formats.ucinet_binary import pair_of
 from tiewise.io.gathering import Gatherer, is_data_file
 from tiewise.io.joining.assembly import assemble
 from tiewise.io.options import Options
-from tiewise.io.sources import reading
 from tiewise.network import Network
 from tiewise.network.names import as_text
 

@@ -1,8 +1,8 @@
 """The Network: roster, ties, selection and description. It knows no model."""
 
 from tiewise.network.couples import Couples
-from tiewise.network.description import Description, describe, headline
-from tiewise.network.network import Network
+from tiewise.network.description import Description, headline
+from tiewise.network.network import Network, describe
 from tiewise.network.parts import Attribute, TieTable
 from tiewise.network.storage import export_network, import_network
 

@@ -1,18 +1,18 @@
 """What the user must settle before any model runs."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tiewise.errors import listing
+from tiewise.network.data import NetworkData
 from tiewise.network.names import as_text
 
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
+_MOST_VALUES_LISTED = 12
+"""Enough for a rating scale with its codes. More are shown as a range."""
 
 
-def open_questions(network: "Network", relations: Iterable[int]) -> list[str]:
+def open_questions(network: NetworkData, relations: Iterable[int]) -> list[str]:
     questions = [] if network.values_chosen else [_about_values(network, k) for k in relations]
     if network.direction_doubt:
         questions.append(
@@ -27,14 +27,18 @@ def open_questions(network: "Network", relations: Iterable[int]) -> list[str]:
     return [question for question in questions if question]
 
 
-def _about_values(network: "Network", relation: int) -> str:
+def _about_values(network: NetworkData, relation: int) -> str:
     ties = network.tie_table
     values = ties.value[(ties.relation == relation) & ~ties.among(network.fixed)]
     if not len(values) or values.min() == values.max():
         return ""
     which = f"The {network.relation_names[relation]} ties" if len(network.relation_names) > 1 else "The ties"
     distinct = np.unique(values)
-    shown = listing(map(as_text, distinct)) if len(distinct) <= 12 else f"{distinct[0]:g} to {distinct[-1]:g}"
+    shown = (
+        listing(map(as_text, distinct))
+        if len(distinct) <= _MOST_VALUES_LISTED
+        else f"{distinct[0]:g} to {distinct[-1]:g}"
+    )
     return (
         f"{which} have the values {shown}. Say which count as a tie, with select(min_value=...) or "
         "select(max_value=...) (--min-value, --max-value). If some are codes, declare them when reading, "

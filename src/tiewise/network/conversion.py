@@ -1,22 +1,20 @@
 """A network as data frames, matrices and networkx graphs."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Array, Ints
 from tiewise.errors import DataError, listing
+from tiewise.network.data import NetworkData
 from tiewise.network.limits import require_within
 from tiewise.network.names import position
 from tiewise.network.parts import EVERY, TieTable
 
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
 
-
-def couple_frame(network: "Network", table: TieTable) -> pd.DataFrame:
+def couple_frame(network: NetworkData, table: TieTable) -> pd.DataFrame:
     """The rows by name. A wave or relation that is the same for all, as in a covariate, gets no column."""
     table = table[np.argsort(table.keys(), kind="stable")]
     columns = {"source": _named(network.ids, table.source), "target": _named(network.ids, table.target)}
@@ -31,7 +29,7 @@ def _named(names: Sequence[object], positions: Ints) -> Array:
     return np.array(names, dtype=object)[positions]
 
 
-def node_frame(network: "Network") -> pd.DataFrame:
+def node_frame(network: NetworkData) -> pd.DataFrame:
     own = "id"
     while own in map(str.casefold, network.attributes):
         own = f"actor_{own}"
@@ -52,11 +50,11 @@ def _only(wanted: object, names: Sequence[int | str], kind: str) -> int:
     return 0
 
 
-def to_matrix(network: "Network", wave: object, relation: object, sparse: bool) -> Any:
+def to_matrix(network: NetworkData, wave: object, relation: object, sparse: bool) -> Any:
     from scipy.sparse import csr_array
 
-    layer = _only(wave, network.wave_names, "wave"), _only(relation, network.relation_names, "relation")
-    cells = network.tie_table.at(*layer).with_unknown(network.missing.at(*layer), network.values_chosen)
+    at = _only(wave, network.wave_names, "wave"), _only(relation, network.relation_names, "relation")
+    cells = network.tie_table.at(*at).with_unknown(network.missing.at(*at), network.values_chosen)
     if not network.directed:
         cells = TieTable.joined([cells, cells.reversed()])
     size = len(network.ids)
@@ -64,10 +62,10 @@ def to_matrix(network: "Network", wave: object, relation: object, sparse: bool) 
     if sparse:
         return matrix
     require_within("cells", size * size, "Without sparse=True, the matrix")
-    return pd.DataFrame(matrix.toarray(), index=network.actors, columns=network.actors)
+    return pd.DataFrame(matrix.toarray(), index=list(network.ids), columns=list(network.ids))
 
 
-def to_networkx(network: "Network", wave: object, relation: object) -> Any:
+def to_networkx(network: NetworkData, wave: object, relation: object) -> Any:
     import networkx
 
     at = _only(wave, network.wave_names, "wave")

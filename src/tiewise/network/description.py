@@ -6,12 +6,15 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
-from tiewise.errors import DataError, listing
+from tiewise.errors import listing
 from tiewise.network import measures
 from tiewise.network.ambiguity import open_questions
+from tiewise.network.data import NetworkData
 from tiewise.network.names import as_text, reading_order
-from tiewise.network.network import Network
 from tiewise.network.parts import Attribute
+
+_MOST_IN_HEADLINE = 6
+"""Relations or waves whose ties are counted one by one. More would not fit on a line."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,13 +26,13 @@ class Description:
     table: pd.DataFrame
     """A row per relation and wave."""
     transitions: pd.DataFrame
-    """A row per relation and pair of successive waves, over the couples observed in both."""
+    """A row per relation and two successive waves, over the pairs of actors observed at both."""
     actors: pd.DataFrame
-    """A row per actor who is absent, silent or friendless at a wave."""
+    """A row per actor who at a wave was absent, did not answer (silent) or named nobody (friendless)."""
     attributes: pd.DataFrame
     """A row per attribute and dyadic covariate."""
     notes: tuple[str, ...]
-    """What reading found, assumed and dropped, and what a model would first ask."""
+    """What reading found, assumed and dropped, and what must be settled before a model is fitted."""
 
     @property
     def shown_tables(self) -> list[pd.DataFrame]:
@@ -56,14 +59,7 @@ class Description:
         return "\n\n".join(filter(None, blocks))
 
 
-def describe(network: Network) -> Description:
-    """Count the actors, ties and changes in the data, and say what reading found and dropped.
-
-    Args:
-        network: The data.
-    """
-    if not isinstance(network, Network):
-        raise DataError(f"describe takes the result of tiewise.read, not a {type(network).__name__}.")
+def description_of(network: NetworkData) -> Description:
     problems = [attribute.problem for attribute in _attributes(network).values() if attribute.problem]
     questions = open_questions(network, range(len(network.relation_names)))
     table, actors = measures.by_wave(network)
@@ -79,7 +75,7 @@ def describe(network: Network) -> Description:
     )
 
 
-def headline(network: Network) -> str:
+def headline(network: NetworkData) -> str:
     """The data in one line, which costs one pass over the ties."""
     waves, ties = network.wave_names, network.tie_table
     parts = [counted(len(network.ids), "actor")]
@@ -88,28 +84,32 @@ def headline(network: Network) -> str:
     if len(waves) > 1:
         parts.append(f"{len(waves)} waves ({waves[0]} to {waves[-1]})")
     direction = "directed" if network.directed else "undirected"
-    for relation, name in enumerate(network.relation_names[:6]):
+    for relation, name in enumerate(network.relation_names[:_MOST_IN_HEADLINE]):
         counts = np.bincount(ties.wave[ties.relation == relation], minlength=len(waves))
         sizes = listing(f"{count:,}" for count in counts)
-        if len(waves) > 6:
+        if len(waves) > _MOST_IN_HEADLINE:
             sizes = f"{counts.min():,} to {counts.max():,}"
         kind = " ".join(word for word in (direction, name) if word != "tie")
         parts.append(f"{sizes} {kind} {'tie' if sizes == '1' else 'ties'}")
     others = {
-        "more relation": max(len(network.relation_names) - 6, 0),
+        "more relation": max(len(network.relation_names) - _MOST_IN_HEADLINE, 0),
         "absence": int(network.absent.sum()),
-        "unobserved couple": len(network.missing),
-        "impossible couple": len(network.impossible),
+        f"unobserved {_pair(network)}": len(network.missing),
+        f"impossible {_pair(network)}": len(network.impossible),
         "fixed tie": len(network.fixed),
     }
     return "; ".join(parts + [counted(count, noun) for noun, count in others.items() if count])
+
+
+def _pair(network: NetworkData) -> str:
+    return "ordered pair" if network.directed else "pair"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def _attributes(network: Network) -> dict[str, Attribute]:
+def _attributes(network: NetworkData) -> dict[str, Attribute]:
     """Without `alcohol_2` where `alcohol` stands for it."""
     known = network.attributes
     return {
@@ -119,7 +119,7 @@ def _attributes(network: Network) -> dict[str, Attribute]:
     }
 
 
-def _predictors(network: Network) -> pd.DataFrame:
+def _predictors(network: NetworkData) -> pd.DataFrame:
     rows = []
     for name, attribute in _attributes(network).items():
         blank = pd.isna(attribute.values)
@@ -129,7 +129,7 @@ def _predictors(network: Network) -> pd.DataFrame:
         rows.append((name, kind, shown or "none", int(blank.sum())))
     for name, table in network.covariates.items():
         blank = np.isnan(table.value)
-        shown = f"{counted(len(table), 'couple')} listed, {_span(table.value[~blank]) or 'no value'}"
+        shown = f"{counted(len(table), _pair(network))} listed, {_span(table.value[~blank]) or 'no value'}"
         rows.append((name, "dyadic covariate", shown, int(blank.sum())))
     return pd.DataFrame(rows, columns=["name", "kind", "values", "blank"])
 
@@ -139,9 +139,12 @@ def _span(values: Floats) -> str:
     return " to ".join(dict.fromkeys(as_text(float(f"{end:.6g}")) for end in ends))
 
 
-def _uncrossed(network: Network) -> str:
+def _uncrossed(network: NetworkData) -> str:
     names = [name for name, column in _attributes(network).items() if measures.separates(network, column)]
     names = [name for name in names if name != network.group_doubt]
     if not names:
         return ""
-    return f"No tie crosses {listing(map(repr, names))}. If such ties were impossible, read with groups=."
+    return (
+        f"No tie crosses {listing(map(repr, names))}: all ties join actors with the same value. "
+        f'If other ties were impossible, read with groups="{names[0]}".'
+    )

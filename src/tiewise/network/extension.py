@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,13 @@ import pandas as pd
 from tiewise.arrays import Array
 from tiewise.errors import DataError, listing
 from tiewise.network.couples import Couples
+from tiewise.network.data import AnyNetwork, NetworkData
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text, wave_labels
 from tiewise.network.parts import Attribute, TieTable
 
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
 
-
-def with_ties(network: "Network", drawn: Mapping[tuple[int, int], Couples]) -> "Network":
+def with_ties(network: AnyNetwork, drawn: Mapping[tuple[int, int], Couples]) -> AnyNetwork:
     table = network.tie_table
     kept, binary = np.ones(len(table), bool), np.zeros(len(table), bool)
     parts = []
@@ -36,7 +34,7 @@ def with_ties(network: "Network", drawn: Mapping[tuple[int, int], Couples]) -> "
     return replace(network, tie_table=TieTable.joined([others, *parts]), origin="")
 
 
-def with_waves(network: "Network", names: Sequence[int | str]) -> "Network":
+def with_waves(network: AnyNetwork, names: Sequence[int | str]) -> AnyNetwork:
     waves = network.wave_names + wave_labels(names)
     require_within("waves", len(waves), "The network")
     if len(set(waves)) < len(waves):
@@ -69,7 +67,7 @@ def with_waves(network: "Network", names: Sequence[int | str]) -> "Network":
     )
 
 
-def with_attribute(network: "Network", name: str, values: Any) -> "Network":
+def with_attribute(network: AnyNetwork, name: str, values: Any) -> AnyNetwork:
     if name and name == network.group_column:
         raise DataError(f"{name!r} holds the groups. To change them, read the data again.")
     order = tuple(map(as_text, getattr(getattr(values, "dtype", None), "categories", ())))
@@ -89,7 +87,7 @@ def with_attribute(network: "Network", name: str, values: Any) -> "Network":
     return replace(network, attributes={**network.attributes, name: attribute}, group_doubt=doubt, origin="")
 
 
-def _in_roster_order(network: "Network", values: Any) -> list[object]:
+def _in_roster_order(network: NetworkData, values: Any) -> list[object]:
     by_id = {as_text(actor): value for actor, value in values.items()}
     if strangers := by_id.keys() - set(network.ids):
         raise DataError(

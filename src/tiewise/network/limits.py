@@ -7,7 +7,7 @@ LIMITS = {
     "waves": 1_000,
     "relations": 1_000,
     "actors times waves": 100_000_000,
-    "listed couples": 50_000_000,
+    "listed pairs": 50_000_000,
     "cells": 200_000_000,
     "sheet cells": 30_000_000,
     "unpacked bytes": 500_000_000,

@@ -1,60 +1,64 @@
 """Descriptive statistics, in time and memory that grow with the ties."""
 
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Ints
 from tiewise.network.couples import Couples
+from tiewise.network.data import NetworkData
 from tiewise.network.parts import Attribute
-
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
 
 _TRANSITION_COLUMNS = ["relation", "from", "to", "formed", "kept", "ended", "jaccard"]
 _PATHS_AT_ONCE = 4_000_000
+"""Two-paths looked up in one piece. It bounds the memory, and changes no count."""
 
 
-def by_wave(network: "Network") -> tuple[pd.DataFrame, pd.DataFrame]:
+def by_wave(network: NetworkData) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The table of waves, and the actors behind its counts of absent, silent and friendless."""
     rows, states = [], []
     ids, size = np.array(network.ids, dtype=object), len(network.ids)
-    for (relation, name), (wave, label) in product(enumerate(network.relations), enumerate(network.waves)):
-        ties, holes = network.tie_couples(wave, relation), network.unobserved_couples(wave, relation)
+    relations, waves = enumerate(network.relation_names), enumerate(network.wave_names)
+    for (relation, name), (wave, label) in product(relations, waves):
+        ties, unobserved = network.tie_couples(wave, relation), network.unobserved_couples(wave, relation)
         present = ~network.absent[wave]
         others = np.where(present, np.bincount(network.group, present)[network.group] - 1, 0)
-        possible = others - _named(network, network.impossible_couples(wave, relation))
-        named, unknown = _named(network, ties), _named(network, holes)
+        possible = others - _out_degrees(network, network.impossible_couples(wave, relation))
+        named, unknown = _out_degrees(network, ties), _out_degrees(network, unobserved)
         # Of an undirected actor who did not answer, only the ties that others reported are known.
-        known_anyway = _named(network, network.fixed_couples(wave, relation)) if network.directed else named
+        known_anyway = (
+            _out_degrees(network, network.fixed_couples(wave, relation)) if network.directed else named
+        )
         silent = (unknown > 0) & (unknown + known_anyway == possible)
         who = {"absent": ~present, "silent": silent, "friendless": present & ~silent & (named == 0)}
         sides = 1 if network.directed else 2
-        answered = ties - holes.reversed()
+        answered = ties - unobserved.reversed()
         rows.append(
             {
                 "relation": name,
                 "wave": label,
                 "actors": int(present.sum()),
                 "ties": len(ties),
-                "density": _share(len(ties), possible.sum() / sides - len(holes)),
+                "density": _share(len(ties), possible.sum() / sides - len(unobserved)),
                 "reciprocity": (
                     _share(len(ties & ties.reversed()), len(answered)) if network.directed else np.nan
                 ),
-                "transitivity": _transitivity(ties, holes, size, network.directed),
+                "transitivity": _transitivity(ties, unobserved, size, network.directed),
                 **{state: int(mask.sum()) for state, mask in who.items()},
-                "unobserved": len(holes),
+                "unobserved": len(unobserved),
             }
         )
         states += [(actor, name, label, state) for state, mask in who.items() for actor in ids[mask]]
     return pd.DataFrame(rows), pd.DataFrame(states, columns=["id", "relation", "wave", "state"])
 
 
-def by_transition(network: "Network") -> pd.DataFrame:
+def by_transition(network: NetworkData) -> pd.DataFrame:
     rows = []
-    for (relation, name), wave in product(enumerate(network.relations), range(1, len(network.waves))):
+    for (relation, name), wave in product(
+        enumerate(network.relation_names), range(1, len(network.wave_names))
+    ):
         before = known_at(network, network.tie_couples(wave - 1, relation), wave, relation)
         after = known_at(network, network.tie_couples(wave, relation), wave - 1, relation)
         fixed = network.fixed_couples(wave, relation)
@@ -66,7 +70,7 @@ def by_transition(network: "Network") -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_TRANSITION_COLUMNS)
 
 
-def separates(network: "Network", attribute: Attribute) -> bool:
+def separates(network: NetworkData, attribute: Attribute) -> bool:
     """Whether the attribute divides actors, within any declared groups, and no tie crosses it."""
     ties, values = network.tie_table, attribute.at(0)
     if attribute.changes or not len(ties):
@@ -83,18 +87,18 @@ def _share(part: float, whole: float) -> float:
     return float(part / whole) if whole else np.nan
 
 
-def _named(network: "Network", couples: Couples) -> Ints:
+def _out_degrees(network: NetworkData, couples: Couples) -> Ints:
     return couples.sent(len(network.ids), network.directed)
 
 
-def known_at(network: "Network", couples: Couples, wave: int, relation: int) -> Couples:
+def known_at(network: NetworkData, couples: Couples, wave: int, relation: int) -> Couples:
     """Those of the couples that were possible and observed at a wave."""
     away: Bools = network.absent[wave]
     couples = couples[~(away[couples.source] | away[couples.target])]
     return couples - network.unobserved_couples(wave, relation) - network.impossible_couples(wave, relation)
 
 
-def _transitivity(ties: Couples, holes: Couples, size: int, directed: bool) -> float:
+def _transitivity(ties: Couples, unobserved: Couples, size: int, directed: bool) -> float:
     """The share of two-paths i→j→k that i→k closes, among those whose i→k was observed."""
     from scipy.sparse import csr_array
 
@@ -105,7 +109,7 @@ def _transitivity(ties: Couples, holes: Couples, size: int, directed: bool) -> f
     sent = matrix(ties)
     received = sent.T.tocsr()
     paths = sent.sum(axis=0) @ sent.sum(axis=1) - sent.multiply(received).sum()
-    hidden = _paths_along(sent, received, matrix(holes))
+    hidden = _paths_along(sent, received, matrix(unobserved))
     return _share(_paths_along(sent, received, sent), paths - hidden)
 
 
@@ -116,12 +120,13 @@ def _paths_along(sent: Any, received: Any, couples: Any) -> float:
     """
     source, target = couples.nonzero()
     from_source = np.diff(sent.indptr)[source] <= np.diff(received.indptr)[target]
-    return _shared(sent, received, source[from_source], target[from_source]) + _shared(
-        received, sent, target[~from_source], source[~from_source]
-    )
+    forwards = _shared(sent, received, source[from_source], target[from_source])
+    backwards = _shared(received, sent, target[~from_source], source[~from_source])
+    return forwards + backwards
 
 
 def _shared(walked: Any, searched: Any, rows: Ints, partners: Ints) -> float:
+    """The sum over k of the neighbours that `walked[rows[k]]` and `searched[partners[k]]` share."""
     work = np.cumsum(np.diff(walked.indptr)[rows])
     total = 0.0
     for piece in np.split(np.arange(len(rows)), np.flatnonzero(np.diff(work // _PATHS_AT_ONCE)) + 1):

@@ -1,6 +1,7 @@
 """Names of actors, waves, relations and groups, as text and as people refer to them."""
 
 import datetime
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,9 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing, suggestion
+
+_LARGEST_WHOLE = 1e19
+"""Just past the 64-bit integers. A larger float is no id, and keeps its exponent."""
 
 
 def as_text(cell: object) -> str:
@@ -21,8 +25,9 @@ def as_text(cell: object) -> str:
     if isinstance(cell, bool | np.bool_):
         return str(cell).upper()
     if isinstance(cell, float | np.floating):
-        whole = float(cell).is_integer() and abs(float(cell)) < 1e19
-        return str(int(cell)) if whole else "" if cell != cell else str(cell)
+        if float(cell).is_integer() and abs(float(cell)) < _LARGEST_WHOLE:
+            return str(int(cell))
+        return "" if math.isnan(cell) else str(cell)
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
     return str(cell)
@@ -30,7 +35,7 @@ def as_text(cell: object) -> str:
 
 def reading_order(names: Iterable[str]) -> list[str]:
     """Whole numbers by size, then text."""
-    return sorted(names, key=lambda name: (len(name) if name.isdecimal() else 1 << 30, name))
+    return sorted(names, key=lambda name: (len(name) if name.isdecimal() else math.inf, name))
 
 
 def number_in(name: object) -> int | None:

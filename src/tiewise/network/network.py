@@ -1,62 +1,27 @@
-"""One roster with any number of waves, relations and groups."""
+"""The Network that users hold. Its fields are in `data`, and each operation has a module of its own."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Bools, Ints
-from tiewise.errors import DataError, listing, suggestion
+from tiewise.errors import DataError
 from tiewise.network import ambiguity, conversion, extension, selection, symmetry
 from tiewise.network.couples import Couples
-from tiewise.network.parts import EVERY, Attribute, TieTable
+from tiewise.network.data import NetworkData
+from tiewise.network.description import Description, description_of, headline
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Network:
+class Network(NetworkData):
     """Immutable, sparse network data. Make one with `tiewise.read` or `tiewise.example`.
 
     The methods that models use take positions in `actors`, `waves` and `relations`.
     """
 
-    ids: tuple[str, ...]
-    wave_names: tuple[int | str, ...]
-    relation_names: tuple[str, ...]
-    directed: bool
-    tie_table: TieTable
-    """Observed ties, between present actors of one group."""
-    missing: TieTable
-    """Couples that were not observed."""
-    impossible: TieTable
-    """Couples that cannot have a tie, beyond those that `absent` and `group` rule out."""
-    absent: Bools
-    """Waves by actors."""
-    group: Ints
-    """Each actor's position in `group_names`; all 0 without groups."""
-    group_names: tuple[str, ...] = ()
-    attributes: Mapping[str, Attribute] = field(default_factory=dict)
-    covariates: Mapping[str, TieTable] = field(default_factory=dict)
-    group_column: str = ""
-    """The attribute that the groups came from."""
-    direction_doubt: str = ""
-    """Why the ties may be undirected, when nobody has said."""
-    group_doubt: str = ""
-    """The column that may hold groups, when nobody has said."""
-    values_chosen: bool = False
-    """Whether the user has said which values are ties."""
-    notes: tuple[str, ...] = ()
-    """What reading found, assumed and dropped."""
-    origin: str = ""
-    """The Python that makes these data again, where there is any."""
-    citation: str = ""
-    fixed: TieTable = field(default_factory=lambda: TieTable.joined([]))
-    """Those of the ties that could not be otherwise. No model explains them, but every model sees them."""
-
     def __repr__(self) -> str:
-        from tiewise.network.description import headline
-
         return f"<Network: {headline(self)}>"
 
     @property
@@ -103,12 +68,15 @@ class Network:
             max_value: The highest value that counts as a tie.
         """
         chosen = selection.select(self, relation, waves, group, min_value, max_value)
-        asked = {"relation": relation, "waves": waves, "group": group}
-        asked_values = {"min_value": min_value, "max_value": max_value}
+        asked = {
+            "relation": relation,
+            "waves": waves,
+            "group": group,
+            "min_value": min_value,
+            "max_value": max_value,
+        }
         given = [
-            f"{name}={np.asarray(value).tolist()!r}"
-            for name, value in (asked | asked_values).items()
-            if value is not None
+            f"{name}={np.asarray(value).tolist()!r}" for name, value in asked.items() if value is not None
         ]
         return chosen._made_by(f"select({', '.join(given)})") if given else self
 
@@ -143,7 +111,7 @@ class Network:
         return extension.with_waves(self, names)
 
     def with_ties(self, drawn: Mapping[tuple[int, int], Couples]) -> "Network":
-        """These data with other ties at some (wave, relation). Unobserved and fixed couples stay so."""
+        """These data with other ties at some (wave, relation). Unobserved pairs and fixed ties stay so."""
         return extension.with_ties(self, drawn)
 
     def require_unambiguous(self, relations: list[int]) -> None:
@@ -151,57 +119,16 @@ class Network:
         if questions := ambiguity.open_questions(self, relations):
             raise DataError("\n".join(questions))
 
-    def tie_couples(self, wave: int, relation: int = 0) -> Couples:
-        return self.tie_table.couples_at(wave, relation)
-
-    def unobserved_couples(self, wave: int, relation: int = 0) -> Couples:
-        """Couples that could have a tie, but whose state is not known."""
-        return self.missing.couples_at(wave, relation)
-
-    def impossible_couples(self, wave: int, relation: int = 0) -> Couples:
-        """Structural zeros between present actors of one group."""
-        return self.impossible.couples_at(wave, relation)
-
-    def fixed_couples(self, wave: int, relation: int = 0) -> Couples:
-        """Structural ones, which are among the `tie_couples`."""
-        return self.fixed.couples_at(wave, relation)
-
-    def structural_couples(self, wave: int, relation: int = 0) -> Couples:
-        """The impossible couples and the fixed ties: those that are not left to chance."""
-        return self.impossible_couples(wave, relation) | self.fixed_couples(wave, relation)
-
-    def allows(self, table: TieTable) -> Bools:
-        """Which rows join two actors who are present at the row's wave and in one group."""
-        away = self.absent[table.wave, table.source] | self.absent[table.wave, table.target]
-        return np.asarray(~away & (self.group[table.source] == self.group[table.target]))
-
-    @property
-    def has_changing_predictors(self) -> bool:
-        attributes = (attribute.changes for attribute in self.attributes.values())
-        return any(attributes) or any(map(self.covariate_changes, self.covariates))
-
-    def covariate_changes(self, name: str) -> bool:
-        """Whether a dyadic covariate differs between waves, for some two actors who are present at both."""
-        table = self.covariates[name]
-        table = table[(table.wave != EVERY) & (table.value != 0)]
-        for wave in range(1, len(self.wave_names)):
-            away = self.absent[wave - 1] | self.absent[wave]
-            both = table[~away[table.source] & ~away[table.target]]
-            before, now = (both.at(each).distinct() for each in (wave - 1, wave))
-            alike = np.array_equal(before.couples.keys, now.couples.keys)
-            if not (alike and np.array_equal(before.value, now.value, equal_nan=True)):
-                return True
-        return False
-
-    def attribute(self, name: str) -> Attribute:
-        if name not in self.attributes:
-            known = listing(self.attributes, 20) or "none; give a table of actors with nodes="
-            raise DataError(
-                f"No attribute {name!r}.{suggestion(name, self.attributes)} The data have {known}."
-            )
-        if problem := self.attributes[name].problem:
-            raise DataError(problem)
-        return self.attributes[name]
-
     def _made_by(self, call: str) -> "Network":
-        return replace(self, origin=self.origin and f"{self.origin}.{call}")
+        return replace(self, origin=f"{self.origin}.{call}" if self.origin else "")
+
+
+def describe(network: Network) -> Description:
+    """Count the actors, ties and changes in the data, and say what reading found and dropped.
+
+    Args:
+        network: The data.
+    """
+    if not isinstance(network, Network):
+        raise DataError(f"describe takes the result of tiewise.read, not a {type(network).__name__}.")
+    return description_of(network)

@@ -9,6 +9,8 @@ from tiewise.network.couples import Couples
 
 EVERY = -1
 """As a row's wave or relation: the row holds for all of them."""
+_ACTOR_BITS, _RELATION_BITS = 21, 10
+"""Enough for the most actors and relations that `limits` allows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,10 @@ class TieTable:
         in_wave = (self.wave == wave) | (self.wave == EVERY)
         return np.asarray(in_wave & ((self.relation == relation) | (self.relation == EVERY)))
 
-    def with_unknown(self, holes: "TieTable", binary: bool) -> "TieTable":
-        """As a matrix shows them: these ties, as 1 if `binary`, and NaN for the holes."""
+    def with_unknown(self, unobserved: "TieTable", binary: bool) -> "TieTable":
+        """As a matrix shows them: these ties, as 1 if `binary`, and NaN for the unobserved couples."""
         ties = replace(self, value=np.ones(len(self))) if binary else self
-        return TieTable.joined([ties, replace(holes, value=np.full(len(holes), np.nan))])
+        return TieTable.joined([ties, replace(unobserved, value=np.full(len(unobserved), np.nan))])
 
     def reversed(self) -> "TieTable":
         return replace(self, source=self.target, target=self.source)
@@ -77,8 +79,8 @@ class TieTable:
 
         The limits on actors, waves and relations make the four fit in 62 bits.
         """
-        layer = (self.wave.astype(np.int64) + 1) << 10 | (self.relation + 1)
-        return np.asarray((layer << 21 | self.source) << 21 | self.target)
+        key = (self.wave.astype(np.int64) + 1) << _RELATION_BITS | (self.relation + 1)
+        return np.asarray((key << _ACTOR_BITS | self.source) << _ACTOR_BITS | self.target)
 
     def among(self, other: "TieTable") -> Bools:
         """Which rows' couples `other` also lists, at the same wave and relation."""

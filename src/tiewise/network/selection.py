@@ -2,24 +2,22 @@
 
 from dataclasses import replace
 from numbers import Real
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError
+from tiewise.network.data import AnyNetwork, NetworkData
 from tiewise.network.names import as_text, positions, reading_order
 from tiewise.network.parts import EVERY, TieTable
 
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
-
 _DROPPED = -2
+"""The new position of what is left out: neither a true position nor EVERY."""
 
 
 def select(
-    network: "Network", relation: object, waves: object, group: object, low: float | None, high: float | None
-) -> "Network":
+    network: AnyNetwork, relation: object, waves: object, group: object, low: float | None, high: float | None
+) -> AnyNetwork:
     if low is not None or high is not None:
         _check_bounds(low, high)
     if relation is not None:
@@ -54,7 +52,7 @@ def _renumbering(kept: list[int] | Ints, size: int) -> Ints:
     return new
 
 
-def _renumbered(network: "Network", new: Ints, *columns: str) -> "Network":
+def _renumbered(network: AnyNetwork, new: Ints, *columns: str) -> AnyNetwork:
     def moved(table: TieTable) -> TieTable:
         changed = {column: new[getattr(table, column)] for column in columns}
         kept = np.logical_and.reduce([column != _DROPPED for column in changed.values()])
@@ -70,14 +68,14 @@ def _renumbered(network: "Network", new: Ints, *columns: str) -> "Network":
     )
 
 
-def _relations(network: "Network", kept: list[int]) -> "Network":
+def _relations(network: AnyNetwork, kept: list[int]) -> AnyNetwork:
     others = {}
     for relation, name in enumerate(network.relation_names):
         if relation not in kept:
-            ties, holes = (
+            ties, unobserved = (
                 table[table.relation == relation] for table in (network.tie_table, network.missing)
             )
-            table = ties.with_unknown(holes, network.values_chosen)
+            table = ties.with_unknown(unobserved, network.values_chosen)
             others[name] = replace(table, relation=np.full(len(table), EVERY))
     return replace(
         _renumbered(network, _renumbering(kept, len(network.relation_names)), "relation"),
@@ -86,7 +84,7 @@ def _relations(network: "Network", kept: list[int]) -> "Network":
     )
 
 
-def _waves(network: "Network", kept: list[int]) -> "Network":
+def _waves(network: AnyNetwork, kept: list[int]) -> AnyNetwork:
     return replace(
         _renumbered(network, _renumbering(kept, len(network.wave_names)), "wave"),
         wave_names=tuple(network.wave_names[k] for k in kept),
@@ -98,7 +96,7 @@ def _waves(network: "Network", kept: list[int]) -> "Network":
     )
 
 
-def _groups(network: "Network", wanted: object) -> "Network":
+def _groups(network: AnyNetwork, wanted: object) -> AnyNetwork:
     names, group = _membership(network)
     chosen = sorted(positions(wanted, names, "group"))
     kept = np.flatnonzero(np.isin(group, chosen))
@@ -117,7 +115,7 @@ def _groups(network: "Network", wanted: object) -> "Network":
     )
 
 
-def _membership(network: "Network") -> tuple[tuple[str, ...], Ints]:
+def _membership(network: NetworkData) -> tuple[tuple[str, ...], Ints]:
     """The declared groups, or else those of a column called `group`."""
     if network.group_names:
         return network.group_names, network.group

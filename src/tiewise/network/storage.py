@@ -1,7 +1,10 @@
-"""A network as JSON values and plain arrays, for files that must run no code when opened."""
+"""A network as JSON values and plain arrays, for files that must run no code when opened.
+
+Every key in quotes here belongs to the saved format. Each is written out beside the field that it holds,
+so that a field can be renamed without changing a file.
+"""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -13,32 +16,41 @@ from tiewise.network.limits import require_within
 from tiewise.network.network import Network
 from tiewise.network.parts import EVERY, Attribute, TieTable
 
-_SINGLE = {
-    "directed": bool,
-    "values_chosen": bool,
-    "direction_doubt": str,
-    "group_doubt": str,
-    "group_column": str,
-    "origin": str,
-    "citation": str,
-}
-_NAMES: dict[str, Any] = {"ids": str, "wave_names": int | str, "relation_names": str, "group_names": str}
-_TABLES = ("tie_table", "missing", "impossible")
-_COLUMNS = [column.name for column in fields(TieTable)]
+_BLANK_LEVEL = -1
+"""The code of a blank in an attribute of text, as `pd.factorize` gives it."""
 
 
 def export_network(network: Network) -> tuple[dict[str, Any], dict[str, Array]]:
     """Everything in a network. The arrays' keys hold no text of the user's."""
-    values = {name: getattr(network, name) for name in _SINGLE}
-    values |= {name: list(getattr(network, name)) for name in [*_NAMES, "notes", "covariates"]}
+    values: dict[str, Any] = {
+        "directed": network.directed,
+        "values_chosen": network.values_chosen,
+        "direction_doubt": network.direction_doubt,
+        "group_doubt": network.group_doubt,
+        "group_column": network.group_column,
+        "origin": network.origin,
+        "citation": network.citation,
+        "ids": list(network.ids),
+        "wave_names": list(network.wave_names),
+        "relation_names": list(network.relation_names),
+        "group_names": list(network.group_names),
+        "notes": list(network.notes),
+        "covariates": list(network.covariates),
+        "attributes": [],
+    }
     arrays: dict[str, Array] = {"absent": network.absent, "group": network.group}
-    tables = {name: getattr(network, name) for name in _TABLES}
+    tables = {"tie_table": network.tie_table, "missing": network.missing, "impossible": network.impossible}
     if len(network.fixed):
         tables["fixed"] = network.fixed
     tables |= {f"covariate{k}": table for k, table in enumerate(network.covariates.values())}
-    for name, table in tables.items():
-        arrays |= {f"{name}.{column}": getattr(table, column) for column in _COLUMNS}
-    values["attributes"] = []
+    for key, table in tables.items():
+        arrays |= {
+            f"{key}.source": table.source,
+            f"{key}.target": table.target,
+            f"{key}.wave": table.wave,
+            f"{key}.relation": table.relation,
+            f"{key}.value": table.value,
+        }
     for k, (name, attribute) in enumerate(network.attributes.items()):
         cells, levels = attribute.values, None
         if not attribute.numeric:
@@ -59,10 +71,10 @@ def import_network(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Ne
         raise DataError(
             f"The stored network is damaged: a part is lacking or misshapen ({problem})."
         ) from None
-    layers = TieTable.joined([getattr(network, name) for name in _TABLES])
-    _require(network.allows(layers).all(), "couples of absent or separate actors")
-    _require(len(layers.distinct()) == len(layers), "couples")
-    _require((np.isfinite(layers.value) & (layers.value != 0)).all(), "values")
+    listed = TieTable.joined([network.tie_table, network.missing, network.impossible])
+    _require(network.allows(listed).all(), "pairs of absent or separate actors")
+    _require(len(listed.distinct()) == len(listed), "pairs of actors")
+    _require((np.isfinite(listed.value) & (listed.value != 0)).all(), "values")
     _require(network.fixed.among(network.tie_table).all(), "fixed ties")
     _require(len(network.fixed.distinct()) == len(network.fixed), "fixed ties")
     return network
@@ -84,21 +96,30 @@ def _positions(array: Array, low: int, size: int, part: str) -> Array:
 
 
 def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
-    parts: dict[str, Any] = {name: _items(values[name], kind, name) for name, kind in _NAMES.items()}
-    for name, names in parts.items():
-        _require(len(set(names)) == len(names) and (names or name == "group_names"), name)
-    actors, waves, relations, groups = map(len, parts.values())
+    def single(key: str, kind: type) -> Any:
+        _require(isinstance(values[key], kind), key)
+        return values[key]
+
+    def names(key: str, kind: Any, fewest: int = 1) -> tuple[Any, ...]:
+        found = _items(values[key], kind, key)
+        _require(len(set(found)) == len(found) >= fewest, key)
+        return found
+
+    ids, wave_names = names("ids", str), names("wave_names", int | str)
+    relation_names, group_names = names("relation_names", str), names("group_names", str, fewest=0)
+    actors, waves, relations, groups = map(len, (ids, wave_names, relation_names, group_names))
     for kind, size in {"actors": actors, "waves": waves, "relations": relations}.items():
         require_within(kind, size, "The stored network")
-    parts |= {name: _items([values[name]], kind, name)[0] for name, kind in _SINGLE.items()}
+    directed = single("directed", bool)
 
-    def table(name: str, lowest: int) -> TieTable:
-        source, target, wave, relation, value = columns = [arrays[f"{name}.{column}"] for column in _COLUMNS]
+    def table(name: str, lowest: int = 0) -> TieTable:
+        columns = [arrays[f"{name}.{key}"] for key in ("source", "target", "wave", "relation", "value")]
+        source, target, wave, relation, value = columns
         _require(all(column.shape == (len(value),) for column in columns) and value.dtype.kind == "f", name)
         source, target = (_positions(ends, 0, actors, name) for ends in (source, target))
-        _require((source != target if parts["directed"] else source < target).all(), name)
-        layer = _positions(wave, lowest, waves, name), _positions(relation, lowest, relations, name)
-        return TieTable(source, target, *layer, value.astype(float))
+        _require((source != target if directed else source < target).all(), name)
+        wave, relation = _positions(wave, lowest, waves, name), _positions(relation, lowest, relations, name)
+        return TieTable(source, target, wave, relation, value.astype(float))
 
     def attribute(k: int, entry: Mapping[str, Any]) -> Attribute:
         cells = arrays[f"attribute{k}"]
@@ -110,16 +131,28 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
         levels = np.array([*_items(entry["levels"], str, "attributes"), None], dtype=object)
         order = tuple(_items(entry.get("order", []), str, "attributes"))
         return Attribute(
-            levels[_positions(cells, -1, len(levels) - 1, "attributes")], entry["problem"], order
+            levels[_positions(cells, _BLANK_LEVEL, len(levels) - 1, "attributes")], entry["problem"], order
         )
 
     absent, group = arrays["absent"], _positions(arrays["group"], 0, max(groups, 1), "groups")
     _require(absent.dtype == bool and absent.shape == (waves, actors) and group.shape == (actors,), "roster")
     covariates = _items(values["covariates"], str, "covariates")
     return Network(
-        **parts,
-        **{name: table(name, 0) for name in _TABLES},  # type: ignore[arg-type]
-        fixed=table("fixed", 0) if "fixed.source" in arrays else TieTable.joined([]),
+        ids=ids,
+        wave_names=wave_names,
+        relation_names=relation_names,
+        group_names=group_names,
+        directed=directed,
+        values_chosen=single("values_chosen", bool),
+        direction_doubt=single("direction_doubt", str),
+        group_doubt=single("group_doubt", str),
+        group_column=single("group_column", str),
+        origin=single("origin", str),
+        citation=single("citation", str),
+        tie_table=table("tie_table"),
+        missing=table("missing"),
+        impossible=table("impossible"),
+        fixed=table("fixed") if "fixed.source" in arrays else TieTable.joined([]),
         absent=absent,
         group=group,
         notes=_items(values["notes"], str, "notes"),

@@ -1,18 +1,15 @@
 """Undirected ties from directed ones."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tiewise.errors import DataError
+from tiewise.network.data import AnyNetwork
 from tiewise.network.parts import TieTable
 
-if TYPE_CHECKING:
-    from tiewise.network.network import Network
 
-
-def undirected(network: "Network", rule: str) -> "Network":
+def undirected(network: AnyNetwork, rule: str) -> AnyNetwork:
     if rule not in ("either", "both"):
         raise DataError(f'The rule is "either" or "both", not {rule!r}.')
     if not network.directed:

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from tiewise.errors import TiewiseError
-from tiewise.network.description import describe
+from tiewise.network import describe
 from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets
 from tiewise.report.display import frame_sheet

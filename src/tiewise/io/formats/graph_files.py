@@ -11,11 +11,11 @@ from xml.etree.ElementTree import Element
 from defusedxml import ElementTree
 
 from tiewise.errors import DataError
+from tiewise.io.formats.common import Contents, reading
 from tiewise.io.formats.graphs import Edge, Node, graph_layer
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import Contents, reading
 from tiewise.io.tables.delimited import read_grid
 
 EXTRAS_KEY = "tiewise"

@@ -8,12 +8,12 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError
+from tiewise.io.formats.common import Contents
 from tiewise.io.formats.graphs import Node, graph_layer
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import Contents
 from tiewise.io.tables.matrices import couples_of, two_mode
 from tiewise.network.limits import require_within
 

@@ -18,11 +18,12 @@ import pandas as pd
 import rdata
 
 from tiewise.errors import DataError
+from tiewise.io.formats.common import Contents, reading
+from tiewise.io.formats.frames import frame_grid
 from tiewise.io.formats.graphs import Edge, Node, graph_layer
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import Contents, frame_grid, reading
 from tiewise.io.tables.matrices import array_layer, two_mode
 from tiewise.network.limits import LIMITS, require_within
 from tiewise.network.names import as_text

@@ -8,10 +8,10 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError, listing
+from tiewise.io.formats.common import Contents
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import Contents
 from tiewise.io.tables.matrices import couples_of, numbered, require_distinct, two_mode
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from tiewise.errors import DataError
+from tiewise.io.formats.common import Contents, reading
 from tiewise.io.options import Options
-from tiewise.io.sources import Contents, reading
 from tiewise.io.tables.matrices import array_layer
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text

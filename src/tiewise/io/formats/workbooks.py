@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 
 from tiewise.errors import DataError
+from tiewise.io.formats.common import Contents, reading
 from tiewise.io.grid import Grid
 from tiewise.io.headers import columns_for
 from tiewise.io.options import Options
-from tiewise.io.sources import Contents, reading
 from tiewise.io.tables.surveys import questions
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text

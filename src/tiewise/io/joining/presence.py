@@ -148,7 +148,7 @@ def couples_from(silent: TieTable, network: Network) -> TieTable:
     """Every couple that starts at one of these actors and stays in the actor's group."""
     sizes = np.bincount(network.group)
     counts = sizes[network.group[silent.source]]
-    require_within("listed couples", int(counts.sum()), "The ties of those who did not answer")
+    require_within("listed pairs", int(counts.sum()), "The ties of those who did not answer")
     rows = silent[np.repeat(np.arange(len(silent)), counts)]
     within = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
     members = np.argsort(network.group, kind="stable")

@@ -26,7 +26,7 @@ class Rows:
 
     @classmethod
     def of(cls, layers: Sequence[RawTies], roster: Roster, options: Options) -> "Rows":
-        require_within("listed couples", sum(map(len, layers)), layers[0].place.name if layers else "")
+        require_within("listed pairs", sum(map(len, layers)), layers[0].place.name if layers else "")
         table = TieTable.joined([_table(layer, roster, options) for layer in layers])
         return cls(table, np.arange(len(table)), layers, roster)
 
@@ -62,7 +62,7 @@ class Rows:
             every = getattr(rows.table, column) == EVERY
             if every.any():
                 copies = np.where(every, size, 1)
-                require_within("listed couples", int(copies.sum()), self.layers[0].place.name)
+                require_within("listed pairs", int(copies.sum()), self.layers[0].place.name)
                 rows = rows[np.repeat(np.arange(len(copies)), copies)]
                 filled = getattr(rows.table, column).copy()
                 filled[filled == EVERY] = np.tile(np.arange(size), int(every.sum()))
