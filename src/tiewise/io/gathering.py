@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,14 @@ import pandas as pd
 from tiewise.errors import DataError, listing
 from tiewise.io.formats.common import Content, Contents
 from tiewise.io.grid import Column, Grid, Place
-from tiewise.io.headers import Table, below_title, find_table
+from tiewise.io.headers import TITLE_ROWS, Table, below_title, find_table
 from tiewise.io.joining.assembly import Findings
 from tiewise.io.joining.presence import ActorList
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import SUFFIXES, contents, is_rows
-from tiewise.io.tables.detect import UnknownShape, layers_of
-from tiewise.io.tables.matrices import matrix_layer
+from tiewise.io.tables.detect import UnknownShape, table_ties
+from tiewise.io.tables.matrices import matrix_ties
 from tiewise.io.waves import chronological
 from tiewise.network.names import find
 
@@ -44,7 +45,7 @@ class Gatherer:
         covariate, couples = self.options.for_part("covariate"), self.options.for_part("couples")
         parts, others = ({}, []) if listed else self._sorted(source)
         found = Findings(
-            self.layers(source, "the network", self.options) if listed else [], listed, notes=self.notes
+            self.raw_ties(source, "the network", self.options) if listed else [], listed, notes=self.notes
         )
         if not listed:
             ties, others = (parts["ties"], others) if "ties" in parts else self._chosen_waves(others)
@@ -53,7 +54,9 @@ class Gatherer:
                 try:
                     found.covariates[name] = self._stacked([("", content)], covariate)
                 except UnknownShape:
-                    self.notes.append(f"Passed over {content.place.name}, which is no table of couples.")
+                    self.notes.append(
+                        f"Passed over {content.place.name}, which is no list of pairs or square matrix."
+                    )
         for part, value in given.items():
             if value is None and part in parts:
                 given[part] = parts[part][0][1]
@@ -64,11 +67,11 @@ class Gatherer:
         if given["missing"] is not None:
             found.missing = self._unobserved(given["missing"])
         if given["impossible"] is not None:
-            found.impossible = self.layers(given["impossible"], "impossible", couples)
+            found.impossible = self.raw_ties(given["impossible"], "impossible", couples)
         if given["fixed"] is not None:
-            found.fixed = self.layers(given["fixed"], "fixed", couples)
+            found.fixed = self.raw_ties(given["fixed"], "fixed", couples)
         for name, value in covariates.items():
-            found.covariates[str(name)] = self.layers(value, f"the covariate {name!r}", covariate)
+            found.covariates[str(name)] = self.raw_ties(value, f"the covariate {name!r}", covariate)
         return found
 
     def _contents(self, source: Any, name: str) -> Contents:
@@ -108,11 +111,11 @@ class Gatherer:
         chosen = [find(name, self.options.wave_order) is not None for name, _ in named]
         if not any(chosen):
             return named, []
-        return tuple(
-            [item for item, own in zip(named, chosen, strict=True) if own == kept] for kept in (True, False)
-        )  # type: ignore[return-value]
+        waves = [item for item, is_wave in zip(named, chosen, strict=True) if is_wave]
+        others = [item for item, is_wave in zip(named, chosen, strict=True) if not is_wave]
+        return waves, others
 
-    def layers(self, source: Any, name: str, options: Options) -> list[RawTies]:
+    def raw_ties(self, source: Any, name: str, options: Options) -> list[RawTies]:
         """The couples in one source, or in a list or dict with a source per wave."""
         if (waves := _by_wave(source)) is None:
             return self._stacked(self._contents(source, name), options)
@@ -122,29 +125,25 @@ class Gatherer:
             wave: self._stacked(self._contents(item, f"{name}, wave {wave}"), options, as_waves=False)
             for wave, item in waves.items()
         }
-        counted = not isinstance(source, Mapping)
-        if counted and any(layer.wave is not None for layers in read.values() for layer in layers):
-            return [layer for layers in read.values() for layer in layers]  # they say their own waves
-        if counted and options.part != "ties":
-            return [replace(layer, nth=(k - 1, len(read))) for k, layers in read.items() for layer in layers]
-        if counted and len(options.wave_order) == len(read):
+        in_list = not isinstance(source, Mapping)
+        if in_list and any(raw.wave is not None for raws in read.values() for raw in raws):
+            return [raw for raws in read.values() for raw in raws]  # they say their own waves
+        if in_list and options.part != "ties":
+            return [replace(raw, nth=(k - 1, len(read))) for k, raws in read.items() for raw in raws]
+        if in_list and len(options.wave_order) == len(read):
             read = dict(zip(options.wave_order, read.values(), strict=True))
-        elif counted:
+        elif in_list:
             _require_files_in_order(list(source))
-        for layer in (layer for layers in read.values() for layer in layers):
-            if layer.wave is not None and len(layer.wave.texts) > 1:
-                raise DataError(
-                    f"{layer.place.name} holds several waves, but is given as one. Read it alone."
-                )
+        for raw in chain.from_iterable(read.values()):
+            if raw.wave is not None and len(raw.wave.texts) > 1:
+                raise DataError(f"{raw.place.name} holds several waves, but is given as one. Read it alone.")
         return [
-            replace(layer, wave=Column.constant(wave, len(layer)))
-            for wave, own in read.items()
-            for layer in own
+            replace(raw, wave=Column.constant(wave, len(raw))) for wave, own in read.items() for raw in own
         ]
 
     def _stacked(self, named: Contents, options: Options, as_waves: bool = True) -> list[RawTies]:
         """Several sheets or matrices are waves if their names have an order in time, and else relations."""
-        groups = [[item] if isinstance(item, RawTies) else layers_of(item, options) for _, item in named]
+        groups = [[item] if isinstance(item, RawTies) else table_ties(item, options) for _, item in named]
         names = [name for name, _ in named]
         if len(named) == 1:
             return groups[0]
@@ -152,21 +151,23 @@ class Gatherer:
             raise DataError(
                 f"{named[0][1].place.name} holds several networks with one name: {listing(names)}."
             )
-        timed = any(layer.wave is not None for layers in groups for layer in layers)
+        timed = any(raw.wave is not None for raws in groups for raw in raws)
         ordered = chronological(names) or all(find(name, options.wave_order) is not None for name in names)
         kind = "wave" if as_waves and ordered and not timed else "relation"
         if kind == "relation" and as_waves and not timed:
             self.notes.append(
                 f"Read {listing(names)} as relations; if some are waves, list them in wave_order=."
             )
-        for layer in (layer for layers in groups for layer in layers if getattr(layer, kind) is not None):
-            raise DataError(
-                f"{layer.place.name} is one {kind} among others, but has a column of them. Read it alone."
-            )
+        for raw in chain.from_iterable(groups):
+            if getattr(raw, kind) is not None:
+                raise DataError(
+                    f"{raw.place.name} is read as one {kind} among others, but has its own column of "
+                    f"{kind}s. Read it alone."
+                )
         return [
-            replace(layer, **{kind: Column.constant(name, len(layer))})  # type: ignore[arg-type]
-            for name, layers in zip(names, groups, strict=True)
-            for layer in layers
+            replace(raw, **{kind: Column.constant(name, len(raw))})  # type: ignore[arg-type]
+            for name, raws in zip(names, groups, strict=True)
+            for raw in raws
         ]
 
     def _grid(self, source: Any, name: str) -> Grid:
@@ -208,16 +209,16 @@ class Gatherer:
             return self._actor_lists(source, "missing")
         if (waves := _by_wave(source)) is not None:
             of_ids = isinstance(source, Mapping) and all(map(_is_ids, waves.values()))
-            return self._actor_lists(source, "missing") if of_ids else self.layers(source, "missing", couples)
+            return (
+                self._actor_lists(source, "missing") if of_ids else self.raw_ties(source, "missing", couples)
+            )
         named = self._contents(source, "missing")
         if len(named) == 1 and isinstance(grid := named[0][1], Grid):
-            top = grid[:30]
+            top = grid[:TITLE_ROWS]
             of_actors = find_table(top, ["id"], self.options) and not find_table(
                 top, ["source", "target"], self.options
             )
-            if below_title(top).width < 2 or (
-                of_actors and not matrix_layer(below_title(grid), self.options)
-            ):
+            if below_title(top).width < 2 or (of_actors and not matrix_ties(below_title(grid), self.options)):
                 return self._actor_lists(grid, "missing")
         return self._stacked(named, couples)
 
@@ -228,8 +229,9 @@ def _refuse_spare_columns(table: Table, options: Options, part: str) -> None:
     for k, name in enumerate(table.header):
         if k not in taken and name.casefold() not in _REMARKS:
             raise DataError(
-                f"{table.place.name}: every row counts as {part}, whatever the column {name!r} says. Call it "
-                "`wave` if it holds waves, or `note`. If it says whether, keep only the rows that apply."
+                f"{table.place.name}: every row counts as {part}, whatever the column {name!r} says. "
+                "If that column holds waves, call it `wave`; if remarks, `note`. "
+                f"If it says who was {part}, keep only their rows and delete it."
             )
 
 

@@ -39,6 +39,8 @@ class Place:
 
 @dataclass(frozen=True, eq=False)
 class Column:
+    """Cells of text, as codes into their distinct texts."""
+
     codes: Ints
     texts: Array
 

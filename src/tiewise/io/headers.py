@@ -12,6 +12,7 @@ from tiewise.io.options import Options
 from tiewise.network.names import as_text
 
 TITLE_ROWS = 30
+"""How far down a header is looked for: past a title and some notes, but not through a long table."""
 _USUAL_NAMES = {
     "source": "source from ego sender tail nominator respondent src i node1 actor1",
     "target": "target to alter receiver head nominee recipient dst j node2 actor2",
@@ -27,7 +28,8 @@ def refuse_summary(last: str, where: str) -> None:
     """`last` is the id of a table's last row or column."""
     if last.casefold() in _SUMMARIES:
         raise DataError(
-            f"{where}: {last!r} seems to sum up the table. Delete it, or move it up if it is an actor."
+            f"{where}: {last!r} seems to hold totals or averages. Delete it, or move it from the last "
+            "place if it is an actor."
         )
 
 
@@ -61,6 +63,8 @@ def columns_named(header: Sequence[str], name: str) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """A grid whose columns have names."""
+
     header: list[str]
     body: Grid
 
@@ -147,7 +151,6 @@ def headed(grid: Grid) -> Table:
             row = int(body.codes[:, k].astype(bool).argmax())
             raise DataError(
                 f"{body.place.at(row)}: the cell {body.row(row)[k]!r} has no header above it. "
-                "Name its column, "
-                "or put quotes around a cell that holds the separator."
+                "Name its column, or put quotes around a cell that holds the separator."
             )
     return Table(header, body)

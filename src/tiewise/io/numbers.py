@@ -45,7 +45,7 @@ def _number(text: str) -> float:
 def parse_numbers(texts: Array, decimal: str | None, decimal_comma: bool) -> Floats:
     """The numbers of one column's distinct texts, with NaN for any other text."""
     if decimal:
-        other = ",."[decimal == ","]
+        other = "." if decimal == "," else ","
         plain = [
             text.replace(other, "") if _GROUPED[other].fullmatch(text.split(decimal)[0]) else text
             for text in texts
@@ -90,12 +90,10 @@ def tie_values(
     for k in np.flatnonzero(np.isnan(values)):
         text = cells.texts[k]
         if text.casefold() not in words:
+            fault = f"the value {text!r} is not a number" if text else "the value is blank"
             raise DataError(
-                f"{place.at(cells.first(text))}: the value {repr(text) if text else 'is blank, and'} is not "
-                "a "
-                "number. Write it plainly, name the decimal= mark, or say what it means, as in "
-                f'codes={{"{text}": "missing"}} or '
-                f'codes={{"{text}": 1}}.'
+                f"{place.at(cells.first(text))}: {fault}. Write a plain number, name the decimal= mark, "
+                f'or say what it means, as in codes={{"{text}": "missing"}} or codes={{"{text}": 1}}.'
             )
         recoded[k] = words[text.casefold()]
     return np.asarray(recoded[cells.codes])

@@ -31,7 +31,7 @@ class Options:
     decimal: str | None = None
     encoding: str | None = None
     part: Literal["ties", "covariate", "couples"] = "ties"
-    """What the table being read is for."""
+    """What the table being read holds: ties, a covariate, or couples that are only marked, as by missing=."""
     escaped: bool = False
     """Whether a cell's leading apostrophe was put there by `write`."""
 
@@ -39,10 +39,10 @@ class Options:
         for name, choices in _CHOICES.items():
             if getattr(self, name) not in (*choices, None):
                 given = getattr(self, name)
-                raise DataError(f"{name} is one of {listing(map(repr, choices))}, not {given!r}.")
+                raise DataError(f"{name} must be one of {listing(map(repr, choices))}, not {given!r}.")
         for name, example in {"columns": '{"source": "pupil"}', "codes": '{9: "missing"}'}.items():
             if not isinstance(getattr(self, name), Mapping):
-                raise DataError(f"{name} is a dict, such as {example}.")
+                raise DataError(f"{name} must be a dict, such as {example}.")
         for role in self.columns:
             if role not in ROLES:
                 hint = suggestion(str(role), ROLES)
@@ -50,7 +50,7 @@ class Options:
         if self.sep is not None and (
             not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'
         ):
-            raise DataError(f"sep is the one character between cells, not {self.sep!r}.")
+            raise DataError(f"sep must be the one character between cells, not {self.sep!r}.")
 
     def for_part(self, part: Literal["covariate", "couples"]) -> "Options":
         """The user's names of columns hold for every table, but the layout only for the ties."""

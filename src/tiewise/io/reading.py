@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -35,6 +35,8 @@ _SETTINGS: dict[str, Any] = {
     "direction_doubt": str,
 }
 _EXAMPLES = Path(__file__).parent / "examples"
+_MOST_ITEMS_WRITTEN = 50
+"""A longer list or dict is data, which a line of Python in a report should not spell out."""
 
 Source: TypeAlias = str | Path | Any
 """A path, or an object such as a data frame, a matrix or a graph."""
@@ -66,11 +68,11 @@ def read(
     Args:
         source: A file, folder, `example:name`, data frame, matrix or graph; several are the waves.
         nodes: A table of the actors, with `id` and their attributes.
-        missing: The couples that were not observed, or the actors who did not answer, optionally by `wave`.
+        missing: The pairs that were not observed, or the actors who did not answer, optionally by `wave`.
         absent: The actors who were not there, optionally by `wave`.
-        impossible: The couples that cannot have a tie, optionally by `wave`.
+        impossible: The pairs that cannot have a tie, optionally by `wave`.
         fixed: The ties that could not be otherwise, and so are not modelled, optionally by `wave`.
-        covariates: Dyadic covariates by name, each a list of couples or a matrix.
+        covariates: Dyadic covariates by name, each a list of pairs or a matrix.
         directed: Whether ties have a direction, if the source does not say.
         groups: The attribute between whose groups no tie is possible, or False for none.
         shape: The layout of the table of ties, if that is ambiguous.
@@ -83,10 +85,27 @@ def read(
         decimal: The decimal mark.
         encoding: The encoding of text files.
     """
-    given = {name: value for name, value in locals().items() if value is not None}
+    parts = {"nodes": nodes, "missing": missing, "absent": absent, "impossible": impossible, "fixed": fixed}
+    arguments = {
+        "source": source,
+        **parts,
+        "covariates": covariates,
+        "directed": directed,
+        "groups": groups,
+        "shape": shape,
+        "columns": columns,
+        "nominations": nominations,
+        "codes": codes,
+        "wave_order": wave_order,
+        "factors": factors,
+        "sep": sep,
+        "decimal": decimal,
+        "encoding": encoding,
+    }
+    given = {name: value for name, value in arguments.items() if value is not None}
     if isinstance(source, str) and source.startswith("example:"):
         source = _example_folder(source.removeprefix("example:"))
-    chosen = _settings(source) | given
+    chosen: dict[str, Any] = _settings(source) | given
     for name in ("nominations", "wave_order", "factors"):
         value = chosen.get(name, ())
         several = isinstance(value, Iterable) and not isinstance(value, str)
@@ -94,19 +113,18 @@ def read(
     if chosen.get("sep") in ("\\t", "tab"):
         chosen["sep"] = "\t"
     if not isinstance(covariates, Mapping | None):
-        raise DataError('covariates is a dict by name, such as {"distance": "distance.csv"}.')
-    options = Options(**{name: chosen[name] for name in Options.__dataclass_fields__ if name in chosen})
-    parts = {"nodes": nodes, "missing": missing, "absent": absent, "impossible": impossible, "fixed": fixed}
+        raise DataError('covariates must be a dict by name, such as {"distance": "distance.csv"}.')
+    options = Options(**{own.name: chosen[own.name] for own in fields(Options) if own.name in chosen})
 
     found = Gatherer(options).gather(source, parts, covariates or {})
     found.relations = list(dict.fromkeys(map(str, chosen.get("relations", ()))))
     names = chosen.get("covariate_names", {})
-    found.covariates = {str(names.get(stem, stem)): layers for stem, layers in found.covariates.items()}
+    found.covariates = {str(names.get(stem, stem)): raws for stem, raws in found.covariates.items()}
     network = assemble(found, options)
+    if directed is None and not network.direction_doubt:
+        network = replace(network, direction_doubt=chosen.get("direction_doubt", ""))
     return replace(
         network,
-        direction_doubt=network.direction_doubt
-        or (chosen.get("direction_doubt", "") if directed is None else ""),
         values_chosen=chosen.get("values_chosen", False),
         citation=chosen.get("citation", ""),
         origin=_call(given),
@@ -174,18 +192,19 @@ def _call(given: dict[str, Any]) -> str:
     arguments = {name: _literal(value) for name, value in given.items()}
     if None in arguments.values():
         return ""
-    return (
-        f"tw.read({', '.join([str(arguments.pop('source')), *(f'{k}={v}' for k, v in arguments.items())])})"
-    )
+    source = str(arguments.pop("source"))
+    keywords = [f"{name}={value}" for name, value in arguments.items()]
+    return f"tw.read({', '.join([source, *keywords])})"
 
 
 def _literal(value: Any) -> str | None:
     if isinstance(value, PathLike | str):
         return json.dumps(str(value), ensure_ascii=False)
-    if isinstance(value, list | tuple | dict) and len(value) <= 50:
+    if isinstance(value, list | tuple | dict) and len(value) <= _MOST_ITEMS_WRITTEN:
         pairs = value.items() if isinstance(value, dict) else [(item,) for item in value]
         items: list[Any] = [[_literal(part) for part in pair] for pair in pairs]
         if any(None in item for item in items):
             return None
-        return ("{%s}" if isinstance(value, dict) else "[%s]") % ", ".join(map(": ".join, items))
+        inside = ", ".join(map(": ".join, items))
+        return "{" + inside + "}" if isinstance(value, dict) else f"[{inside}]"
     return repr(value) if type(value) in (bool, int, float, type(None)) else None

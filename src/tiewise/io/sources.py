@@ -14,7 +14,7 @@ from tiewise.io.formats.frames import frame_grid
 from tiewise.io.grid import Grid
 from tiewise.io.options import Options
 from tiewise.io.tables.delimited import read_grid, read_text
-from tiewise.io.tables.matrices import array_layer
+from tiewise.io.tables.matrices import array_ties
 
 _TEXT_SUFFIXES = ".csv .tsv .tab .txt .dat .edges .edgelist .dl .net .paj .gml"
 _EXCEL = (".xlsx", ".xlsm", ".xls")
@@ -44,7 +44,7 @@ def contents(source: Any, name: str, options: Options, notes: list[str]) -> Cont
     if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "OU":
         source = source.tolist()
     if isinstance(source, np.ndarray) or "scipy" in library:
-        return [("", array_layer(source, name))]
+        return [("", array_ties(source, name))]
     if is_rows(source) and not source:
         return [("", Grid.from_columns(name, ["source", "target"], [[], []]))]
     if is_rows(source):

@@ -22,6 +22,11 @@ _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 _YEAR_FIRST = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?")
 _YEAR_LAST = re.compile(r"([0-3]?\d)([0-3]\d)((?:19|20)\d\d)")
 _LONGEST = 300
+"""Characters in a name that is still searched for dates. The patterns are slow on long texts."""
+_FIRST_YEAR_OF_1900S = 69
+"""The years 69 to 99 come before 00 to 68, as they do for Python's `strptime`."""
+_HALF_CENTURY = 50
+"""Two-digit numbers farther apart than this may be years on both sides of 2000."""
 
 Reading = list[list[int]]
 """Columns of numbers, with one for each name. The first column counts most."""
@@ -49,7 +54,9 @@ def chronological(names: Sequence[str]) -> list[str] | None:
 
 def _seconds(name: str) -> int:
     hours, minutes, seconds, half = next(iter(_CLOCK.findall(name)), ("0", "0", "", ""))
-    hour = int(hours) % 12 + 12 * (half == "pm") if half else int(hours)
+    hour = int(hours) % 12 if half else int(hours)
+    if half == "pm":
+        hour += 12
     return 3600 * hour + 60 * int(minutes) + int(seconds or 0)
 
 
@@ -75,19 +82,24 @@ def _readings(names: list[str]) -> list[Reading]:
     if len({(*(word for word in own if word not in _IN_YEAR),) for own in words}) > 1:
         return []
     short_year = bool(texts) and all(len(text) == 2 for text in texts[-1])
-    years = [year + 100 * (year < 69) for year in numbers[-1]] if short_year else []
+    years = [_full_year(year) for year in numbers[-1]] if short_year else []
     if months:
         return [[years, *months, *numbers[:-1]]] if short_year and len(numbers) > 1 else []
     if short_year and len(numbers) == 3:
         # With dashes, 20-09-15 may have its year first.
         year_first = "-" in names[0] and max(numbers[1]) <= 12 and max(numbers[2]) <= 31
-        return _dates(years, numbers[0], numbers[1], dotted, []) + [numbers] * year_first
+        year_last = _dates(years, numbers[0], numbers[1], dotted, [])
+        return [*year_last, numbers] if year_first else year_last
     varying = [k for k, column in enumerate(numbers) if len(set(column)) > 1]
     if short_year and len(varying) > 1:
         return [numbers, numbers[::-1]] if words[0] else []
     if any(_may_be_dates(texts[k]) for k in varying):
         return []
     return [numbers]
+
+
+def _full_year(year: int) -> int:
+    return 1900 + year if year >= _FIRST_YEAR_OF_1900S else 2000 + year
 
 
 def _unpacked(column: Sequence[str]) -> list[Sequence[str]]:
@@ -102,14 +114,14 @@ def _dates(
     years: list[int], first: list[int], second: list[int], dotted: bool, rest: Reading
 ) -> list[Reading]:
     """With the day first, or the month, as is never written with dots."""
-    pairs = [(second, first), (first, second)][: 2 - dotted]
+    pairs = [(second, first)] if dotted else [(second, first), (first, second)]
     return [[years, month, day, *rest] for month, day in pairs if max(month) <= 12]
 
 
 def _may_be_dates(column: Sequence[str]) -> bool:
     """Years such as 99 and 00, or six digits such as 150920, are not in the order of their size."""
     if all(len(text) == 2 for text in column):
-        return any(int(later) - int(earlier) > 50 for earlier, later in pairwise(sorted(column)))
+        return any(int(later) - int(earlier) > _HALF_CENTURY for earlier, later in pairwise(sorted(column)))
     return all(len(text) == 6 for text in column) and not all(map(_YEAR_FIRST.fullmatch, column))
 
 

@@ -89,7 +89,10 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
         "covariate_names": {stem: name for stem, name in files.items() if stem != name},
         "values_chosen": network.values_chosen or None,
         "citation": network.citation,
-        **{"sep": ",", "decimal": ".", "encoding": "utf-8", "escaped": True},
+        "sep": ",",
+        "decimal": ".",
+        "encoding": "utf-8",
+        "escaped": True,
     }
     return tables, {name: value for name, value in settings.items() if value not in (None, "", [], {})}
 

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from numbers import Real
 
 import numpy as np
@@ -14,6 +15,8 @@ from tiewise.errors import DataError, listing, suggestion
 
 _LARGEST_WHOLE = 1e19
 """Just past the 64-bit integers. A larger float is no id, and keeps its exponent."""
+_LONGEST_COMPARED, _MOST_COMPARED = 100, 20_000
+"""Characters of an id, and known ids, searched for a likely misspelling. They keep an error quick."""
 
 
 def as_text(cell: object) -> str:
@@ -53,6 +56,11 @@ def find(wanted: object, names: Sequence[int | str]) -> int | None:
     if not near and text.isdecimal() and (number := number_in(text)) is not None:
         near = [k for k, name in enumerate(spelled) if number_in(name) == number]
     return near[0] if len(near) == 1 else None
+
+
+def id_suggestion(unknown: str, ids: Iterable[str]) -> str:
+    """A `suggestion` for an id, which may be any cell of a large file."""
+    return suggestion(unknown[:_LONGEST_COMPARED], list(islice(ids, _MOST_COMPARED)))
 
 
 def position(wanted: object, names: Sequence[int | str], kind: str) -> int:

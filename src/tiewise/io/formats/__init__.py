@@ -1,1 +1,1 @@
-"""A reader per file format. Each module loads only when such a file is opened."""
+"""A reader per file format. A reader's libraries load only when such a file is opened."""

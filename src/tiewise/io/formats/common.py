@@ -1,5 +1,6 @@
 """What the readers of all formats share."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -11,6 +12,9 @@ Content = Grid | RawTies
 Contents = list[tuple[str, Content]]
 """The tables and networks in a source, each with its name if there are several."""
 
+MOST_DIGITS = 18
+"""Of a whole number that surely fits in 64 bits."""
+WHOLE_NUMBER = re.compile(f"[0-9]{{1,{MOST_DIGITS}}}")
 _LONGEST_REASON = 300
 """Characters of another library's message that are shown. It may quote the whole file."""
 

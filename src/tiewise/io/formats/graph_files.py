@@ -12,7 +12,7 @@ from defusedxml import ElementTree
 
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
-from tiewise.io.formats.graphs import Edge, Node, graph_layer
+from tiewise.io.formats.graphs import Edge, Node, graph_ties
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
@@ -35,16 +35,15 @@ def read_xml(path: Path, options: Options) -> Contents:
         raise DataError(f"{path} has nested graphs or hyperedges. Export it as a flat graph.")
     if kind == "gexf":
         return [("", _gexf(graphs[0], str(path), options))]
-    layers = [_graphml(graph, root, str(path), options) for graph in graphs]
+    raws = [_graphml(graph, root, str(path), options) for graph in graphs]
     if extras := _extras(graphs[0]):
         with reading(path, "GraphML"):
             tables = [
                 (name, read_grid(text, f"{path}, {name}", options)) for name, text in extras["tables"].items()
             ]
-        return [("ties", layers[0]), *tables]
+        return [("ties", raws[0]), *tables]
     return [
-        (graph.get("id") or str(k + 1), layer)
-        for k, (graph, layer) in enumerate(zip(graphs, layers, strict=True))
+        (graph.get("id") or str(k + 1), raw) for k, (graph, raw) in enumerate(zip(graphs, raws, strict=True))
     ]
 
 
@@ -86,8 +85,8 @@ def _graphml(graph: Element, root: Element, name: str, options: Options) -> RawT
     ]
     nodes: list[Node] = [(node.get("id"), own) for node, own in properties("node")]
     labels = () if EXTRAS_KEY in keys else ("name", "label")
-    layer = _mixed(name, nodes, edges, usual != "undirected", options, labels)
-    return layer if usual or not layer.directed else replace(layer, directed=None)
+    raw = _mixed(name, nodes, edges, usual != "undirected", options, labels)
+    return raw if usual or not raw.directed else replace(raw, directed=None)
 
 
 def _gexf(graph: Element, name: str, options: Options) -> RawTies:
@@ -128,7 +127,7 @@ def _mixed(
     rows += [
         (edge.get("target"), edge.get("source"), data) for edge, data, own in edges if directed and not own
     ]
-    return graph_layer(Place(name), nodes, rows, directed, options, labels)
+    return graph_ties(Place(name), nodes, rows, directed, options, labels)
 
 
 def read_gml(text: str, name: str, options: Options) -> Contents:
@@ -140,4 +139,4 @@ def read_gml(text: str, name: str, options: Options) -> Contents:
     with reading(name, "GML"):
         graph = networkx.parse_gml(text, label=None)
     nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
-    return [("", graph_layer(Place(name), nodes, edges, graph.is_directed(), options, ("label", "name")))]
+    return [("", graph_ties(Place(name), nodes, edges, graph.is_directed(), options, ("label", "name")))]

@@ -13,7 +13,7 @@ from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 from tiewise.io.tables.matrices import couples_of, require_distinct, two_mode
 from tiewise.network.limits import require_within
-from tiewise.network.names import as_text
+from tiewise.network.names import as_text, id_suggestion
 
 Node = tuple[object, Mapping[Any, Any]]
 Edge = tuple[object, object, Mapping[Any, Any]]
@@ -27,16 +27,16 @@ def graph_object(graph: Any, name: str, options: Options) -> RawTies:
         edges = [(edge.source + 1, edge.target + 1, edge.attributes()) for edge in graph.es]
         if {type(properties.get("type")) for _, properties in nodes} == {bool}:
             raise two_mode(name, "its vertices have a logical `type`")
-        return graph_layer(
+        return graph_ties(
             Place(name), nodes, edges, graph.is_directed(), options, ("name", "_nx_name", "label")
         )
     if any("bipartite" in properties for _, properties in graph.nodes(data=True)):
         raise two_mode(name, "its nodes are marked `bipartite`")
     nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
-    return graph_layer(Place(name), nodes, edges, graph.is_directed(), options)
+    return graph_ties(Place(name), nodes, edges, graph.is_directed(), options)
 
 
-def graph_layer(
+def graph_ties(
     place: Place,
     nodes: Sequence[Node],
     edges: Sequence[Edge],
@@ -50,9 +50,10 @@ def graph_layer(
     require_distinct(keys, Place(place.name))
     index = {key: k for k, key in enumerate(keys)}
     ends = np.array([[index.get(as_text(end), -1) for end in edge[:2]] for edge in edges], int).reshape(-1, 2)
-    for row, side in np.argwhere(ends < 0)[:1]:
+    if (ends < 0).any():
+        row, side = np.argwhere(ends < 0)[0]
         stranger = as_text(edges[row][side])
-        hint = suggestion(stranger[:100], keys[:20_000])
+        hint = id_suggestion(stranger, keys)
         raise DataError(
             f"{place.at(row)}: an edge names {stranger!r}, which is not a node.{hint} Correct it."
         )
@@ -92,8 +93,8 @@ def _is_cell(value: object) -> bool:
 def _ids(
     keys: list[str], properties: dict[str, list[Any]], labels: Sequence[str], place: str
 ) -> tuple[list[str], list[str]]:
-    counted = {int(key.lstrip("n")) if re.fullmatch(r"n?[0-9]{1,9}", key) else -2 for key in keys}
-    if not keys or counted not in (set(range(len(keys))), set(range(1, len(keys) + 1))):
+    numbers = {int(key.lstrip("n")) if re.fullmatch(r"n?[0-9]{1,9}", key) else -2 for key in keys}
+    if not keys or numbers not in (set(range(len(keys))), set(range(1, len(keys) + 1))):
         return keys, []
     for label in (label for label in labels if label in properties):
         ids = [as_text(cell) for cell in properties[label]]

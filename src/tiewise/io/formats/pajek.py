@@ -8,8 +8,8 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError
-from tiewise.io.formats.common import Contents
-from tiewise.io.formats.graphs import Node, graph_layer
+from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents
+from tiewise.io.formats.graphs import Node, graph_ties
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
@@ -56,19 +56,18 @@ def read_pajek(text: str, name: str, options: Options) -> Contents:
         elif section.kind == "vertices" and owner.kind in ("partition", "vector"):
             title = re.sub(r"(?i)\.(clu|vec)$", "", owner.title()) or owner.kind
             cells = [word for _, words in section.lines for word in words]
-            for network in [network for network in networks if network.size == len(cells)][-1:]:
-                network.attributes[title] = cells
+            if fitting := [network for network in networks if network.size == len(cells)]:
+                fitting[-1].attributes[title] = cells
         elif section.kind in _TIES and networks and owner.kind == "network":
             networks[-1].sections.append(section)
         elif owner.kind == "network" and section.kind != "description":
             raise DataError(
                 f"{name}, line {section.line}: *{section.kind} cannot be read here. "
-                "A network is *Vertices, and "
-                "then *Arcs, *Edges, *Arcslist, *Edgeslist or *Matrix."
+                "A network is *Vertices, and then *Arcs, *Edges, *Arcslist, *Edgeslist or *Matrix."
             )
     if not networks:
         raise DataError(f"{name} has no *Vertices line, so it holds no Pajek network.")
-    return [(network.title, network.layer(options)) for network in networks]
+    return [(network.title, network.raw_ties(options)) for network in networks]
 
 
 def _sections(text: str, name: str) -> list[_Section]:
@@ -89,7 +88,7 @@ def _sections(text: str, name: str) -> list[_Section]:
 class _Network:
     def __init__(self, file: str, title: str, vertices: _Section) -> None:
         self.file, self.title = file, title
-        sizes = [int(word) for word in vertices.arguments[:2] if re.fullmatch(r"[0-9]{1,18}", word)]
+        sizes = [int(word) for word in vertices.arguments[:2] if WHOLE_NUMBER.fullmatch(word)]
         if not sizes:
             raise self._error(vertices.line, "*Vertices needs the number of vertices after it")
         if len(sizes) > 1 and 0 < sizes[1] < sizes[0]:
@@ -111,7 +110,7 @@ class _Network:
         return DataError(f"{self.file}, line {line}: {fault}. Correct it.")
 
     def _is_vertex(self, word: str) -> bool:
-        return word.isdecimal() and len(word) < 19 and 1 <= int(word) <= self.size
+        return word.isdecimal() and len(word) <= MOST_DIGITS and 1 <= int(word) <= self.size
 
     def _no_vertex(self, word: str, where: str) -> DataError:
         return DataError(f"{where}: {word!r} is not a vertex's number, from 1 to {self.size}. Correct it.")
@@ -163,7 +162,7 @@ class _Network:
                 raise self._no_vertex(word, place.at(column.first(word)))
         return np.asarray(np.array([int(word) - 1 for word in column.texts], int)[column.codes])
 
-    def layer(self, options: Options) -> RawTies:
+    def raw_ties(self, options: Options) -> RawTies:
         kinds = {section.kind.removesuffix("list") for section in self.sections if section.texts}
         directed = kinds != {"edges"}
         place, (source, target, value, relation) = columns_of(self.file, self._all_rows(directed), 4)
@@ -174,9 +173,9 @@ class _Network:
         nodes: list[Node] = [
             (k + 1, {name: cells[k] for name, cells in columns.items()}) for k in range(self.size)
         ]
-        layer = graph_layer(Place(self.file), nodes, [], directed, replace(options, columns={}), ("label",))
-        ends = couples_of(layer.actors or [], self._positions(source, place), self._positions(target, place))
-        layer = replace(layer, place=place, source=ends[0], target=ends[1], value=value)
+        raw = graph_ties(Place(self.file), nodes, [], directed, replace(options, columns={}), ("label",))
+        ends = couples_of(raw.actors or [], self._positions(source, place), self._positions(target, place))
+        raw = replace(raw, place=place, source=ends[0], target=ends[1], value=value)
         if set(names) - {"0"}:
-            layer = replace(layer, relation=Column.cleaned(relation.codes, [name or "0" for name in names]))
-        return replace(layer, directed=None, shape="matrix") if kinds <= {"matrix"} else layer
+            raw = replace(raw, relation=Column.cleaned(relation.codes, [name or "0" for name in names]))
+        return replace(raw, directed=None, shape="matrix") if kinds <= {"matrix"} else raw

@@ -20,11 +20,11 @@ import rdata
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
 from tiewise.io.formats.frames import frame_grid
-from tiewise.io.formats.graphs import Edge, Node, graph_layer
+from tiewise.io.formats.graphs import Edge, Node, graph_ties
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import array_layer, two_mode
+from tiewise.io.tables.matrices import array_ties, two_mode
 from tiewise.network.limits import LIMITS, require_within
 from tiewise.network.names import as_text
 
@@ -35,6 +35,7 @@ _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
 }
 _CODE = {"CLO", "LANG", "PROM", "BCODE", "ENV", "EXPR", "BUILTIN", "SPECIAL", "EXTPTR", "S4"}
 _PIECE = 1 << 24
+"""Bytes unpacked between two checks of the limit on size."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,10 @@ def _drop_code(root: Any) -> None:
         if item.info.type.name in _CODE:
             item.info.type, item.info.object = rdata.parser.RObjectType.NILVALUE, False
             item.value = item.attributes = None
-        waiting += item.value if item.info.type.name in ("LIST", "VEC") else ()
-        waiting += [item.attributes] if item.attributes else ()
+        if item.info.type.name in ("LIST", "VEC"):
+            waiting.extend(item.value)
+        if item.attributes:
+            waiting.append(item.attributes)
 
 
 def _classed(kind: str, parts: Any, attributes: Any) -> _Classed:
@@ -141,7 +144,7 @@ def _within(item: Any, name: str, file: str, options: Options) -> Contents:
     )
     cells = np.ma.atleast_3d(item.data if hasattr(item, "dims") else item)
     names = (levels[0] or [str(k + 1) for k in range(cells.shape[2])]) if levels else [name]
-    return [(level, array_layer(cells[:, :, k], place, rows, columns)) for k, level in enumerate(names)]
+    return [(level, array_ties(cells[:, :, k], place, rows, columns)) for k, level in enumerate(names)]
 
 
 def _is_text(vector: Any) -> bool:
@@ -176,14 +179,14 @@ def _network(network: _Classed, place: str, options: Options) -> RawTies:
         own = {name: _single(value) for name, value in (edge["atl"] or {}).items()}
         own[valued or "weight"] = np.nan if own.pop("na", False) else own.get(valued or "weight")
         edges.append((_single(edge["outl"]), _single(edge["inl"]), own))
-    layer = graph_layer(Place(place), nodes, edges, bool(about["directed"]), options, ("vertex.names",))
-    if layer.nodes is None:
-        return layer
+    raw = graph_ties(Place(place), nodes, edges, bool(about["directed"]), options, ("vertex.names",))
+    if raw.nodes is None:
+        return raw
     cells = [(as_text(name), value) for own in parts["val"] for name, value in own.items() if _is_text(value)]
     factors = {name: value for name, value in cells if isinstance(value, pd.Categorical)}
     body = replace(
-        layer.nodes.body,
+        raw.nodes.body,
         orders={name: tuple(map(as_text, value.categories)) for name, value in factors.items()},
         text_columns=frozenset(name for name, _ in cells),
     )
-    return replace(layer, nodes=replace(layer.nodes, body=body))
+    return replace(raw, nodes=replace(raw.nodes, body=body))

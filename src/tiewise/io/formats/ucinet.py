@@ -8,7 +8,7 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError, listing
-from tiewise.io.formats.common import Contents
+from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
@@ -31,6 +31,7 @@ _FORMATS = {
     "nodelist1b": ("nl1b",),
 }
 _MISSING = re.compile(r"[0-9.]+[eE]\+?0*3[78]")
+"""UCINET writes a missing value as a number of 1e37 or more."""
 
 Line = tuple[int, list[str]]
 
@@ -53,13 +54,13 @@ def read_dl(text: str, name: str, options: Options) -> Contents:
     header, start = _header(text, name)
     first = text.count("\n", 0, start) + 1
     lines = ((k, words) for k, line in enumerate(text[start:].splitlines(), first) if (words := _words(line)))
-    layers = _lists(lines, header, name) if "list" in header.form else _matrices(list(lines), header, name)
-    names = header.labels.get("level") or [str(k + 1) for k in range(len(layers))]
-    if not len(layers) == len(names) == header.matrices:
+    raws = _lists(lines, header, name) if "list" in header.form else _matrices(list(lines), header, name)
+    names = header.labels.get("level") or [str(k + 1) for k in range(len(raws))]
+    if not len(raws) == len(names) == header.matrices:
         raise DataError(
-            f"{name} has {len(layers)} matrices and {len(names)} names for them, but NM={header.matrices}."
+            f"{name} has {len(raws)} matrices and {len(names)} names for them, but NM={header.matrices}."
         )
-    return list(zip(names, layers, strict=True))
+    return list(zip(names, raws, strict=True))
 
 
 def _header(text: str, name: str) -> tuple[_Header, int]:
@@ -74,12 +75,13 @@ def _header(text: str, name: str) -> tuple[_Header, int]:
         header.labels |= {side: [as_text(word) for word in words[:count]] for side in sides}
         settings += [word.casefold() for word in words[count:]]
         start = heading.end()
-        if heading[3]:
+        side_named, embedded, is_data = heading.groups()
+        if is_data:
             _settle(header, settings, name)
             return header, start
-        side = {"column": "col", "matrix": "level"}.get(word := (heading[1] or "").casefold(), word)
+        side = {"column": "col", "matrix": "level"}.get(word := (side_named or "").casefold(), word)
         sides = [side] if side else ["row", "col"]
-        if heading[2]:
+        if embedded:
             header.embedded.update(sides)
             sides = []
     raise DataError(f"{name} has no line `data:`. Data in another file are not read: put them in this one.")
@@ -90,7 +92,7 @@ def _settle(header: _Header, settings: list[str], name: str) -> None:
     words = iter(settings)
     for word in words:
         if word in ("n", "nr", "nc", "nm"):
-            if not re.fullmatch(r"[0-9]{1,18}", number := next(words, "")):
+            if not WHOLE_NUMBER.fullmatch(number := next(words, "")):
                 raise DataError(f"{name}: {word.upper()}= needs a whole number, not {number!r}.")
             sizes[word] = int(number)
         elif word in ("edgelist2", "nodelist2", "el2", "nl2"):
@@ -117,13 +119,15 @@ def _settle(header: _Header, settings: list[str], name: str) -> None:
             )
 
 
-def _layer(name: str, ties: list[tuple[int, int, int, str]], rows: list[str], columns: list[str]) -> RawTies:
+def _raw_ties(
+    name: str, ties: list[tuple[int, int, int, str]], rows: list[str], columns: list[str]
+) -> RawTies:
     """From lines, rows, columns and values."""
     for labels in (rows, columns):
         require_distinct(labels, Place(name))
     index = {label: k for k, label in enumerate(rows)}
     if index.keys() != set(columns):
-        raise two_mode(name, "its rows and columns have other labels")
+        raise two_mode(name, "its rows and columns have different labels")
     lines, source, column = np.array([tie[:3] for tie in ties], int).reshape(-1, 3).T
     target = np.array([index[label] for label in columns])[column]
     values = _with_missing(Column.of([tie[3] for tie in ties]))
@@ -136,36 +140,40 @@ def _with_missing(values: Column) -> Column:
 
 
 def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
-    size, embedded, skipped = header.size, header.embedded, int(not header.diagonal)
-    cells = size * (size - skipped) if header.form == "fullmatrix" else size * (size + 1 - 2 * skipped) // 2
+    size, embedded = header.size, header.embedded
+    cells = size * size if header.form == "fullmatrix" else size * (size + 1) // 2
+    if not header.diagonal:
+        cells -= size
     expected = header.matrices * (cells + size * len(embedded & {"row", "col"}))
     if (found := sum(len(words) for _, words in lines)) != expected:
         raise DataError(
             f"{name} has {found:,} cells and labels after `data:`, where its header implies {expected:,}."
         )
     words = ((line, word) for line, own in lines for word in own)
-    layers = []
+    raws = []
     for _ in range(header.matrices):
         rows, columns = (header.labels.get(side) for side in ("row", "col"))
         columns = [as_text(next(words)[1]) for _ in range(size)] if "col" in embedded else columns
         beside, ties = [], []
         for i in range(size):
-            beside += [as_text(next(words)[1])] if "row" in embedded else []
+            if "row" in embedded:
+                beside.append(as_text(next(words)[1]))
             span = range(
                 i if header.form == "upperhalf" else 0, i + 1 if header.form == "lowerhalf" else size
             )
             for j in (j for j in span if j != i or header.diagonal):
                 line, word = next(words)
-                ties += [(line, i, j, word)] if word != "0" else []
+                if word != "0":
+                    ties.append((line, i, j, word))
         if header.form != "fullmatrix":
             ties += [(line, j, i, word) for line, i, j, word in ties if i != j]
         labels = beside or rows or columns
         ids = labels or numbered(size, name)
         directed = None if header.form == "fullmatrix" else False
-        layers.append(
-            replace(_layer(name, ties, ids, columns or ids), directed=directed, positional=not labels)
+        raws.append(
+            replace(_raw_ties(name, ties, ids, columns or ids), directed=directed, positional=not labels)
         )
-    return layers
+    return raws
 
 
 def _list_rows(lines: Iterator[Line], form: str, name: str) -> Iterator[tuple[tuple[str, ...], int]]:
@@ -194,7 +202,12 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
     index = {label.casefold(): k for k, label in enumerate(labels)}
 
     def actor(word: str, column: Column) -> int:
-        if not header.embedded and word.isdecimal() and len(word) < 19 and 1 <= int(word) <= header.size:
+        if (
+            not header.embedded
+            and word.isdecimal()
+            and len(word) <= MOST_DIGITS
+            and 1 <= int(word) <= header.size
+        ):
             return int(word) - 1
         if header.embedded and word.casefold() not in index and len(labels) < header.size:
             index[word.casefold()] = len(labels)

@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
 from tiewise.io.options import Options
-from tiewise.io.tables.matrices import array_layer
+from tiewise.io.tables.matrices import array_ties
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -25,6 +25,11 @@ _CELL_TYPES = {
     17: "<i4",
     20: "<i8",
 }
+"""NumPy's type for each of the header's codes."""
+_MISSING_FROM = 1e37
+"""UCINET stores a missing value as a number at least this large."""
+_UNICODE_LABELS = 3
+"""The header's code for labels in UTF-16."""
 
 
 def pair_of(path: Path) -> tuple[Path, Path]:
@@ -46,10 +51,10 @@ def read_binary(path: Path, options: Options) -> Contents:
     require_within("cells", body.stat().st_size // np.dtype(kind).itemsize, str(body))
     cells = np.fromfile(body, kind).reshape(sizes[::-1])
     with np.errstate(invalid="ignore"):
-        cells = np.where(cells >= 1e37, np.nan, cells)  # UCINET's mark of a missing value
+        cells = np.where(cells >= _MISSING_FROM, np.nan, cells)
     names = levels or [str(k + 1) for k in range(len(cells))]
     return [
-        (name, array_layer(matrix, str(path), rows, columns))
+        (name, array_ties(matrix, str(path), rows, columns))
         for name, matrix in zip(names, cells, strict=True)
     ]
 
@@ -74,7 +79,7 @@ def _binary_header(path: Path) -> tuple[str, list[int], list[list[str]]]:
         raise DataError(f"{path} holds no actors.")
     file.read(take("B")[0])  # the title
     labelled = [*take("B" * dimensions), 0][:3]
-    if any(labelled) and label_type != 3:
+    if any(labelled) and label_type != _UNICODE_LABELS:
         raise DataError(f"{path} has the labels of an older UCINET. Save it again, or export it as DL.")
     labels = [
         [as_text(file.read(take("H")[0]).decode("utf-16-le")) for _ in range(size if present else 0)]

@@ -58,8 +58,16 @@ def _check_claims(path: Path) -> None:
                 letters = max(
                     set(_COLUMN.findall(text)), key=lambda word: (len(word), word.upper()), default=b""
                 )
-                columns = sum((letter - 64) * 26**k for k, letter in enumerate(letters.upper()[:8][::-1]))
+                columns = _column_number(letters)
                 require_within("sheet cells", rows * columns, f"{path}: the rectangle around a sheet's cells")
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, Z is 26 and AA is 27. Eight letters are already far past the limit on cells."""
+    number = 0
+    for letter in letters.upper()[:8]:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 def read_statistical(path: Path, options: Options) -> Contents:
@@ -76,9 +84,8 @@ def read_statistical(path: Path, options: Options) -> Contents:
         asked = [header[k] for columns in questions(header, options).values() for k in columns]
         if asked:
             # Blanking a code that is declared missing would turn a non-respondent into one who named nobody.
-            frame[asked] = load(str(path), encoding=options.encoding, usecols=asked, user_missing=True)[0][
-                asked
-            ]
+            coded, _ = load(str(path), encoding=options.encoding, usecols=asked, user_missing=True)
+            frame[asked] = coded[asked]
     numbers = {header[k] for role in ("value", "wave") for k in columns_for(header, role, options)}
     numbers |= {name for name, measure in about.variable_measure.items() if measure in ("ordinal", "scale")}
     labelled = about.variable_value_labels

@@ -41,7 +41,7 @@ class Findings:
 
 
 def assemble(found: Findings, options: Options) -> Network:
-    notes = [*found.notes, *(note for layer in found.ties for note in layer.notes)]
+    notes = [*found.notes, *(note for raw in found.ties for note in raw.notes)]
     network, roster = _without_ties(found, options, notes)
     rows = Rows.of(found.ties, roster, options).spread()
     loops = rows.table.source == rows.table.target
@@ -52,7 +52,7 @@ def assemble(found: Findings, options: Options) -> Network:
     rows = listed.distinct()
     repeats = len(listed.table) - len(rows.table)
     del listed
-    if repeats and any(layer.shape != "matrix" for layer in found.ties):
+    if repeats and any(raw.shape != "matrix" for raw in found.ties):
         which = "" if network.directed else ", in either direction"
         notes.append(f"Dropped {counted(repeats, 'repeated row')}{which}.")
     network = _with_states(network, found, rows, options)
@@ -65,7 +65,7 @@ def assemble(found: Findings, options: Options) -> Network:
         tie_table=ties.table,
         missing=network.missing[~network.missing.among(ties.table)],
         covariates={
-            name: _covariate(layers, roster, network, options) for name, layers in found.covariates.items()
+            name: _covariate(raws, roster, network, options) for name, raws in found.covariates.items()
         },
     )
     if options.directed is None:
@@ -79,45 +79,46 @@ def assemble(found: Findings, options: Options) -> Network:
 
 
 def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[Network, Roster]:
-    layers = found.ties
+    raws = found.ties
     tables = []
     if found.nodes is None:
-        ids = ids_in(layers)
-        if any(layer.actors is None for layer in layers):
+        ids = ids_in(raws)
+        if any(raw.actors is None for raw in raws):
             notes.append(
                 "The actors came from the ties, so any without a tie are left out; list all in nodes=."
             )
     else:
-        tables.append(read_nodes(found.nodes, layers, options))
+        tables.append(read_nodes(found.nodes, raws, options))
         ids = tables[-1].actors
     if not ids:
-        raise DataError(f"{layers[0].place.name} has no actors. List them in nodes=.")
-    require_within("actors", len(ids), layers[0].place.name)
-    waves = waves_in(layers, options, found.listed)
-    relations = found.relations or names_in(layers, "relation") or ["tie"]
-    roster = Roster(ids, waves, tuple(relations), all(layer.positional for layer in layers))
-    if (
-        roster.unlabelled
-        and found.nodes is not None
-        and not roster.index.keys() >= set(layers[0].actors or ())
-    ):
+        raise DataError(f"{raws[0].place.name} has no actors. List them in nodes=.")
+    require_within("actors", len(ids), raws[0].place.name)
+    waves = waves_in(raws, options, found.listed)
+    relations = found.relations or names_in(raws, "relation") or ["tie"]
+    roster = Roster(ids, waves, tuple(relations), all(raw.positional for raw in raws))
+    if roster.unlabelled and found.nodes is not None and not roster.index.keys() >= set(raws[0].actors or ()):
         notes.append("The matrix has no labels, so its rows were taken in the order of the table of actors.")
-    for layer in layers:
-        if layer.mentioned is not None:
-            roster.actors(*layer.mentioned)
-    panel = bool(options.wave_order) or any(layer.wave is not None for layer in layers)
-    tables = [nodes for layer in layers for nodes in nodes_within(layer, roster)] + tables
+    for raw in raws:
+        if raw.mentioned is not None:
+            roster.actors(*raw.mentioned)
+    panel = bool(options.wave_order) or any(raw.wave is not None for raw in raws)
+    tables = [nodes for raw in raws for nodes in nodes_within(raw, roster)] + tables
     attributes = attributes_of(tables, roster, panel, options)
     nothing, column = TieTable.joined([]), presence.group_column(options.groups, attributes)
+    absent = presence.absences(raws, found.absent, roster, found.nodes is not None)
+    group, group_names = presence.groups_of(column, attributes, ids)
     network = Network(
-        tuple(ids),
-        waves,
-        roster.relations,
-        direction.is_directed(layers, options.directed),
-        *(nothing, nothing, nothing),
-        presence.absences(layers, found.absent, roster, found.nodes is not None),
-        *presence.groups_of(column, attributes, ids),
-        attributes,
+        ids=tuple(ids),
+        wave_names=waves,
+        relation_names=roster.relations,
+        directed=direction.is_directed(raws, options.directed),
+        tie_table=nothing,
+        missing=nothing,
+        impossible=nothing,
+        absent=absent,
+        group=group,
+        group_names=group_names,
+        attributes=attributes,
         group_column=column,
     )
     return network, roster
@@ -128,8 +129,8 @@ def _with_states(network: Network, found: Findings, rows: Rows, options: Options
     roster, values = rows.roster, rows.table.value
     ties = rows[np.isfinite(values) & (values != 0)] if found.missing else None
 
-    def listed(layers: Sequence[RawTies]) -> TieTable:
-        table = Rows.of(layers, roster, replace(options, codes={})).spread().table
+    def listed(raws: Sequence[RawTies]) -> TieTable:
+        table = Rows.of(raws, roster, replace(options, codes={})).spread().table
         return table[np.nan_to_num(table.value) != 0]
 
     def settled(*tables: TieTable) -> TieTable:
@@ -190,25 +191,23 @@ def _check_ties(ties: Rows, network: Network) -> None:
         )
 
 
-def _covariate(layers: list[RawTies], roster: Roster, network: Network, options: Options) -> TieTable:
-    for layer in layers:
-        whole = layer.shape == "matrix" and not layer.positional and layer.wave is None and not layer.nth
-        if whole and (lacking := roster.index.keys() - set(layer.answered or layer.actors or ())):
+def _covariate(raws: list[RawTies], roster: Roster, network: Network, options: Options) -> TieTable:
+    for raw in raws:
+        whole = raw.shape == "matrix" and not raw.positional and raw.wave is None and not raw.nth
+        if whole and (lacking := roster.index.keys() - set(raw.answered or raw.actors or ())):
             raise DataError(
-                f"{layer.place.name} has no row for {listing(map(repr, sorted(lacking)))}. "
+                f"{raw.place.name} has no row for {listing(map(repr, sorted(lacking)))}. "
                 "Add a row and a column for each actor."
             )
     given = {
-        find(layer.wave.texts[0], roster.waves)
-        for layer in layers
-        if layer.wave is not None and layer.shape == "matrix"
+        find(raw.wave.texts[0], roster.waves)
+        for raw in raws
+        if raw.wave is not None and raw.shape == "matrix"
     }
     # A temporal model never needs the first wave's.
     if given and (skipped := [wave for k, wave in enumerate(roster.waves) if k and k not in given]):
-        raise DataError(
-            f"{layers[0].place.name} has no matrix for wave {listing(skipped)}. Give one per wave."
-        )
-    holed = [replace(layer, blank=UNOBSERVED, relation=None) for layer in layers]
-    rows = Rows.of(holed, roster, replace(options, codes={}))
+        raise DataError(f"{raws[0].place.name} has no matrix for wave {listing(skipped)}. Give one per wave.")
+    with_blanks = [replace(raw, blank=UNOBSERVED, relation=None) for raw in raws]
+    rows = Rows.of(with_blanks, roster, replace(options, codes={}))
     rows = direction.oriented(rows[rows.table.source != rows.table.target], network.directed).distinct()
     return rows.table[rows.table.value != 0]

@@ -25,7 +25,7 @@ _DRESSED_NUMBER = re.compile(r"[$€£+-]{0,2} ?\d[\d.,'’\s]*[%$€£]?")
 
 
 @dataclass(frozen=True, eq=False)
-class Nodes:
+class ActorTable:
     """A table of actors whose columns of ids and waves are known."""
 
     table: Table
@@ -39,16 +39,16 @@ class Nodes:
         return list(dict.fromkeys(self.ids.cells))
 
 
-def read_nodes(grid: Grid, layers: Sequence[RawTies], options: Options) -> Nodes:
+def read_nodes(grid: Grid, raws: Sequence[RawTies], options: Options) -> ActorTable:
     if not len(grid):
         raise DataError(f"{grid.place.name} is empty. It needs a row per actor, under a header with `id`.")
     table = find_table(grid, ["id"], options) or _without_usual_id(below_title(grid))
     own = table.role("id", options)
-    if own is None and layers[0].positional and "id" not in options.columns:
+    if own is None and raws[0].positional and "id" not in options.columns:
         ids = Column.of(numbered(len(table.body), grid.place.name))
     else:
         table.require_named(["id"] if own is None else [], options)
-        own = _id_column(table, layers) if own is None else own
+        own = _id_column(table, raws) if own is None else own
         ids = table.filled_at(own, "id")
     if len(ids) > 1:
         refuse_summary(ids.texts[ids.codes[-1]], table.place.at(-1))
@@ -59,7 +59,9 @@ def read_nodes(grid: Grid, layers: Sequence[RawTies], options: Options) -> Nodes
     if (again := pd.Series(keys).duplicated().to_numpy()).any():
         rows = np.flatnonzero(keys == keys[again.argmax()])
         require_distinct(list(ids.cells[rows]), table.place[rows])
-    return Nodes(table, ids, waves, [k for k, name in enumerate(table.header) if name and k not in (own, at)])
+    return ActorTable(
+        table, ids, waves, [k for k, name in enumerate(table.header) if name and k not in (own, at)]
+    )
 
 
 def _without_usual_id(grid: Grid) -> Table:
@@ -70,9 +72,9 @@ def _without_usual_id(grid: Grid) -> Table:
     return headed(grid)
 
 
-def _id_column(table: Table, layers: Sequence[RawTies]) -> int:
+def _id_column(table: Table, raws: Sequence[RawTies]) -> int:
     """The one column that holds every id named in the ties."""
-    named = set().union(*(side.texts for layer in layers for side in (layer.source, layer.target)))
+    named = set().union(*(side.texts for raw in raws for side in (raw.source, raw.target)))
     fitting = [k for k in range(len(table.header)) if named <= set(table.body.column(k).texts)]
     if len(fitting) != 1:
         example = table.header[fitting[-1]] if fitting else "pupil"
@@ -84,21 +86,21 @@ def _id_column(table: Table, layers: Sequence[RawTies]) -> int:
     return fitting[0]
 
 
-def nodes_within(layer: RawTies, roster: Roster) -> list[Nodes]:
+def nodes_within(raw: RawTies, roster: Roster) -> list[ActorTable]:
     """The attributes that a graph or a survey carries."""
-    if (table := layer.nodes) is None:
+    if (table := raw.nodes) is None:
         return []
     waves = (
         None
-        if layer.wave is None or len(layer.wave.texts) > 1
-        else Column.constant(layer.wave.texts[0], len(table.body))
+        if raw.wave is None or len(raw.wave.texts) > 1
+        else Column.constant(raw.wave.texts[0], len(table.body))
     )
-    ids = Column.of([roster.ids[k] for k in roster.declared(layer)])
-    return [Nodes(table, ids, waves, [k for k, name in enumerate(table.header) if k and name])]
+    ids = Column.of([roster.ids[k] for k in roster.declared(raw)])
+    return [ActorTable(table, ids, waves, [k for k, name in enumerate(table.header) if k and name])]
 
 
 def attributes_of(
-    tables: Sequence[Nodes], roster: Roster, panel: bool, options: Options
+    tables: Sequence[ActorTable], roster: Roster, panel: bool, options: Options
 ) -> dict[str, Attribute]:
     """Every attribute. Where two tables give one cell, the later holds. `panel`: the waves have names."""
     pieces: dict[str, list[_Piece]] = {}
@@ -167,8 +169,8 @@ def _waves_of(suffixes: list[str], waves: tuple[int | str, ...]) -> list[int | N
     if not unmatched or len(matched) == len(waves):
         return found
     if not matched:
-        counted = all(1 <= n <= len(waves) for n in unmatched) and len(unmatched) > 1
-        return [n - 1 if n is not None and counted else None for n in numbers]
+        from_one = all(1 <= n <= len(waves) for n in unmatched) and len(unmatched) > 1
+        return [n - 1 if n is not None and from_one else None for n in numbers]
     # Columns for waves that were left out are harmless, unless they could also be a count from 1.
     return None if max(n or 0 for n in numbers) <= len(waves) else found
 

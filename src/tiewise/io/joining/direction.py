@@ -11,14 +11,16 @@ from tiewise.io.raw_ties import RawTies
 from tiewise.network.parts import TieTable
 
 
-def is_directed(layers: Sequence[RawTies], wanted: bool | None) -> bool:
-    return not all(layer.directed is False for layer in layers) if wanted is None else bool(wanted)
+def is_directed(raws: Sequence[RawTies], wanted: bool | None) -> bool:
+    if wanted is not None:
+        return bool(wanted)
+    return not all(raw.directed is False for raw in raws)
 
 
-def direction_doubt(layers: Sequence[RawTies], ties: TieTable, unknown: TieTable) -> str:
+def direction_doubt(raws: Sequence[RawTies], ties: TieTable, unknown: TieTable) -> str:
     """Why ties that nobody has called directed may not be."""
-    shapes = {layer.shape for layer in layers}
-    if not len(ties) or any(layer.directed is not None for layer in layers):
+    shapes = {raw.shape for raw in raws}
+    if not len(ties) or any(raw.directed is not None for raw in raws):
         return ""
     returned = ties.among(ties.reversed())
     if shapes == {"matrix"} and returned.any() and (returned | ties.among(unknown.reversed())).all():
@@ -27,18 +29,18 @@ def direction_doubt(layers: Sequence[RawTies], ties: TieTable, unknown: TieTable
 
 
 def oriented(rows: Rows, directed: bool) -> Rows:
-    """With both directions of an undirected layer if `directed`, and else with each pair ascending."""
+    """With both directions of undirected RawTies if `directed`, and else with each pair ascending."""
     if directed:
-        doubled = [layer.directed is False and layer.shape != "matrix" for layer in rows.layers]
+        doubled = [raw.directed is False and raw.shape != "matrix" for raw in rows.raws]
         if not any(doubled):
             return rows
-        extra = rows[np.array(doubled)[rows.layer_of()]]
+        extra = rows[np.array(doubled)[rows.raw_index()]]
         table = TieTable.joined([rows.table, extra.table.reversed()])
         return replace(rows, table=table, origin=np.concatenate([rows.origin, extra.origin]))
-    layer_of, kept = rows.layer_of(), np.ones(len(rows.table), bool)
-    for k, layer in enumerate(rows.layers):
-        if layer.shape == "matrix":
-            kept[layer_of == k] = _half(rows[layer_of == k], rows.roster.declared(layer))
+    raw_index, kept = rows.raw_index(), np.ones(len(rows.table), bool)
+    for k, raw in enumerate(rows.raws):
+        if raw.shape == "matrix":
+            kept[raw_index == k] = _half(rows[raw_index == k], rows.roster.declared(raw))
     return replace(rows, table=rows.table.ascending())[kept]
 
 

@@ -17,6 +17,7 @@ from tiewise.network.names import reading_order
 from tiewise.network.parts import EVERY
 
 _TELLING_TIES = 5
+"""Two lists with fewer ties than this may share no actor by chance. The number is a judgement."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,55 +68,53 @@ def groups_of(name: str, attributes: Mapping[str, Attribute], ids: list[str]) ->
     return np.array([order[text] for text in cells.texts])[cells.codes], tuple(order)
 
 
-def _position_of(layer: RawTies, roster: Roster) -> tuple[int, int]:
-    """The wave and relation of a layer that has one of each."""
-    found = [
-        0
-        if column is None
-        else int(locate(Column.constant(column.texts[0], 1), Place(layer.place.name), 1)[0])
-        for column, locate in ((layer.wave, roster.at_waves), (layer.relation, roster.at_relations))
-    ]
-    return found[0], found[1]
+def _position_of(raw: RawTies, roster: Roster) -> tuple[int, int]:
+    """The wave and relation of RawTies that have one of each."""
+    place, wave, relation = Place(raw.place.name), 0, 0
+    if raw.wave is not None:
+        wave = int(roster.at_waves(Column.constant(raw.wave.texts[0], 1), place, 1)[0])
+    if raw.relation is not None:
+        relation = int(roster.at_relations(Column.constant(raw.relation.texts[0], 1), place, 1)[0])
+    return wave, relation
 
 
 def absences(
-    layers: Sequence[RawTies], lists: Sequence[ActorList] | None, roster: Roster, given: bool
+    raws: Sequence[RawTies], lists: Sequence[ActorList] | None, roster: Roster, given: bool
 ) -> Bools:
     """Waves by actors: those listed as absent, and those whom a wave's matrices or graphs leave out.
 
     `given` says that the roster came from a table of actors.
     """
-    require_within("actors times waves", len(roster.waves) * len(roster.ids), layers[0].place.name)
+    require_within("actors times waves", len(roster.waves) * len(roster.ids), raws[0].place.name)
     absent, declared = np.zeros((2, len(roster.waves), len(roster.ids)), bool)
     for rows in (actors.positions(roster) for actors in lists or ()):
         absent[rows.wave[rows.wave != EVERY], rows.source[rows.wave != EVERY]] = True
         absent[:, rows.source[rows.wave == EVERY]] = True
-    graphs = [layer for layer in layers if layer.shape == "graph"]
+    graphs = [raw for raw in raws if raw.shape == "graph"]
     # A graph that was built from its ties lacks the friendless, as well as the absent.
     complete = any(len(g.actors or ()) > len(np.union1d(g.source.codes, g.target.codes)) for g in graphs)
-    for layer in layers:
-        trusted = layer.shape == "graph" and (complete or (lists is None and not given))
-        if (layer.shape == "matrix" or trusted) and (layer.wave is None or len(layer.wave.texts) == 1):
-            declared[_position_of(layer, roster)[0], roster.declared(layer)] = True
+    for raw in raws:
+        trusted = raw.shape == "graph" and (complete or (lists is None and not given))
+        if (raw.shape == "matrix" or trusted) and (raw.wave is None or len(raw.wave.texts) == 1):
+            declared[_position_of(raw, roster)[0], roster.declared(raw)] = True
     left_out = declared.any(axis=1, keepdims=True) & ~declared
-    _require_shared_actors(declared, layers, roster)
+    _require_shared_actors(declared, raws, roster)
     if graphs and not complete and left_out.any():
         wave, actor = np.argwhere(left_out)[0]
         raise DataError(
             f"The graph of wave {roster.waves[wave]} lacks {roster.ids[actor]!r}, who may have been absent "
-            "or had "
-            "no ties. List who was absent in absent=, or give absent=[] if nobody was."
+            "or had no ties. List who was absent in absent=, or give absent=[] if nobody was."
         )
     return np.asarray(absent | left_out)
 
 
-def _require_shared_actors(declared: Bools, layers: Sequence[RawTies], roster: Roster) -> None:
-    """`declared` is waves by actors. A file of a few ties may well miss those of the next by chance."""
+def _require_shared_actors(declared: Bools, raws: Sequence[RawTies], roster: Roster) -> None:
+    """`declared` is waves by actors."""
     seen = declared.copy()
-    for layer in layers:
-        one_wave = layer.wave is not None and len(layer.wave.texts) == 1
-        if layer.shape == "list" and one_wave and len(layer) >= _TELLING_TIES:
-            seen[_position_of(layer, roster)[0], np.append(*roster.layer_positions(layer))] = True
+    for raw in raws:
+        one_wave = raw.wave is not None and len(raw.wave.texts) == 1
+        if raw.shape == "list" and one_wave and len(raw) >= _TELLING_TIES:
+            seen[_position_of(raw, roster)[0], np.append(*roster.ends_of(raw))] = True
     others = seen.any(axis=1, keepdims=True) & ~seen
     for wave in np.flatnonzero((others[1:] | others[:-1]).all(axis=1)):
         first, second = ([roster.ids[k] for k in np.flatnonzero(row)] for row in seen[wave : wave + 2])
@@ -127,19 +126,19 @@ def _require_shared_actors(declared: Bools, layers: Sequence[RawTies], roster: R
             )
 
 
-def unanswered(layers: Sequence[RawTies], roster: Roster) -> list[TieTable]:
+def unanswered(raws: Sequence[RawTies], roster: Roster) -> list[TieTable]:
     """The actors whose ties a survey or a matrix does not report, as rows like an ActorList's."""
     tables = []
     several = len(roster.relations) > 1
-    for layer in layers:
-        answered = layer.answered
-        if answered is None and layer.shape == "matrix" and several:
-            answered = layer.actors if not layer.positional else None
+    for raw in raws:
+        answered = raw.answered
+        if answered is None and raw.shape == "matrix" and several:
+            answered = raw.actors if not raw.positional else None
         if answered is not None:
             silent = np.ones(len(roster.ids), bool)
             silent[[roster.index[actor] for actor in answered if actor in roster.index]] = False
             actors = np.flatnonzero(silent)
-            wave, relation = (np.full(len(actors), k) for k in _position_of(layer, roster))
+            wave, relation = (np.full(len(actors), k) for k in _position_of(raw, roster))
             tables.append(TieTable(actors, actors, wave, relation, np.ones(len(actors))))
     return tables
 

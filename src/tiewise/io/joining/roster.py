@@ -9,17 +9,16 @@ from functools import cached_property
 import numpy as np
 
 from tiewise.arrays import Bools, Ints
-from tiewise.errors import DataError, listing, suggestion
+from tiewise.errors import DataError, listing
 from tiewise.io.grid import Column, Place
 from tiewise.io.headers import refuse_summary
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 from tiewise.io.waves import chronological
 from tiewise.network.limits import require_within
-from tiewise.network.names import as_text, find, reading_order, wave_labels
+from tiewise.network.names import as_text, find, id_suggestion, reading_order, wave_labels
 from tiewise.network.parts import EVERY
 
-_MOST_SUGGESTIONS = 20_000
 _ODD_TARGET = re.compile(r"[,;|]|^(?:<?NA>?|n/a|nan|null|none|nobody|-+|\.)$", re.IGNORECASE)
 
 
@@ -36,21 +35,20 @@ class Roster:
         return {actor: k for k, actor in enumerate(self.ids)}
 
     def actors(self, column: Column, place: Place, coded: bool = False) -> Ints:
+        """The positions of these ids. `coded` says that a cell may hold a survey's code instead."""
         found = np.array([self.index.get(text, -1) for text in column.texts], np.int64)
         if (found < 0).any():
             strangers = column.texts[found < 0]
             row = int((found[column.codes] < 0).argmax()) if len(column) else 0
             actor = column.texts[column.codes[row]] if len(column) else strangers[0]
-            more = (
-                f" Also unknown: {listing(map(repr, strangers[strangers != actor]))}."
-                if len(strangers) > 1
-                else ""
-            )
-            code = f' If it is a code, say codes={{"{actor}": "missing"}} for no answer, or 0 for nobody.'
-            raise DataError(
-                f"{place.at(row)}: {actor!r} is not on the roster.{self._nearest(actor)}{more} "
-                f"Correct the id, or list this actor in nodes=.{code * coded}"
-            )
+            message = f"{place.at(row)}: {actor!r} is not on the roster.{self._nearest(actor)}"
+            if len(strangers) > 1:
+                message += f" Also unknown: {listing(map(repr, strangers[strangers != actor]))}."
+            message += " Correct the id, or list this actor in nodes=."
+            if coded:
+                message += f' If it is a code, say codes={{"{actor}": "missing"}} for no answer,'
+                message += f' or codes={{"{actor}": 0}} for nobody.'
+            raise DataError(message)
         return np.asarray(found[column.codes])
 
     def _nearest(self, actor: str) -> str:
@@ -58,24 +56,24 @@ class Roster:
         alike = [known for known in self.ids if known.removesuffix(".0").lstrip("0") == plain]
         if alike:
             return f" Did you mean {alike[0]!r}?"
-        hint = suggestion(actor[:100], self.ids[:_MOST_SUGGESTIONS])
+        hint = id_suggestion(actor, self.ids)
         return hint or f" The roster has {listing(map(repr, self.ids), 5)}."
 
-    def layer_positions(self, layer: RawTies) -> tuple[Ints, Ints]:
+    def ends_of(self, raw: RawTies) -> tuple[Ints, Ints]:
         """The source and target of each row."""
-        if not layer.positional:
-            coded = layer.shape == "survey"
-            return self.actors(layer.source, layer.place), self.actors(layer.target, layer.place, coded)
-        order = self.declared(layer)
-        return order[layer.source.codes], order[layer.target.codes]
+        if not raw.positional:
+            coded = raw.shape == "survey"
+            return self.actors(raw.source, raw.place), self.actors(raw.target, raw.place, coded)
+        order = self.declared(raw)
+        return order[raw.source.codes], order[raw.target.codes]
 
-    def declared(self, layer: RawTies) -> Ints:
+    def declared(self, raw: RawTies) -> Ints:
         """The positions of the actors that a matrix or graph declares."""
-        actors, place = layer.actors or [], Place(layer.place.name)
-        if layer.positional and self._order is not None and len(actors) == len(self.ids):
+        actors, place = raw.actors or [], Place(raw.place.name)
+        if raw.positional and self._order is not None and len(actors) == len(self.ids):
             return self._order
         # A smaller matrix may lack anybody, so its numbers say nothing.
-        if layer.positional:
+        if raw.positional:
             raise DataError(
                 f"{place.name} has no labels, so its {len(actors):,} rows cannot be matched with the "
                 f"{len(self.ids):,} actors ({listing(self.ids, 3)}). "
@@ -115,29 +113,25 @@ def _positions(column: Column | None, names: Sequence[int | str], kind: str, pla
     return np.asarray(np.array(found, np.int64)[column.codes])
 
 
-def ids_in(layers: Sequence[RawTies]) -> list[str]:
+def ids_in(raws: Sequence[RawTies]) -> list[str]:
     """The roster that the ties themselves imply."""
-    if all(layer.actors is not None for layer in layers):
-        ids = list(dict.fromkeys(actor for layer in layers for actor in layer.actors or []))
+    if all(raw.actors is not None for raw in raws):
+        ids = list(dict.fromkeys(actor for raw in raws for actor in raw.actors or []))
     else:
-        named = [
-            texts
-            for layer in layers
-            for texts in (layer.actors or [], layer.source.texts, layer.target.texts)
-        ]
+        named = [texts for raw in raws for texts in (raw.actors or [], raw.source.texts, raw.target.texts)]
         tied = set().union(*named)
-        ids = reading_order(tied.union(*(_isolates(layer, tied) for layer in layers)))
-        _require_one_spelling(ids, layers)
-        for layer in layers:
-            _refuse_false_targets(layer, tied)
+        ids = reading_order(tied.union(*(_isolates(raw, tied) for raw in raws)))
+        _require_one_spelling(ids, raws)
+        for raw in raws:
+            _refuse_false_targets(raw, tied)
     return ids
 
 
-def _isolates(layer: RawTies, known: set[str]) -> list[str]:
+def _isolates(raw: RawTies, known: set[str]) -> list[str]:
     """Those in rows that name nobody, unless they look like a remark under the table."""
-    if layer.mentioned is None:
+    if raw.mentioned is None:
         return []
-    column, place = layer.mentioned
+    column, place = raw.mentioned
     spaces = max((actor.count(" ") for actor in known), default=0)
     strangers = [text for text in column.texts if text not in known]
     for text in strangers:
@@ -145,41 +139,40 @@ def _isolates(layer: RawTies, known: set[str]) -> list[str]:
     return [text for text in strangers if text.count(" ") <= spaces and ":" not in text]
 
 
-def _refuse_false_targets(layer: RawTies, known: set[str]) -> None:
+def _refuse_false_targets(raw: RawTies, known: set[str]) -> None:
     """With no roster, a cell that names nobody, or several, would become an actor."""
-    if layer.shape != "list":
+    if raw.shape != "list":
         return
-    for text in sorted(set(filter(_ODD_TARGET.search, layer.target.texts)) - set(layer.source.texts)):
+    for text in sorted(set(filter(_ODD_TARGET.search, raw.target.texts)) - set(raw.source.texts)):
         pieces = [piece.strip() for piece in re.split("[,;|]", text)]
         if len(pieces) > 1 and known.intersection(pieces):
             cause = "seems to name several actors. Give each tie a row"
-        elif len(pieces) == 1 and _only_ties(layer, layer.target.holds(text)):
+        elif len(pieces) == 1 and _only_ties(raw, raw.target.holds(text)):
             cause = "seems to stand for nobody. Leave those cells blank"
         else:
             continue
-        place = layer.place.at(layer.target.first(text))
+        place = raw.place.at(raw.target.first(text))
         raise DataError(f"{place}: {text!r} {cause}; if it is one actor, give the roster with nodes=.")
 
 
-def _only_ties(layer: RawTies, rows: Bools) -> bool:
+def _only_ties(raw: RawTies, rows: Bools) -> bool:
     """Whether these are several rows, whose senders send no other tie at that wave."""
-    senders = layer.source.codes.astype(np.int64) << 32 | (0 if layer.wave is None else layer.wave.codes)
+    senders = raw.source.codes.astype(np.int64) << 32 | (0 if raw.wave is None else raw.wave.codes)
     return rows.sum() > 1 and not np.isin(senders[rows], senders[~rows]).any()
 
 
-def _require_one_spelling(ids: list[str], layers: Sequence[RawTies]) -> None:
+def _require_one_spelling(ids: list[str], raws: Sequence[RawTies]) -> None:
     spellings = other_spellings(ids)
-    for layer in layers:
+    for raw in raws:
         # A column that passed through floating point has 1.0 where the other has 1.
-        sides = [all(text.endswith(".0") for text in side.texts) for side in (layer.source, layer.target)]
+        sides = [all(text.endswith(".0") for text in side.texts) for side in (raw.source, raw.target)]
         if sides[0] != sides[1]:
-            retyped = (layer.source if sides[0] else layer.target).texts
+            retyped = (raw.source if sides[0] else raw.target).texts
             spellings = spellings or [[text[:-2], text] for text in set(retyped) & {f"{a}.0" for a in ids}]
     if spellings:
         raise DataError(
-            f"{layers[0].place.name}: the ids {listing(map(repr, spellings[0]))} may be one actor. "
-            "Spell each id "
-            "one way; if they are different actors, give the roster with nodes=."
+            f"{raws[0].place.name}: the ids {listing(map(repr, spellings[0]))} may be one actor. "
+            "Spell each id one way; if they are different actors, give the roster with nodes=."
         )
 
 
@@ -194,16 +187,16 @@ def other_spellings(texts: Iterable[str]) -> list[list[str]]:
     return list(sets.values())
 
 
-def names_in(layers: Sequence[RawTies], kind: str) -> list[str]:
-    """The waves or relations that the layers name, as first met."""
-    columns = [getattr(layer, kind) for layer in layers]
+def names_in(raws: Sequence[RawTies], kind: str) -> list[str]:
+    """The waves or relations that the ties name, as first met."""
+    columns = [getattr(raw, kind) for raw in raws]
     names = list(dict.fromkeys(text for column in columns if column is not None for text in column.texts))
-    place = layers[0].place.name
+    place = raws[0].place.name
     require_within(f"{kind}s", len(names), place)
-    for layer, column in zip(layers, columns, strict=True):
-        if names and column is None and len(layer):
+    for raw, column in zip(raws, columns, strict=True):
+        if names and column is None and len(raw):
             raise DataError(
-                f"{layer.place.name} does not say which {kind} its ties belong to, as the others do."
+                f"{raw.place.name} does not say which {kind} its ties belong to, as the others do."
             )
     if spellings := other_spellings(names):
         raise DataError(
@@ -212,13 +205,13 @@ def names_in(layers: Sequence[RawTies], kind: str) -> list[str]:
     return names
 
 
-def waves_in(layers: Sequence[RawTies], options: Options, listed: bool) -> tuple[int | str, ...]:
+def waves_in(raws: Sequence[RawTies], options: Options, listed: bool) -> tuple[int | str, ...]:
     """The waves in order. `listed` says that the user gave them in a list or dict, whose order counts."""
-    names = names_in(layers, "wave")
+    names = names_in(raws, "wave")
     if options.wave_order:
         given = [as_text(name) for name in options.wave_order]
         require_within("waves", len(given), "wave_order")
-        if len(set(given)) < len(given) or (len(given) > 1 and not names and any(map(len, layers))):
+        if len(set(given)) < len(given) or (len(given) > 1 and not names and any(map(len, raws))):
             raise DataError(
                 "wave_order names each wave once, and the ties must say which wave they belong to."
             )
@@ -226,7 +219,7 @@ def waves_in(layers: Sequence[RawTies], options: Options, listed: bool) -> tuple
     order = chronological(names) if names else ["1"]
     if order is None and not listed:
         raise DataError(
-            f"{layers[0].place.name}: the order of the waves {listing(map(repr, names), 12)} is not clear. "
+            f"{raws[0].place.name}: the order of the waves {listing(map(repr, names), 12)} is not clear. "
             f"Give it, earliest first, as in wave_order={names[:12]!r}."
         )
     return wave_labels(order or names)

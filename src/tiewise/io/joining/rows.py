@@ -20,36 +20,37 @@ from tiewise.network.parts import EVERY, TieTable
 class Rows:
     table: TieTable
     origin: Ints
-    """Each row's position among the rows of all `layers`."""
-    layers: Sequence[RawTies]
+    """Each row's position among the rows of all `raws`."""
+    raws: Sequence[RawTies]
     roster: Roster
 
     @classmethod
-    def of(cls, layers: Sequence[RawTies], roster: Roster, options: Options) -> "Rows":
-        require_within("listed pairs", sum(map(len, layers)), layers[0].place.name if layers else "")
-        table = TieTable.joined([_table(layer, roster, options) for layer in layers])
-        return cls(table, np.arange(len(table)), layers, roster)
+    def of(cls, raws: Sequence[RawTies], roster: Roster, options: Options) -> "Rows":
+        require_within("listed pairs", sum(map(len, raws)), raws[0].place.name if raws else "")
+        table = TieTable.joined([_table(raw, roster, options) for raw in raws])
+        return cls(table, np.arange(len(table)), raws, roster)
 
     def __getitem__(self, rows: Bools | Ints) -> "Rows":
         return replace(self, table=self.table[rows], origin=self.origin[rows])
 
-    def layer_of(self) -> Ints:
-        return np.searchsorted(np.cumsum([len(layer) for layer in self.layers]), self.origin, side="right")
+    def raw_index(self) -> Ints:
+        """For each row, the position in `raws` of the RawTies that it came from."""
+        return np.searchsorted(np.cumsum([len(raw) for raw in self.raws]), self.origin, side="right")
 
     def where(self, row: int) -> str:
         offset = int(self.origin[row])
-        for layer in self.layers:
-            if offset < len(layer):
+        for raw in self.raws:
+            if offset < len(raw):
                 break
-            offset -= len(layer)
-        return layer.place.at(offset)
+            offset -= len(raw)
+        return raw.place.at(offset)
 
     def refuse(self, faulty: Bools, fault: str) -> None:
         """Raise an error at the first faulty row, if there is one."""
         if faulty.any():
             rows = np.flatnonzero(faulty)
             row = int(rows[self.origin[rows].argmin()])
-            source, target = (self.roster.ids[ends[row]] for ends in self.table.columns[:2])
+            source, target = (self.roster.ids[ends[row]] for ends in (self.table.source, self.table.target))
             wave = self.table.wave[row]
             at = f" at wave {self.roster.waves[wave]}" if len(self.roster.waves) > 1 and wave != EVERY else ""
             more = f" There are {len(rows):,} such rows." if len(rows) > 1 else ""
@@ -62,7 +63,7 @@ class Rows:
             every = getattr(rows.table, column) == EVERY
             if every.any():
                 copies = np.where(every, size, 1)
-                require_within("listed pairs", int(copies.sum()), self.layers[0].place.name)
+                require_within("listed pairs", int(copies.sum()), self.raws[0].place.name)
                 rows = rows[np.repeat(np.arange(len(copies)), copies)]
                 filled = getattr(rows.table, column).copy()
                 filled[filled == EVERY] = np.tile(np.arange(size), int(every.sum()))
@@ -84,28 +85,27 @@ class Rows:
             values = " and ".join(as_text(rows.table.value[k]) or "blank" for k in (first, second))
             rows.refuse(
                 np.arange(len(keys)) == second,
-                f"is listed twice, with the values {values} (see {rows.where(first)}). Keep one; "
-                "if each direction "
-                "has its own value, read with directed=True and then use undirected().",
+                f"is listed twice, with the values {values} (see {rows.where(first)}). Keep one. "
+                "If each direction has its own value, read with directed=True and then use undirected().",
             )
         return rows[~again] if len(later) else rows
 
 
-def _table(layer: RawTies, roster: Roster, options: Options) -> TieTable:
-    size, place = len(layer), layer.place
+def _table(raw: RawTies, roster: Roster, options: Options) -> TieTable:
+    size, place = len(raw), raw.place
     values: Floats = np.ones(size)
-    if layer.value is not None:
-        values = tie_values(layer.value, place, layer.blank, layer.decimal_comma, options)
+    if raw.value is not None:
+        values = tie_values(raw.value, place, raw.blank, raw.decimal_comma, options)
     waves, relations = (
-        roster.at_waves(layer.wave, place, size),
-        roster.at_relations(layer.relation, place, size),
+        roster.at_waves(raw.wave, place, size),
+        roster.at_relations(raw.relation, place, size),
     )
-    if layer.nth is not None:
-        if layer.nth[1] != len(roster.waves):
+    if raw.nth is not None:
+        wave, items = raw.nth
+        if items != len(roster.waves):
             raise DataError(
-                f"{place.name}: the list has {layer.nth[1]} items, but the data have {len(roster.waves)} "
-                "waves. "
+                f"{place.name}: the list has {items} items, but the data have {len(roster.waves)} waves. "
                 "Give one per wave, or a dict by wave."
             )
-        waves = np.full(size, layer.nth[0])
-    return TieTable(*roster.layer_positions(layer), waves, relations, values)
+        waves = np.full(size, wave)
+    return TieTable(*roster.ends_of(raw), waves, relations, values)

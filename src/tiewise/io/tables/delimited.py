@@ -14,6 +14,7 @@ from tiewise.io.grid import Grid
 from tiewise.io.options import Options
 
 _SAMPLE = 200_000
+"""Characters from which the separator is guessed, so that the guess costs no more for a large file."""
 
 
 def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
@@ -32,9 +33,8 @@ def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
 
 
 def read_grid(text: str, name: str, options: Options) -> Grid:
-    comments = re.match(
-        r"(?:[#%] .*\n)*", text
-    )  # above lists of edges; blanked, so that lines keep their numbers
+    # Lists of edges may start with comments. They are blanked, so that lines keep their numbers.
+    comments = re.match(r"(?:[#%] .*\n)*", text)
     if comments and comments[0] and not options.escaped:
         text = "\n" * comments[0].count("\n") + text[comments.end() :]
     separator = options.sep or _separator(text[:_SAMPLE])

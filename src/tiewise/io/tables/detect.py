@@ -8,16 +8,16 @@ from tiewise.io.headers import TITLE_ROWS, below_title, find_table, headed
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import matrix_layer, two_mode
+from tiewise.io.tables.matrices import SAMPLE_ROWS, matrix_ties, two_mode
 from tiewise.io.tables.surveys import questions, survey
-from tiewise.io.tables.tie_lists import ROLES, headerless, tie_list
+from tiewise.io.tables.tie_lists import ENDS, TIE_ROLES, headerless, tie_list
 
 
 class UnknownShape(DataError):
     """A table that is not about couples at all."""
 
 
-def layers_of(grid: Grid, options: Options) -> list[RawTies]:
+def table_ties(grid: Grid, options: Options) -> list[RawTies]:
     """Read a list of ties, a survey or a matrix. Only the ties must have the columns that the user named."""
     main = options.part == "ties"
     if not len(grid):
@@ -29,24 +29,24 @@ def layers_of(grid: Grid, options: Options) -> list[RawTies]:
             return survey(headed(grid[tops[0] :] if tops else below_title(grid)), options)
     table = None
     if shape == "list" or (shape is None and _lists_ties(grid, options)):
-        table = find_table(grid, ROLES[:2], options)
+        table = find_table(grid, ENDS, options)
     if table is not None:
-        table.require_named(ROLES if main else (), options)
+        table.require_named(TIE_ROLES if main else (), options)
         return [tie_list(table, options)]
     grid = below_title(grid)
-    numbered = "source" in options.columns and main
-    if shape != "list" and not numbered and (layer := matrix_layer(grid, options)) is not None:
-        return [layer]
+    source_named = "source" in options.columns and main
+    if shape != "list" and not source_named and (raw := matrix_ties(grid, options)) is not None:
+        return [raw]
     if shape != "matrix" and (table := headerless(grid, options)) is not None:
         return [tie_list(table, options)]
-    if numbered:
-        headed(grid).require_named(ROLES, options)
+    if source_named:
+        headed(grid).require_named(TIE_ROLES, options)
     raise _unrecognised(grid)
 
 
 def _lists_ties(grid: Grid, options: Options) -> bool:
     """A matrix of the actors a to j has `i` and `j` in its header too, but also in its first column."""
-    table = find_table(grid[:TITLE_ROWS], ROLES[:2], options)
+    table = find_table(grid[:TITLE_ROWS], ENDS, options)
     if table is None:
         return False
     side = set(grid.texts[grid.codes[: TITLE_ROWS + grid.width, 0]])
@@ -54,7 +54,7 @@ def _lists_ties(grid: Grid, options: Options) -> bool:
 
 
 def _unrecognised(grid: Grid) -> DataError:
-    name, inner = grid.place.name, grid.texts[np.unique(grid.codes[1:100, 1:])]
+    name, inner = grid.place.name, grid.texts[np.unique(grid.codes[1:SAMPLE_ROWS, 1:])]
     if "0" in inner and set(inner) <= {"", "0", "1"}:
         return two_mode(name, "its rows and columns are not the same actors")
     top = listing(repr(text[:40]) for text in grid.row(0))
@@ -63,7 +63,9 @@ def _unrecognised(grid: Grid) -> DataError:
     if grid.width > 1 and not any(map(is_number, grid.row(0))):
         example = f'{{"source": "{grid.row(0)[0]}", "target": "{grid.row(0)[1]}"}}'
     return UnknownShape(
-        f"{name} is not a list of ties with `source` and `target`, nor a square matrix (two-mode data cannot "
-        f"be modelled). {sizes} Name its columns, as in columns={example}, or by number if it has no header; "
-        'or a survey\'s, as in nominations="friend"; or the separator, with sep=.'
+        f"{name} is not a list of ties with `source` and `target`, nor a square matrix "
+        f"(two-mode data cannot be modelled). {sizes} "
+        f"If it lists ties, name its columns, as in columns={example}, or number them if it has no header. "
+        'If it is a survey, name its questions, as in nominations="friend". '
+        "If its cells were split wrongly, name the separator with sep=."
     )

@@ -7,15 +7,20 @@ from typing import Any
 import numpy as np
 
 from tiewise.arrays import Ints
-from tiewise.errors import DataError, suggestion
+from tiewise.errors import DataError
 from tiewise.io.grid import Column, Grid, Place
 from tiewise.io.headers import refuse_summary
 from tiewise.io.numbers import NOT_AVAILABLE, UNOBSERVED, is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 from tiewise.network.limits import require_within
+from tiewise.network.names import id_suggestion
 
 _DIAGONAL = ("", "0", "0.0", "-", ".", "FALSE", *NOT_AVAILABLE)
+SAMPLE_ROWS = 100
+"""Rows from which a layout is guessed. Every cell is checked later, when its value is read."""
+_MOST_ROWS_IN_DOUBT = 5
+"""A list of ties has at most five columns with a role, so a larger square of numbers is a matrix."""
 
 
 def two_mode(place: str, evidence: str) -> DataError:
@@ -47,17 +52,19 @@ def require_distinct(labels: list[str], place: Place) -> None:
         seen.add(label)
 
 
-def array_layer(matrix: Any, name: str, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> RawTies:
+def array_ties(matrix: Any, name: str, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> RawTies:
     """A NumPy or SciPy matrix. NaN and masked cells are unobserved."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise two_mode(name, f"its shape is {matrix.shape}. (Give a list of ties as a data frame)")
+        raise two_mode(
+            name, f"its shape is {matrix.shape} (if it is a list of ties, give it as a data frame)"
+        )
     ids = list(rows or columns) or numbered(matrix.shape[0], name)
     require_distinct(ids, Place(name))
-    for last in ids[-1:]:
-        refuse_summary(last, name)
+    if ids:
+        refuse_summary(ids[-1], name)
     index = {label: k for k, label in enumerate(ids)}
     if index.keys() != set(columns := _as_rows(list(columns or ids), ids)):
-        raise two_mode(name, "its rows and columns have other labels")
+        raise two_mode(name, "its rows and columns have different labels")
     if isinstance(matrix, np.ndarray):
         cells = matrix.astype(float).filled(np.nan) if np.ma.isMaskedArray(matrix) else np.asarray(matrix)  # type: ignore[attr-defined]
         source, target = cells.nonzero()
@@ -79,7 +86,7 @@ def array_layer(matrix: Any, name: str, rows: Sequence[str] = (), columns: Seque
     )
 
 
-def matrix_layer(grid: Grid, options: Options) -> RawTies | None:
+def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
     """The grid as a matrix, or None if it is not laid out as one."""
     top, side = grid.row(0), list(grid.texts[grid.codes[:, 0]])
     size, rest = len(grid), grid[1:]
@@ -115,7 +122,7 @@ def _is_cell(text: str, options: Options) -> bool:
 
 
 def _holds_cells(codes: Ints, grid: Grid, options: Options) -> bool:
-    return all(_is_cell(text, options) for text in grid.texts[np.unique(codes[:100])])
+    return all(_is_cell(text, options) for text in grid.texts[np.unique(codes[:SAMPLE_ROWS])])
 
 
 def _as_rows(columns: list[str], rows: list[str]) -> list[str]:
@@ -130,7 +137,7 @@ def _as_rows(columns: list[str], rows: list[str]) -> list[str]:
 
 def _is_matrix(grid: Grid, options: Options) -> bool:
     """A small square of numbers could as well be a few ties, unless its zeros say otherwise."""
-    if len(grid) > 5 or options.shape == "matrix":
+    if len(grid) > _MOST_ROWS_IN_DOUBT or options.shape == "matrix":
         return True
     cells = grid.texts[grid.codes]
     unlike_ids = len(grid) > 3 and (cells[:, :2] == "0").any(axis=0).all()
@@ -157,7 +164,7 @@ def _labelled(
     position = {label: k for k, label in enumerate(columns)}
     for k, label in enumerate(rows):
         if label not in position:
-            hint = suggestion(label[:100], position.keys() - set(rows))
+            hint = id_suggestion(label, position.keys() - set(rows))
             raise DataError(
                 f"{grid.place.at(k)}: the row {label!r} has no column.{hint} "
                 "Rows and columns must name the same actors: two-mode data cannot be modelled."

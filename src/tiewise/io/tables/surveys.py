@@ -42,9 +42,8 @@ def survey(table: Table, options: Options) -> list[RawTies]:
     for stem in options.nominations:
         if not any(_asks(name, stem) for name in table.header):
             raise DataError(
-                f"{table.place.name} has no columns such as {stem}1, "
-                f"{stem}2.{suggestion(stem, table.header)} "
-                f"Its columns are {listing(table.header, 20)}."
+                f"{table.place.name} has no columns such as {stem}1, {stem}2."
+                f"{suggestion(stem, table.header)} Its columns are {listing(table.header, 20)}."
             )
     asked = questions(table.header, options)
     own = table.role("id", options)
@@ -61,21 +60,21 @@ def survey(table: Table, options: Options) -> list[RawTies]:
     kept = [own, *(k for k in range(len(table.header)) if k not in used)]
     waves = Column.constant("", len(ids)) if at is None else table.filled_at(at, "wave")
     require_within("waves", len(waves.texts), table.place.name)
-    layers = []
+    raws = []
     for code, wave in enumerate(waves.texts):
         body = table.body[waves.codes == code]
         nodes = Table([table.header[k] for k in kept], replace(body, codes=body.codes[:, kept]))
         for relation, columns in asked.items():
-            layer = _answers(Table(table.header, body), own, columns, options)
-            layers.append(
+            raw = _answers(Table(table.header, body), own, columns, options)
+            raws.append(
                 replace(
-                    layer,
-                    wave=Column.constant(wave, len(layer)) if wave else None,
-                    relation=Column.constant(relation, len(layer)) if len(asked) > 1 else None,
+                    raw,
+                    wave=Column.constant(wave, len(raw)) if wave else None,
+                    relation=Column.constant(relation, len(raw)) if len(asked) > 1 else None,
                     nodes=nodes,
                 )
             )
-    return layers
+    return raws
 
 
 def _answers(table: Table, own: int, columns: list[int], options: Options) -> RawTies:

@@ -12,7 +12,8 @@ from tiewise.io.numbers import ANSWERS, NOT_AVAILABLE, UNOBSERVED, is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 
-ROLES = ("source", "target", "wave", "relation", "value")
+ENDS = ("source", "target")
+TIE_ROLES = (*ENDS, "wave", "relation", "value")
 _ROW_NAMES = ("", "id", "label", "index", "unnamed: 0")
 _DIRECTIONS = {"directed": True, "undirected": False}
 
@@ -24,7 +25,7 @@ def tie_list(table: Table, options: Options) -> RawTies:
         lone = Table(table.header, table.body[~named])
         mentioned = lone.filled_at(table.role("source", options) or 0, "source"), lone.place
         table = Table(table.header, table.body[named])
-    source, target, wave, relation = (table.filled(role, options) for role in ROLES[:4])
+    source, target, wave, relation = (table.filled(role, options) for role in (*ENDS, "wave", "relation"))
     assert source is not None and target is not None
     directed = None
     if relation is not None and len(relation.texts) == 1 and relation.texts[0].casefold() in _DIRECTIONS:
@@ -55,9 +56,9 @@ def tie_list(table: Table, options: Options) -> RawTies:
 
 def _ignored(table: Table, options: Options) -> list[str]:
     """The columns without a role. One that seems to hold waves or values is an error."""
-    roles = {role: k for role in ROLES if (k := table.role(role, options)) is not None}
+    roles = {role: k for role in TIE_ROLES if (k := table.role(role, options)) is not None}
     suspects = _spare(table, options)
-    undecided = [role for role in ROLES if role not in roles and role not in options.columns]
+    undecided = [role for role in TIE_ROLES if role not in roles and role not in options.columns]
     if suspects and "wave" in undecided:
         keys = [k for role, k in roles.items() if role != "value"]
         codes = pd.DataFrame(table.body.codes)
@@ -65,7 +66,7 @@ def _ignored(table: Table, options: Options) -> list[str]:
         for k in suspects:
             if (differs := repeated.duplicated(keys) & ~repeated.duplicated([*keys, k])).any():
                 raise DataError(
-                    f"{table.place.at(differs.idxmax())}: a couple is listed again with another "
+                    f"{table.place.at(differs.idxmax())}: a pair is listed again with another "
                     f"{table.header[k]!r}. Say what that column is, as in "
                     f'columns={{"wave": "{table.header[k]}"}} '
                     '(or "relation", or "value"); columns={"wave": None} pools the rows.'
@@ -77,7 +78,7 @@ def _ignored(table: Table, options: Options) -> list[str]:
                 f'columns={{"value": "{name}"}} (or "wave"); columns={{"value": None}} makes every row a tie.'
             )
             raise DataError(
-                f"{table.place.name}: the column {name!r} may hold the values of the couples. "
+                f"{table.place.name}: the column {name!r} may hold the values of the pairs. "
                 + (f"Say so with {advice}" if options.part == "ties" else "Call the right column `value`.")
             )
     return [table.header[k] for k in suspects]
@@ -89,7 +90,8 @@ def _quantities(table: Table, columns: list[int], options: Options) -> list[int]
     def telling(texts: set[str]) -> bool:
         words = {text.casefold() for text in texts}
         denies = words in ({"y", "n"}, {"t", "f"}) or any(ANSWERS.get(word) == 0 for word in words)
-        varies = len(texts) > (options.part == "ties") or "0" in texts
+        fewest = 2 if options.part == "ties" else 1
+        varies = len(texts) >= fewest or "0" in texts
         return (varies and any(map(is_number, texts))) or (denies and len(words) <= 2)
 
     return [k for k in columns if telling(set(table.body.column(k).texts) - {"", *NOT_AVAILABLE})]
@@ -97,13 +99,13 @@ def _quantities(table: Table, columns: list[int], options: Options) -> list[int]
 
 def _spare(table: Table, options: Options) -> list[int]:
     """The columns without a role, other than row numbers."""
-    taken = {table.role(role, options) for role in ROLES}
+    taken = {table.role(role, options) for role in TIE_ROLES}
     return [k for k, name in enumerate(table.header) if k not in taken and name.casefold() not in _ROW_NAMES]
 
 
 def headerless(grid: Grid, options: Options) -> Table | None:
     """A table of ties without a header, where the columns' numbers are given or there are only two."""
-    numbered = {role: str(k) for role, k in options.columns.items() if role in ROLES and k is not None}
+    numbered = {role: str(k) for role, k in options.columns.items() if role in TIE_ROLES and k is not None}
     header = [str(k + 1) for k in range(grid.width)]
     if {"source", "target"} <= numbered.keys() and set(numbered.values()) <= set(header):
         return Table(header, grid)
