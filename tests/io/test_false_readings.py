@@ -32,12 +32,12 @@ def test_a_list_of_actors_may_give_reasons(file):
 
 @pytest.mark.parametrize("last_row", ["", "Total,1,2,1,4\n"])
 def test_the_margins_of_a_matrix_are_no_actor(file, last_row):
-    with pytest.raises(tw.DataError, match="'Total' seems to sum up"):
+    with pytest.raises(tw.DataError, match="'Total' seems to hold totals"):
         tw.read(file(",a,b,c,Total\na,0,1,1,2\nb,1,0,0,1\nc,0,1,0,1\n" + last_row))
 
 
 def test_the_margins_of_a_crosstab_are_no_actor():
-    with pytest.raises(tw.DataError, match="'All' seems to sum up"):
+    with pytest.raises(tw.DataError, match="'All' seems to hold totals"):
         tw.read(pd.crosstab(pd.Series([*"abc"]), pd.Series([*"bca"]), margins=True))
 
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -124,3 +125,22 @@ def test_storage_refuses_every_damaged_part():
     for name in values:
         with pytest.raises(tw.DataError, match="damaged"):
             import_network(values | {name: 1.5}, arrays)
+
+
+def test_the_keys_of_a_stored_network_stay_as_released():
+    values, arrays = export_network(tw.example("eies"))
+    assert set(values) == {
+        *("ids", "wave_names", "relation_names", "group_names", "attributes", "covariates", "directed"),
+        *("values_chosen", "direction_doubt", "group_doubt", "group_column", "origin", "citation", "notes"),
+    }
+    columns = ("source", "target", "wave", "relation", "value")
+    tables = ("tie_table", "missing", "impossible", "covariate0")
+    attributes = {f"attribute{k}" for k in range(len(values["attributes"]))}
+    assert set(arrays) == {"absent", "group", *attributes, *(f"{t}.{c}" for t in tables for c in columns)}
+
+
+def test_a_network_stays_one_through_operations_and_pickling():
+    network = tw.example("sampson").select(relation="like").undirected().with_waves([4])
+    again = pickle.loads(pickle.dumps(network))
+    assert type(again) is tw.Network
+    assert content(again) == content(network)

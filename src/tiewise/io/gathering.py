@@ -55,7 +55,7 @@ class Gatherer:
                     found.covariates[name] = self._stacked([("", content)], covariate)
                 except UnknownShape:
                     self.notes.append(
-                        f"Passed over {content.place.name}, which is no list of pairs or square matrix."
+                        f"Passed over {content.place.name}, which is neither a list of pairs nor a matrix."
                     )
         for part, value in given.items():
             if value is None and part in parts:
