@@ -17,13 +17,17 @@ RECIPROCAL = 'mutual("sex"); delrecip; mutual(ties="12")'
 
 
 @pytest.mark.parametrize("directed", [True, False])
-def test_every_term_has_the_likelihood_of_all_pairs(directed):
+def test_every_term_has_the_likelihood_of_all_pairs(directed, monkeypatch):
     gaps = {"absent": [(0, 3)], "missing": [(1, 4, 6)], "impossible": [(1, 8, 10)]}
     network = random_study(1, 110, 2, directed, density=0.03, group=np.arange(110) % 2, **gaps).network()
     random, shortened = np.random.default_rng(0), set()
     for term in split(ATTRIBUTES, TEMPORAL, f"{DIRECTED_ATTRIBUTES}; {RECIPROCAL}" * directed):
         problem = PStarModel(network, f"edges + {term}", True).problem
-        few, every = (Pairs(problem, 10**6, random, by_node) for by_node in (False, True))
+        few = Pairs(problem, 10**6, random)
+        with monkeypatch.context() as patch:
+            patch.setattr(Pairs, "_few_combinations", lambda *_: None)
+            every = Pairs(problem, 10**6, random)
+        assert not list(every.represented())
         shortened |= {term for _ in few.represented()}
         coefficients = random.normal(0, 0.2, len(problem.binding.names))
         with Run("") as run:
