@@ -17,7 +17,10 @@ from tiewise.errors import TiewiseError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+SEEDS = 2**31
+"""Seeds that tiewise chooses lie below this, so that they fit the integers of any program, R's included."""
 _QUIET_SECONDS = 1.5
+"""A job that ends sooner shows no progress bar."""
 
 
 class OutOfTime(Exception):
@@ -27,7 +30,7 @@ class OutOfTime(Exception):
 def chosen_seed(seed: int | None) -> int:
     """The user's seed, or a new one that the result can record."""
     if seed is None:
-        return secrets.randbelow(2**31)
+        return secrets.randbelow(SEEDS)
     if not isinstance(seed, Integral) or seed < 0:
         raise TiewiseError(f"seed must be a whole number, 0 or more, not {seed!r}.")
     return int(seed)

@@ -6,7 +6,7 @@ import pytest
 import tiewise as tw
 from tests.pstar.simulation.test_panels import markov_waves
 from tests.support import SHARED, needs_shared
-from tiewise.report.methods import Subject, methods
+from tiewise.report.methods import methods
 
 
 def panel(silent=()):
@@ -81,7 +81,7 @@ def test_a_fit_counts_the_pairs_that_it_used_and_those_that_it_did_not():
     for pairs, chosen in options.items():
         fit = tw.tergm(network, "dyadic()", **chosen, seed=1)
         assert fit.contents["couples"] == pairs
-        paragraph, _ = methods(Subject("a model", (), "", fit.options, fit.model, fit.estimate, 0.95, {}), 0)
+        paragraph, _ = methods(fit._subject, 0)
         assert f"{pairs:,} ordered pairs" in paragraph
         assert (f"a further {1275 - pairs} ordered pairs" in paragraph) == (pairs < 1275)
 

@@ -9,7 +9,8 @@ import pandas as pd
 
 from tiewise.api.families import FAMILIES
 from tiewise.api.repeating import python_call
-from tiewise.api.saved import archive as saving
+from tiewise.api.saved import archive
+from tiewise.checks.criteria import criteria
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Given, Model
@@ -20,7 +21,8 @@ from tiewise.report.checks import Forecast, GoodnessOfFit, Scores, Surprises
 from tiewise.report.display import Displayed, Shown
 from tiewise.report.files import PathLike, replacing, writable
 from tiewise.report.sheet import Sheet
-from tiewise.report.summary import criteria, summary_sheet, used_pairs
+from tiewise.report.subject import Subject
+from tiewise.report.summary import fit_summary
 from tiewise.running import chosen_seed
 
 if TYPE_CHECKING:
@@ -41,7 +43,7 @@ class Fit(Displayed):
     estimate: Estimate
     command: str = ""
     """The command line that made it, if one did."""
-    versions: Mapping[str, str] = field(default_factory=saving.current_versions)
+    versions: Mapping[str, str] = field(default_factory=archive.current_versions)
 
     @property
     def network(self) -> Network:
@@ -105,11 +107,7 @@ class Fit(Displayed):
     @property
     def draws(self) -> pd.DataFrame | None:
         """Posterior or bootstrap draws, indexed by chain and draw; None for other fits."""
-        draws = self.estimate.draws
-        if draws is None:
-            return None
-        index = pd.MultiIndex.from_product(map(range, draws.shape[:2]), names=["chain", "draw"])
-        return pd.DataFrame(draws.reshape(len(index), -1), index, list(self.estimate.names), copy=True)
+        return inference.draws_table(self.estimate)
 
     @property
     def actor_effects(self) -> pd.DataFrame | None:
@@ -142,18 +140,19 @@ class Fit(Displayed):
             odds_ratios: Add odds ratios, and give the intervals for them.
             log_likelihood: Add the log-likelihood, AIC and BIC even where that takes simulation.
         """
-        table = inference.with_odds_ratios(self.table, self.estimate) if odds_ratios else self.table
         likelihood = self.likelihood if log_likelihood else self.estimate.likelihood
-        terms = FAMILIES[self.family].specified_by
-        sheet = summary_sheet(self.model, self.estimate, table, self.level, likelihood, self.options, terms)
-        facts: dict[str, Any] = {"model": self.model.title, "method": self.estimate.method}
-        if likelihood is not None:
-            facts |= {"log_likelihood": likelihood.value, "log_likelihood_error": likelihood.mc_error}
-            facts |= dict(zip(("aic", "bic"), criteria(likelihood), strict=True))
-        facts |= {"pseudo_deviance": self.pseudo_deviance, "couples": used_pairs(self.model, self.estimate)}
-        facts |= {"data": sheet.above[0], "notes": self.estimate.notes, "advice": self.estimate.advice}
-        return Shown.of(
-            sheet, table=table, **facts, seed=self.seed, options=self.options, versions=self.versions
+        return fit_summary(self._subject, likelihood, odds_ratios)
+
+    @property
+    def _subject(self) -> Subject:
+        return Subject(
+            FAMILIES[self.family],
+            self.options,
+            self.model,
+            self.estimate,
+            self.level,
+            self.seed,
+            self.versions,
         )
 
     @property
@@ -191,7 +190,7 @@ class Fit(Displayed):
 
         Args:
             n: How many networks to simulate.
-            statistics: Which families to compare, from degree, outdegree, indegree, shared_partners,
+            statistics: What to compare, from degree, outdegree, indegree, shared_partners,
                 distance, triads, transitions and model. By default, all that suit the model.
             formula: Further terms to compare, such as "triangle + isolates".
             seed: Repeats the simulations.
@@ -275,7 +274,7 @@ class Fit(Displayed):
         """List the ties and the actors that the model explains worst.
 
         Args:
-            n: How many couples and how many actors to list.
+            n: How many pairs and how many actors to list.
             given: Which other ties each probability is given, as in predict.
             seed: Repeats the result, where it takes simulation.
         """
@@ -314,7 +313,6 @@ class Fit(Displayed):
             seed: Repeats the simulations. By default, the fit's own.
         """
         from tiewise.checks.gof.run import FEWEST_SIMULATIONS
-        from tiewise.report.methods import Subject
         from tiewise.report.page import page
 
         writable(path, (".html", ".htm"))
@@ -327,32 +325,24 @@ class Fit(Displayed):
         except TiewiseError as error:
             gof = str(error)
         call = python_call(self.family, self.network, self.options)
-        family = FAMILIES[self.family]
-        subject = Subject(
-            family.cited_as,
-            family.references,
-            family.reading,
-            self.options,
-            self.model,
-            self.estimate,
-            self.level,
-            self.versions,
-        )
         priors = self.priors if inference.is_posterior(self.estimate) else None
-        text = page(subject, title, summary.sheets[0], priors, gof, filter(None, [self.command, call]))
+        text = page(self._subject, title, summary.sheets[0], priors, gof, filter(None, [self.command, call]))
         with replacing(path) as file:
             file.write(text.encode())
 
     def save(self, path: PathLike) -> None:
         """Write the fit, with its data, to a file that `tiewise.load` opens."""
+        # A likelihood that has been simulated since the fit is saved with it.
         estimate = replace(self.estimate, likelihood=vars(self).get("likelihood", self.estimate.likelihood))
-        parts = self.family, dict(self.options), self.network, estimate, self.command, dict(self.versions)
-        saving.write(path, saving.Record(*parts))
+        saved = archive.SavedFit(
+            self.family, self.options, self.network, estimate, self.command, self.versions
+        )
+        archive.write(path, saved)
 
 
 def load(path: PathLike) -> Fit:
     """Open a fit that `Fit.save` wrote. No code in the file is run."""
-    saved = saving.read(path)
+    saved = archive.read(path)
     try:
         model = FAMILIES[saved.family].load(saved.family, saved.network, saved.options, saved.estimate)
     except (TiewiseError, LookupError, TypeError) as problem:

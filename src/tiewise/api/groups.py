@@ -1,17 +1,14 @@
 """A separate fit for each group."""
 
-import inspect
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
-
-import numpy as np
 
 from tiewise.api.fit import Fit
 from tiewise.errors import DataError, TiewiseError
-from tiewise.jobs import spread
+from tiewise.model.groups import fit_each_group
 from tiewise.network import Network
-from tiewise.running import Run, chosen_seed
+from tiewise.running import chosen_seed
 
 
 class GroupFits(dict[str, Fit]):
@@ -20,20 +17,6 @@ class GroupFits(dict[str, Fit]):
     def __init__(self, outcomes: Mapping[str, Fit | TiewiseError]) -> None:
         super().__init__({name: fit for name, fit in outcomes.items() if isinstance(fit, Fit)})
         self.refused = {name: error for name, error in outcomes.items() if isinstance(error, TiewiseError)}
-
-
-def _fit_group(
-    function: Callable[..., Fit],
-    network: Network,
-    arguments: Sequence[Any],
-    options: Mapping[str, Any],
-    run: Run,
-) -> Fit | TiewiseError:
-    run.check()
-    try:
-        return function(network, *arguments, **options)
-    except TiewiseError as error:
-        return error
 
 
 def fit_groups(
@@ -60,15 +43,7 @@ def fit_groups(
         raise TiewiseError('fit_groups takes a function and data, as in fit_groups(tw.ergm, net, "edges").')
     if not network.group_names:
         raise DataError('These data have no groups. Name their column when reading, as in groups="school".')
-    if "n_jobs" in inspect.signature(function).parameters:
-        options["n_jobs"] = 1
-    seeds = np.random.default_rng(chosen_seed(seed)).integers(2**31, size=len(network.group_names)).tolist()
-    jobs = [
-        (function, network.select(group=name), arguments, options | {"seed": own})
-        for name, own in zip(network.group_names, seeds, strict=True)
-    ]
-    with Run("Fitting groups", n_jobs=n_jobs) as run:
-        fits = GroupFits(dict(zip(network.group_names, spread(_fit_group, jobs, run, ""), strict=True)))
+    fits = GroupFits(fit_each_group(function, network, arguments, options, chosen_seed(seed), n_jobs))
     for name, error in fits.refused.items():
         if not fits:
             error.args = (f"No group could be fitted. For {name}: {error}",)

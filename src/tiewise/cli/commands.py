@@ -33,9 +33,11 @@ _GROUPS = {
     "Check a saved fit": {
         "gof": Command("Fit.gof", "goodness of fit", "table and plot"),
         "score": Command("Fit.score", "ROC and precision-recall, on a held-out wave", "table and plot"),
-        "surprises": Command("Fit.surprises", "the ties and actors that it explains worst"),
-        "dyad-transitions": Command("dyad_transitions", "changes of dyads, observed and fitted"),
-        "loo": Command("loo", "leave-one-dyad-out comparison of posteriors"),
+        "surprises": Command("Fit.surprises", "the pairs and actors that it explains worst"),
+        "dyad-transitions": Command(
+            "dyad_transitions", "how pairs changed between waves, observed and fitted"
+        ),
+        "loo": Command("loo", "Bayesian fits compared by leave-one-out cross-validation"),
     },
     "Interpret a saved fit": {
         "summary": Command("Fit.summary", "its table"),

@@ -30,10 +30,8 @@ class DataOptions:
 
     def network(self, sources: Sequence[str], parsed: Namespace) -> Network:
         reading = self.reading(parsed)
-        selecting, rule = (
-            given(options, parsed, self._parser) for options in (self._selecting, [self._rule])
-        )
-        network = tiewise.read(sources[0] if len(sources) == 1 else list(sources), **reading).select(
-            **selecting
-        )
+        selecting = given(self._selecting, parsed, self._parser)
+        rule = given([self._rule], parsed, self._parser)
+        source = sources[0] if len(sources) == 1 else list(sources)
+        network = tiewise.read(source, **reading).select(**selecting)
         return network.undirected(rule["undirected"]) if rule else network

@@ -49,7 +49,9 @@ class Invocation:
         self.function = function_of(command)
         options = list(options_of(self.function))
         about = documentation(self.function).description or ""
-        self.parser = Parser(name, about + _OTHER_SIMULATE * (command.function == "Fit.simulate"))
+        if command.function == "Fit.simulate":
+            about += _OTHER_SIMULATE
+        self.parser = Parser(name, about)
         self.fits = [option for option in options if _takes_fits(option)]
         self.networks = [option for option in options if Network in option.kind.members]
         self.plain = [option for option in options if option not in self.fits + self.networks]

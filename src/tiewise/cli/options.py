@@ -35,7 +35,7 @@ class Parser(ArgumentParser):
         """How to type each Python option that a message names."""
         found = {}
         for name, value in re.findall(r"\b([a-z_]+)(=True|=False|=|(?<=_value)\b)", message):
-            flag = "--" + "no-" * (value == "=False") + name.replace("_", "-")
+            flag = ("--no-" if value == "=False" else "--") + name.replace("_", "-")
             if self.has(flag):
                 found[flag] = f"{name}{value} is {flag}"
         if "undirected(" in message and self.has("--undirected"):
@@ -87,7 +87,7 @@ class Option:
             shape = shape if kind.single or kind.item else "NAME=VALUE"
         elif True in kind.switches and not kind.admits(str):
             common |= {"nargs": "?", "const": True}
-        flags = dict.fromkeys([self.flag, *["-n"] * (self.name == "n")])
+        flags = [self.flag, "-n"] if self.name == "n" else [self.flag]
         group.add_argument(*flags, metavar=shape, required=self.default is _REQUIRED, **common)
         if False in kind.switches:
             text = f"Say that there is no {self.flag}."

@@ -56,6 +56,9 @@ class _Printed(Tabular):
     def render(self, format: Format = "text") -> str:
         return str(self._result) if format == "text" else super().render(format)
 
+    def _exported_text(self) -> str:
+        return str(self._result)
+
 
 def _displayed(result: Any) -> Displayed:
     if result is None:

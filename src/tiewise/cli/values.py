@@ -85,8 +85,12 @@ class Kind:
                     return number(word)
         if text:
             return word
-        numbers = ["a number"] if self.admits(float) else ["a whole number"] * self.admits(int)
-        allowed = listing([*self.choices, *numbers], 20).replace(" and ", " or ")
+        expected = self.choices
+        if self.admits(float):
+            expected.append("a number")
+        elif self.admits(int):
+            expected.append("a whole number")
+        allowed = listing(expected, len(expected)).replace(" and ", " or ")
         raise ValueError(f"expected {allowed or 'NAME=VALUE'}, not {word!r}")
 
     def _entry_value(self, word: str) -> Any:

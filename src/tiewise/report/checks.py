@@ -13,9 +13,12 @@ from tiewise.report.sheet import Sheet
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_MOST_NAMED = 6
+_MOST_NAMED, _MOST_LONG_NAMED, _LONG_NAME = 6, 2, 10
+"""How many statistics that miss are named in a cell: fewer where a name has `_LONG_NAME` letters or more."""
 _MOST_WAVES = 5
+"""With more, a row for each wave would fill the screen, and only the pooled tests are printed."""
 _LIKELIEST = 10
+"""How many ties of a forecast are printed."""
 
 
 def _compact(frame: pd.DataFrame) -> pd.DataFrame:
@@ -29,12 +32,13 @@ def _misses(comparison: results.GofComparison) -> str:
     table, parts = comparison.table, []
     gaps = (table["observed"] - table["mean"]).abs() / table["std_dev"]
     sides = {"above": table["observed"] > table["upper"], "below": table["observed"] < table["lower"]}
-    most = _MOST_NAMED if max(map(len, comparison.labels)) < 10 else _MOST_NAMED // 3
+    most = _MOST_NAMED if max(map(len, comparison.labels)) < _LONG_NAME else _MOST_LONG_NAMED
     for side, outside in sides.items():
         if outside.any():
             farthest = table.index[table.index.isin(gaps[outside].nlargest(most).index)]
             rest = outside.sum() - len(farthest)
-            parts.append(f"{side}: {', '.join(farthest)}" + f" and {rest} more" * bool(rest))
+            more = f" and {rest} more" if rest else ""
+            parts.append(f"{side}: {', '.join(farthest)}{more}")
     return "; ".join(parts)
 
 
@@ -62,12 +66,14 @@ class GoodnessOfFit(Displayed, results.GoodnessOfFit):
                 del columns[name]
         above = [f"Goodness of fit, from {self.simulations:,} simulations with seed {self.seed}"]
         below = [
-            "Each p tests a whole family. A small one says that the model does not reproduce it; "
-            f"the smallest possible is {number(1 / (1 + self.simulations))}.",
-            *["The waves are pooled here. The tests of each are in the data frame `tests`."] * many,
-            *self.notes,
+            "Each p tests all the statistics of its row together. A small one says that the model does not "
+            f"reproduce them; the smallest possible is {number(1 / (1 + self.simulations))}.",
         ]
-        return [Sheet(columns, ["Relation", "Wave", misses], above, below)]
+        advice = []
+        if many:
+            below.append("The waves are pooled here.")
+            advice.append("The tests of each wave are in the data frame `tests`.")
+        return [Sheet(columns, ["Relation", "Wave", misses], above, [*below, *self.notes], advice=advice)]
 
     @property
     def contents(self) -> Mapping[str, Any]:
@@ -87,9 +93,8 @@ class Forecast(Displayed, results.Forecast):
     @property
     def sheets(self) -> Sequence[Sheet]:
         above = [f"Forecast, from {self.simulations:,} simulations with seed {self.seed}"]
-        likeliest = self.ties[self.ties["step"] == self.ties["step"].max()].nlargest(
-            _LIKELIEST, "probability"
-        )
+        last = self.ties[self.ties["step"] == self.ties["step"].max()]
+        likeliest = last.nlargest(_LIKELIEST, "probability")
         return [
             frame_sheet(_compact(self.summary), above),
             frame_sheet(_compact(likeliest), ["The likeliest ties at the last step"]),
@@ -105,7 +110,7 @@ class Scores(Displayed, results.Scores):
 
     @property
     def sheets(self) -> Sequence[Sheet]:
-        above = [f"{self.description}: {self.ties:,} ties among {self.couples:,} couples"]
+        above = [f"{self.description}: {self.ties:,} ties among {self.couples:,} pairs"]
         below = ["Higher is better for roc_auc and average_precision, and lower for brier."]
         return [frame_sheet(self.summary, above, below)]
 

@@ -19,6 +19,8 @@ from tiewise.report.sheet import Sheet
 Key = tuple[str, str]
 """A coefficient's name, and the heading of its row."""
 
+_MOST_WITH_ERRORS, _MOST_WITH_INTERVALS = 3, 2
+"""How many fits a page has room for with each spread beside its value. With more, it goes underneath."""
 _MEASURES = {
     "actors": ("Actors", ",.0f"),
     "couples": ("Pairs modelled", ",.0f"),
@@ -32,7 +34,7 @@ _MEASURES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class ComparedFit:
     """One fit in a comparison."""
 
     title: str
@@ -45,7 +47,7 @@ class Column:
 class Comparison(Displayed):
     """Several fits side by side. Print it, `render` it in a format, or `export` it to a file."""
 
-    columns: Mapping[str, Column]
+    columns: Mapping[str, ComparedFit]
     notes: tuple[str, ...]
     labels: bool
     odds_ratios: bool
@@ -126,9 +128,10 @@ class Comparison(Displayed):
     @property
     def sheets(self) -> Sequence[Sheet]:
         headings, measures = self._headings(), self.measures
-        # Too many fits for the width of a page have each spread under its value.
-        stacked = len(self.columns) > (2 if self.odds_ratios else 3)
-        columns = {"": [text for heading in headings.values() for text in [heading, ""][: 1 + stacked]]}
+        stacked = len(self.columns) > (_MOST_WITH_INTERVALS if self.odds_ratios else _MOST_WITH_ERRORS)
+        columns: dict[str, list[str]] = {"": []}
+        for heading in headings.values():
+            columns[""] += [heading, ""] if stacked else [heading]
         columns[""] += [_MEASURES[name][0] for name in measures.index]
         for fit in self.columns:
             columns[fit] = []

@@ -19,11 +19,12 @@ MOST_CONFIGURATIONS = 200
 _PER_ROW = 8
 _ROW_GAP = 2.6
 _RADIUS = 0.4
+"""The distance between the two times, and the room around a variable's symbol, in the units of the axes."""
 
 _WITHIN = Stroke("within a time", GREY, 0.7)
 _MARRIED = Stroke("parents joined", RED, 0.9, (3, 1.5))
 _ACROSS = Stroke("across time", BLUE, 0.9)
-_OTHERS = Stroke("across time, for other couples", BLUE, 0.5, alpha=0.18)
+_OTHERS = Stroke("across time, for other pairs", BLUE, 0.5, alpha=0.18)
 
 
 def _arc_height(span: float) -> float:
@@ -61,11 +62,10 @@ def _draw_graph(axes: Axes, graph: DependenceGraph, spacing: float) -> list[Stro
     for stroke in (_WITHIN, _MARRIED):
         _draw_arcs(axes, edges[stroke], places, stroke)
     for stroke in filter(edges.get, (_OTHERS, _ACROSS)):
-        starts, ends = np.array([[places[vertex] for vertex in edge] for edge in edges[stroke]]).swapaxes(
-            0, 1
-        )
+        segments = np.array([[places[vertex] for vertex in edge] for edge in edges[stroke]])
+        starts, ends = segments.swapaxes(0, 1)
         starts, ends = starts - [0, _RADIUS], ends + np.array([0, _RADIUS])
-        draw_ties(axes, starts, ends, stroke, gap=0, head=0.2 * bool(graph.arrows), shift=0)
+        draw_ties(axes, starts, ends, stroke, gap=0, head=0.2 if graph.arrows else 0, shift=0)
     for vertex, (x, y) in places.items():
         pair = ACTOR_NAMES[vertex.source] + ACTOR_NAMES[vertex.target]
         symbol = f"$Y_{{{pair}}}^{{({vertex.time})}}$"
@@ -85,8 +85,10 @@ def graph_plot(graph: DependenceGraph) -> Plot:
     if couples > MOST_ACTORS * (MOST_ACTORS - 1):
         raise TiewiseError(f"A graph for more than {MOST_ACTORS} actors is too dense to read. Use fewer.")
     spacing = min(3.0, 14 / couples)
-    spans = [0.0, *(spacing * (couples - 1 if len(graph.lines) > couples else 1) for _ in graph.lines[:1])]
-    margin = _RADIUS + _arc_height(max(spans)) + 0.1
+    longest = 0.0
+    if graph.lines:
+        longest = spacing * (couples - 1 if len(graph.lines) > couples else 1)
+    margin = _RADIUS + _arc_height(longest) + 0.1
     width, height = spacing * (couples - 1) + 1.2, _ROW_GAP + 2 * margin
     beside = couples == 2
     figure = Plot(0.5 * height * (1 if beside else 2) + 0.9)
@@ -122,9 +124,9 @@ def parameters_plot(parameters: Sequence[Parameter]) -> Plot:
         if letter:
             symbol = f"${letter}_{{{subscript}}}$" if subscript else f"${letter}$"
             axes.text(x, y - 1.75, symbol, ha="center", va="baseline", parse_math=True, fontsize=11)
-        name = parameter.name.removeprefix("configuration.").replace(
-            ".", ".\n" if len(parameter.labels) > 3 else "."
-        )
+        name = parameter.name.removeprefix("configuration.")
+        if len(parameter.labels) > 3:
+            name = name.replace(".", ".\n")
         axes.text(x, y - (2.1 if letter else 1.4), name, ha="center", va="top", fontsize=7)
     axes.set(xlim=(0, columns * across), ylim=(-rows * down, 0), aspect="equal")
     axes.set_axis_off()

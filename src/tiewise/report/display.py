@@ -130,9 +130,14 @@ class Displayed:
             elif suffix == ".xlsx":
                 frames = {name: flat(x) for name, x in self.contents.items() if isinstance(x, pd.DataFrame)}
                 office.write_excel(file, self._formatted_for_excel(), frames)
+            elif suffix == ".txt":
+                file.write(f"{self._exported_text()}\n".encode())
             else:
                 opening = '<!doctype html>\n<meta charset="utf-8">\n' if suffix == ".html" else ""
                 file.write(f"{opening}{self.render(_TEXT_SUFFIXES[suffix])}\n".encode())
+
+    def _exported_text(self) -> str:
+        return "\n\n".join(sheet.text() for sheet in self.sheets)
 
     def _formatted_for_excel(self) -> Sequence[Sheet]:
         return self.sheets

@@ -76,6 +76,13 @@ def covariance_table(estimate: Estimate) -> pd.DataFrame:
     return pd.DataFrame(np.where(np.outer(finite, finite), estimate.covariance, np.nan), names, names)
 
 
+def draws_table(estimate: Estimate) -> pd.DataFrame | None:
+    if (draws := estimate.draws) is None:
+        return None
+    index = pd.MultiIndex.from_product(map(range, draws.shape[:2]), names=["chain", "draw"])
+    return pd.DataFrame(draws.reshape(len(index), -1), index, list(estimate.names), copy=True)
+
+
 def contrast(estimate: Estimate, combination: str | Mapping[str, float], level: float) -> pd.Series:
     """The estimate, standard error, interval and p-value of a weighted sum of coefficients."""
     if not isinstance(combination, str | Mapping | pd.Series):

@@ -7,7 +7,10 @@ from tiewise.report.sheet import Sheet, one_line
 
 _LINE = 37
 """The line of LaTeX's article class, in ems of small type."""
-_NARROWEST_WRAP, _MOST_ROWS_IN_SMALL = 12, 25
+_NARROWEST_WRAP = 12
+"""In ems."""
+_MOST_ROWS_IN_SMALL = 25
+"""A longer table is set in smaller type, since it cannot break across pages."""
 _SYMBOLS = {"∞": "infty", "→": "to", "←": "gets", "↔": "leftrightarrow", "≥": "geq", "≤": "leq", "≠": "neq"}
 _SYMBOLS |= {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδθκμρστφχ"}
 _ESCAPES = str.maketrans(
@@ -66,6 +69,9 @@ def latex(sheet: Sheet) -> str:
     rows += [[writers[kind[0]](cell) for kind, cell in zip(kinds, row, strict=True)] for row in sheet.rows]
     # In a last column that is ragged, \\ would only break the line.
     ending = r" \tabularnewline" if kinds[-1][0] == "p" else r" \\"
+    lines = [
+        " & ".join(row) + ending + (r" \hline" if k in sheet.ruled else "") for k, row in enumerate(rows)
+    ]
     return "\n".join(
         [
             r"\begin{table}[htbp]",
@@ -73,7 +79,7 @@ def latex(sheet: Sheet) -> str:
             *([rf"\caption{{{_words('. '.join(sheet.above))}}}\smallskip"] if sheet.above else []),
             rf"\begin{{tabular}}{{@{{}}{''.join(kinds)}}}",
             r"\hline",
-            *(" & ".join(row) + ending + r" \hline" * (k in sheet.ruled) for k, row in enumerate(rows)),
+            *lines,
             r"\end{tabular}",
             r"\par\smallskip\footnotesize\raggedright",
             _words(" ".join(sheet.below)),

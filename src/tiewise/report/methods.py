@@ -1,16 +1,13 @@
 """The paragraph for a paper's methods section, with the works that it cites."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
-from tiewise.model.estimate import Estimate
-from tiewise.model.protocol import Model
+from tiewise.checks.coverage import unused_pairs
 from tiewise.network.description import counted
 from tiewise.report.inference import is_posterior
 from tiewise.report.numbers import percent
-from tiewise.report.summary import counted_pairs, extent, unused_pairs
+from tiewise.report.subject import Subject
+from tiewise.report.summary import counted_pairs, extent
 
 _WORKS = {
     "Fellows & Handcock, 2017": "Fellows, I. E., & Handcock, M. S. (2017). Removing phase transitions from "
@@ -29,27 +26,10 @@ _WORKS = {
 _ESTIMATORS = {"mple": " (Strauss & Ikeda, 1990)", "mcmle": " (Geyer & Thompson, 1992)"}
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """The fit that a page is about."""
-
-    cited_as: str
-    """Its family, in the words that follow "We fitted"."""
-    references: Sequence[str]
-    """The works that those words cite."""
-    reading: str
-    """How to read its coefficients."""
-    options: Mapping[str, Any]
-    model: Model
-    estimate: Estimate
-    level: float
-    versions: Mapping[str, str]
-
-
 def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     """The paragraph and its references. It tells only of what was done."""
     model, estimate, options = subject.model, subject.estimate, subject.options
-    sentences = [f"We fitted {subject.cited_as} to the network ({extent(model, estimate)})."]
+    sentences = [f"We fitted {subject.family.cited_as} to the network ({extent(model, estimate)})."]
     if model.temporal:
         sentences.append("Each wave was modelled given the one before it.")
     if unused := unused_pairs(model, estimate):
@@ -95,4 +75,4 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     sentences.append(f"The computations used tiewise {subject.versions.get('tiewise', '')}.")
     paragraph = " ".join(sentences)
     cited = [work for citation, work in _WORKS.items() if citation in paragraph]
-    return paragraph, sorted([*subject.references, *cited], key=str.casefold)
+    return paragraph, sorted([*subject.family.references, *cited], key=str.casefold)

@@ -93,7 +93,9 @@ def _add_word_table(document: Any, sheet: Sheet) -> None:
     for length in lengths:
         table.add_column(Cm(min(0.2, 17 / sum(lengths)) * length))
     for k, texts in enumerate([list(map(one_line, sheet.columns)), *sheet.rows]):
-        sides = ["top"] * (k == 0) + ["bottom"] * (k in sheet.ruled)
+        sides = ["top"] if k == 0 else []
+        if k in sheet.ruled:
+            sides.append("bottom")
         rules = "".join(f'<w:{side} w:val="single" w:sz="6"/>' for side in sides)
         for cell, text, side in zip(table.add_row().cells, texts, sheet.aligns, strict=True):
             cell.paragraphs[0].add_run(text).bold = k == 0

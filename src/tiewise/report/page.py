@@ -15,12 +15,13 @@ from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets
 from tiewise.report.display import frame_sheet
 from tiewise.report.inference import is_posterior
-from tiewise.report.methods import Subject, methods
+from tiewise.report.methods import methods
 from tiewise.report.plots.checks import gof_plot
 from tiewise.report.plots.fit import actor_plot, chain_plot, coefficient_plot
 from tiewise.report.plots.network import network_plot
 from tiewise.report.plots.style import PHONE_WIDTH, WIDTH, Plot
 from tiewise.report.sheet import Sheet
+from tiewise.report.subject import Subject
 
 
 def _table(sheet: Sheet) -> Markup:
@@ -75,7 +76,7 @@ def page(
         data=description_sheets(description),
         summary=summary.with_advice(),
         priors=None if priors is None else frame_sheet(priors),
-        reading=subject.reading,
+        reading=subject.family.reading,
         posterior=is_posterior(estimate),
         gof=gof if isinstance(gof, str) else gof.sheets[0],
         figures=figures,

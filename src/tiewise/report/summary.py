@@ -1,43 +1,21 @@
 """What a fit shows of itself, in a terminal, a notebook or a page."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from tiewise.checks.coverage import modelled_actors, used_pairs
+from tiewise.checks.criteria import criteria
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.protocol import Model
 from tiewise.network import Network
 from tiewise.network.description import counted, headline
-from tiewise.report.inference import is_posterior
+from tiewise.report.display import Shown
+from tiewise.report.inference import coefficient_table, is_posterior, with_odds_ratios
 from tiewise.report.numbers import decimals_for, estimate_text, interval, number, p_text, percent
 from tiewise.report.sheet import Sheet
-
-
-def criteria(likelihood: Likelihood) -> tuple[float, float]:
-    """AIC and BIC. As in R's ergm, the sample size is the number of observed, modelled couples."""
-    deviance, size = -2 * likelihood.value, likelihood.parameters
-    return deviance + 2 * size, deviance + size * float(np.log(likelihood.observations))
-
-
-def modelled_actors(model: Model) -> int:
-    return int(np.any([model.modelled_actors(wave) for wave in model.modelled_waves], axis=0).sum())
-
-
-def used_pairs(model: Model, estimate: Estimate) -> int:
-    """The couples whose observed state the estimate rests on."""
-    return estimate.observations or model.observations
-
-
-def unused_pairs(model: Model, estimate: Estimate) -> int:
-    """The couples that were observed, but left out because another tie of their dyad was not."""
-    held = sum(
-        len(model.held_couples(wave, relation) - model.network.unobserved_couples(wave, relation))
-        for wave in model.modelled_waves
-        for relation in model.modelled_relations
-    )
-    return model.observations + held - used_pairs(model, estimate)
+from tiewise.report.subject import Subject
 
 
 def counted_pairs(number: int, network: Network) -> str:
@@ -94,26 +72,19 @@ def remarks(table: pd.DataFrame, estimate: Estimate, likelihood: Likelihood | No
     return [*lines, *estimate.notes]
 
 
-def summary_sheet(
-    model: Model,
-    estimate: Estimate,
-    table: pd.DataFrame,
-    level: float,
-    likelihood: Likelihood | None,
-    options: Mapping[str, Any],
-    specified_by: Sequence[str],
-) -> Sheet:
-    """`specified_by` names the options that state the model, which are shown as the user wrote them."""
+def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None) -> Sheet:
+    model, estimate, options = subject.model, subject.estimate, subject.options
+    stated = [part for part in subject.family.specified_by if options.get(part)]
     random = estimate.draws is not None or bool(np.any(estimate.mc_error > 0))
     random |= options.get("errors") == "bootstrap" or bool(options.get("imputations"))
     seed = f"; seed {options.get('seed')}" if random else ""
     above = [
         f"Data: {headline(model.network)}",
         f"Model: {model.title}; {extent(model, estimate)}",
-        *(f"{part.capitalize()}: {options[part]}" for part in specified_by if options.get(part)),
+        *(f"{part.capitalize()}: {options[part]}" for part in stated),
         f"Estimation: {estimate.description}{seed}",
     ]
-    columns = coefficient_columns(table, estimate, level)
+    columns = coefficient_columns(table, estimate, subject.level)
     below = remarks(table, estimate, likelihood)
     # A paper heads each row by its meaning, where that tells the rows apart.
     in_words = {name: cells for name, cells in columns.items() if name != "Meaning"}
@@ -121,3 +92,27 @@ def summary_sheet(
     said = [f"{line}." for line in (above[0], *above[2:])]
     paper = Sheet(in_words, (), [f"{model.title} ({extent(model, estimate)})"], [*said, *below])
     return Sheet(columns, ["Meaning"], above, below, for_paper=paper, advice=estimate.advice)
+
+
+def fit_summary(subject: Subject, likelihood: Likelihood | None, odds_ratios: bool) -> Shown:
+    """The table for a reader, with the same facts for a program."""
+    model, estimate = subject.model, subject.estimate
+    table = coefficient_table(estimate, subject.level)
+    if odds_ratios:
+        table = with_odds_ratios(table, estimate)
+    sheet = _sheet(subject, table, likelihood)
+    facts: dict[str, Any] = {"table": table, "model": model.title, "method": estimate.method}
+    if likelihood is not None:
+        facts |= {"log_likelihood": likelihood.value, "log_likelihood_error": likelihood.mc_error}
+        facts["aic"], facts["bic"] = criteria(likelihood)
+    facts |= {
+        "pseudo_deviance": estimate.pseudo_deviance,
+        "couples": used_pairs(model, estimate),
+        "data": sheet.above[0],
+        "notes": estimate.notes,
+        "advice": estimate.advice,
+        "seed": subject.seed,
+        "options": subject.options,
+        "versions": subject.versions,
+    }
+    return Shown.of(sheet, **facts)

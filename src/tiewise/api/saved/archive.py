@@ -5,7 +5,7 @@ import platform
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -15,10 +15,10 @@ import numpy as np
 
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
+from tiewise.api.saved.estimates import export_estimate, import_estimate, under
 from tiewise.api.saved.old_formulas import renamed, restated
-from tiewise.arrays import Array
 from tiewise.errors import DataError, TiewiseError
-from tiewise.model.estimate import Estimate, Likelihood, Limit
+from tiewise.model.estimate import Estimate
 from tiewise.network import Network
 from tiewise.network.storage import export_network, import_network
 from tiewise.report.files import PathLike, replacing
@@ -27,6 +27,9 @@ FORMAT, VERSION = "tiewise fit", 2
 _INDEX = "fit.json"
 _MOST_BYTES = 4_000_000_000
 _MOST_INDEX_BYTES = 200_000_000
+"""A small zip file can unpack to fill the memory, so one that claims more than these is not read."""
+_MOST_ARRAY_BYTES = 0.9 * _MOST_BYTES
+"""Leaves room for the index and the arrays' headers, so that whatever is saved can be opened."""
 
 
 @cache
@@ -40,7 +43,7 @@ def current_versions() -> dict[str, str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class SavedFit:
     """What a file holds."""
 
     family: str
@@ -51,57 +54,23 @@ class Record:
     versions: Mapping[str, str]
 
 
-def _export_estimate(estimate: Estimate) -> tuple[dict[str, Any], dict[str, Array]]:
-    parts = {field.name: getattr(estimate, field.name) for field in fields(estimate)}
-    parts["likelihood"] = estimate.likelihood and asdict(estimate.likelihood)
-    parts |= {f"arrays/{name}": np.asarray(array) for name, array in parts.pop("arrays").items()}
-    if limit := parts.pop("limit"):
-        parts |= {f"limit/{name}": array for name, array in vars(limit).items()}
-    arrays = {name: part for name, part in parts.items() if isinstance(part, np.ndarray)}
-    return {name: part for name, part in parts.items() if name not in arrays}, arrays
-
-
-def _under(folder: str, arrays: Mapping[str, Array]) -> dict[str, Array]:
-    return {name.removeprefix(folder): array for name, array in arrays.items() if name.startswith(folder)}
-
-
-def _import_estimate(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Estimate:
-    parts: dict[str, Any] = {name: tuple(x) if isinstance(x, list) else x for name, x in values.items()}
-    parts |= {name: array for name, array in arrays.items() if "/" not in name}
-    parts["likelihood"] = values["likelihood"] and Likelihood(**values["likelihood"])
-    limit = _under("limit/", arrays)
-    estimate = Estimate(**parts, limit=Limit(**limit) if limit else None, arrays=_under("arrays/", arrays))
-    size = len(estimate.names)
-    vectors = [estimate.values, estimate.mc_error, *([estimate.limit.direction] if estimate.limit else [])]
-    chains = [array for array in (estimate.draws, estimate.trace) if array is not None]
-    sound = (
-        all(vector.shape == (size,) and vector.dtype.kind == "f" for vector in vectors)
-        and all(array.ndim == 3 for array in chains)
-        and all(
-            isinstance(text, str)
-            for text in (*estimate.names, *estimate.labels, *estimate.notes, *estimate.advice)
-        )
-        and estimate.covariance.shape == (len(estimate.labels), size) == (size, size)
-        and all(array.shape[2] == size for array in chains)
-        and np.isfinite(estimate.values).all()
-        and np.allclose(estimate.covariance, estimate.covariance.T, equal_nan=True)
-        and set(estimate.fixed + estimate.not_log_odds) <= set(estimate.names)
-        and len(estimate.pictures) in (0, size)
-    )
-    if not sound:
-        raise ValueError("the parts of its estimate do not match")
-    return estimate
-
-
-def write(path: PathLike, record: Record) -> None:
-    index = {"format": FORMAT, "version": VERSION, **vars(record)}
-    arrays: dict[str, Array] = {}
-    exported = {"network": export_network(record.network), "estimate": _export_estimate(record.estimate)}
-    for part, (values, named) in exported.items():
-        index[part] = values
-        arrays |= {f"{part}/{name}.npy": array for name, array in named.items()}
+def write(path: PathLike, saved: SavedFit) -> None:
+    network, network_arrays = export_network(saved.network)
+    estimate, estimate_arrays = export_estimate(saved.estimate)
+    index = {
+        "format": FORMAT,
+        "version": VERSION,
+        "family": saved.family,
+        "options": dict(saved.options),
+        "network": network,
+        "estimate": estimate,
+        "command": saved.command,
+        "versions": dict(saved.versions),
+    }
+    arrays = {f"network/{name}.npy": array for name, array in network_arrays.items()}
+    arrays |= {f"estimate/{name}.npy": array for name, array in estimate_arrays.items()}
     text = json.dumps(index, indent=1, default=lambda scalar: scalar.item())
-    if len(text) > _MOST_INDEX_BYTES or sum(array.nbytes for array in arrays.values()) > 0.9 * _MOST_BYTES:
+    if len(text) > _MOST_INDEX_BYTES or sum(array.nbytes for array in arrays.values()) > _MOST_ARRAY_BYTES:
         raise TiewiseError("This fit is too large to save. Export its summary, or fit a part of the data.")
     with (
         replacing(path) as file,
@@ -113,14 +82,14 @@ def write(path: PathLike, record: Record) -> None:
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
+def _unpack(archive: zipfile.ZipFile, path: PathLike) -> SavedFit:
     claimed = sum(member.file_size for member in archive.infolist())
     if claimed > _MOST_BYTES or archive.getinfo(_INDEX).file_size > _MOST_INDEX_BYTES:
         raise ValueError(f"it claims to unpack to {claimed:,} bytes, more than a saved fit can")
     index = json.loads(archive.read(_INDEX))
-    if index.pop("format") != FORMAT:
+    if index["format"] != FORMAT:
         raise ValueError("it names another format")
-    if (found := index.pop("version")) > VERSION:
+    if (found := index["version"]) > VERSION:
         raise TiewiseError(
             f"{path} was saved by a newer tiewise, in format {found}. "
             f"This one, {__version__}, reads format {VERSION}: upgrade it."
@@ -131,20 +100,27 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> Record:
             arrays[name.removesuffix(".npy")] = np.lib.format.read_array(member, allow_pickle=False)
             if member.read(1):  # only a member that is read to its end has its checksum tested
                 raise ValueError(f"{name} is longer than its array")
-    record = Record(**index)
-    if record.family not in FAMILIES:
-        raise ValueError(f"it names an unknown model, {record.family!r}")
-    network = import_network(index["network"], _under("network/", arrays))
-    options, estimate = dict(record.options), _import_estimate(index["estimate"], _under("estimate/", arrays))
-    if found == 1:
-        family, options = FAMILIES[record.family], restated(options, network)
-        if family.from_format_1:
-            options |= family.from_format_1(network, options)
-        estimate = renamed(family, network, options, estimate)
-    return replace(record, options=options, network=network, estimate=estimate)
+    if index["family"] not in FAMILIES:
+        raise ValueError(f"it names an unknown model, {index['family']!r}")
+    saved = SavedFit(
+        family=index["family"],
+        options=dict(index["options"]),
+        network=import_network(index["network"], under("network/", arrays)),
+        estimate=import_estimate(index["estimate"], under("estimate/", arrays)),
+        command=index["command"],
+        versions=index["versions"],
+    )
+    return _from_format_1(saved) if found == 1 else saved
 
 
-def read(path: PathLike) -> Record:
+def _from_format_1(saved: SavedFit) -> SavedFit:
+    family, options = FAMILIES[saved.family], restated(saved.options, saved.network)
+    if family.from_format_1:
+        options |= family.from_format_1(saved.network, options)
+    return replace(saved, options=options, estimate=renamed(family, saved.network, options, saved.estimate))
+
+
+def read(path: PathLike) -> SavedFit:
     try:
         file = Path(path).expanduser().open("rb")
     except OSError as error:

@@ -1,5 +1,7 @@
 """Figures of goodness of fit and of prediction."""
 
+import math
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -61,13 +63,13 @@ def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, whole: fl
     axes.plot(places[~outside], observed[~outside], "o", color=INK, ms=3, clip_on=False, zorder=3)
     axes.plot(places[outside], observed[outside], "D", color=RED, ms=3.5, clip_on=False, zorder=3)
     ticks, names, upright = _ticks(comparison, whole)
-    axes.set_xticks(ticks, names, rotation=90 * bool(upright), fontsize=8)
+    axes.set_xticks(ticks, names, rotation=90 if upright else 0, fontsize=8)
     axes.set_xlim(-0.7, len(table) - 0.3)
     p_value = p_text(comparison.p_value)
-    relation = f"{shortened(comparison.relation, 40)}\n" * bool(name_relation and comparison.relation)
-    title = (
-        f"{relation}{comparison.title} (p {p_value.replace('<', '< ') if '<' in p_value else '= ' + p_value})"
-    )
+    test = f"p < {p_value.removeprefix('<')}" if p_value.startswith("<") else f"p = {p_value}"
+    title = f"{comparison.title} ({test})"
+    if name_relation and comparison.relation:
+        title = f"{shortened(comparison.relation, 40)}\n{title}"
     axes.set_title(title, loc="left", y=1)
 
 
@@ -78,14 +80,14 @@ def _ticks(comparison: GofComparison, whole: float) -> tuple[list[int], list[str
     longest = max(map(len, labels))
     room = _WIDE_LETTERS if wide else _WIDE_LETTERS // 2
     most = min(_MOST_TICKS, room // (len(labels[len(labels) // 2]) + 1)) if ordered else room // 2
-    step = -(-len(labels) // most)
+    step = math.ceil(len(labels) / most)
     # The last label, such as "no path" or "9+", always shows.
     last = len(labels) - 1
     reach = max(step, (len(labels[last]) + 4) * len(labels) // (2 * room) + 1) if ordered else step
     places = [*range(0, last - reach + 1, step), last]
     names = [shortened(labels[k], _LONGEST_NAME) for k in places]
     upright = not ordered and (longest + 1) * len(names) > room
-    return places, names, upright * max(map(inches, names))
+    return places, names, max(map(inches, names)) if upright else 0.0
 
 
 def _arranged(shown: list[GofComparison], columns: int) -> list[list[GofComparison]]:

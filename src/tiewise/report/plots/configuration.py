@@ -112,7 +112,7 @@ def draw_configuration(
     for k, (i, j, directed, label) in enumerate(ties):
         alongside = [other for other, tie in enumerate(ties) if {*tie[:2]} == {i, j}]
         shift = (alongside.index(k) - (len(alongside) - 1) / 2) * (0.42 if i < j else -0.42) * radius
-        head = (0.5 if len(places) < 4 else 0.42) * radius * directed
+        head = (0.5 if len(places) < 4 else 0.42) * radius if directed else 0.0
         draw_ties(axes, places[[i]], places[[j]], styles[label], gap=0.24 * radius, head=head, shift=shift)
     size = 0.36 * radius
     dots = EllipseCollection(

@@ -1,5 +1,7 @@
 """Figures of an estimate: its coefficients, its chains and its actor effects."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -77,10 +79,11 @@ def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> 
         raise TiewiseError(f"{len(table):,} coefficients are too many to draw; the limit is {_MOST_ROWS}.")
     styles = strokes(estimate.pictures)
     stacked, keys = whole < WIDTH, int(whole // 2)
-    legend_rows = -(-len(styles) // keys) if len(styles) > 1 else 0
-    step, room = _ROW + _STRIP * stacked, min(_LABELS, whole - _PICTURE * bool(styles))
+    legend_rows = math.ceil(len(styles) / keys) if len(styles) > 1 else 0
+    step, picture = _ROW + _STRIP if stacked else _ROW, _PICTURE if styles else 0
+    room = min(_LABELS, whole - picture)
     body, foot, head = step * len(table), 0.55, 0.1 + 0.25 * legend_rows
-    height, left = body + foot + head, 0.1 if stacked else _LABELS + _PICTURE * bool(styles)
+    height, left = body + foot + head, 0.1 if stacked else _LABELS + picture
     figure = Plot(height, whole, layout=None)
     # The words and drawings are placed in inches, so that every configuration has the same size.
     words = figure.add_axes((0, foot / height, 1, body / height), xlim=(0, whole), ylim=(-body, 0))
@@ -93,7 +96,9 @@ def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> 
     for k, (top, name, label) in enumerate(zip(tops, estimate.names, estimate.labels, strict=True)):
         if k % 2 == 0:
             words.axhspan(top - step, top, color=PALE, lw=0, zorder=0)
-        _write_label(words, top - _ROW / 2, name + " (fixed)" * (name in estimate.fixed), label, room)
+        _write_label(
+            words, top - _ROW / 2, f"{name} (fixed)" if name in estimate.fixed else name, label, room
+        )
         if styles:
             draw_configuration(
                 words, estimate.pictures[k], (room + _PICTURE / 2, top - _ROW / 2), 0.21, styles
@@ -121,12 +126,12 @@ def chain_plot(estimate: Estimate) -> Plot:
         raise TiewiseError(f"This fit ran no Markov chain: it is by {estimate.description}.")
     size = min(chains.shape[2], _MOST_TRACES)
     columns = min(size, 3)
-    rows = -(-size // columns)
+    rows = math.ceil(size / columns)
     height = 0.65 + 1.05 * rows
     figure = Plot(height, layout=None)
     margins = {"left": 0.07, "right": 0.98, "top": 1 - 0.55 / height, "bottom": 0.45 / height}
     grid = figure.add_gridspec(rows, columns, wspace=0.27, hspace=0.5, **margins)
-    kept = np.arange(0, chains.shape[1], -(-chains.shape[1] // _TRACE_POINTS))
+    kept = np.arange(0, chains.shape[1], math.ceil(chains.shape[1] / _TRACE_POINTS))
     for k, name in enumerate(estimate.names[:size]):
         axes = figure.add_subplot(grid[k // columns, k % columns], xlim=(0, chains.shape[1]))
         for chain, values in enumerate(chains[:, kept, k]):
@@ -140,7 +145,7 @@ def chain_plot(estimate: Estimate) -> Plot:
         if k < size - columns:
             axes.set_xticks([])
     what = "Posterior draws" if is_posterior(estimate) else "Simulated less observed statistics"
-    part = f"; the first {size} of {chains.shape[2]}" * (size < chains.shape[2])
+    part = f"; the first {size} of {chains.shape[2]}" if size < chains.shape[2] else ""
     figure.suptitle(f"{what}, a colour for each chain{part}", y=1 - 0.08 / height, size=9)
     figure.supxlabel("draw", y=0.04 / height, size=9)
     return figure

@@ -1,5 +1,6 @@
 """The network over its waves, on one layout."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -62,8 +63,7 @@ def _panel(axes: Axes, network: Network, places: Floats, wave: int, relation: in
     now = network.tie_couples(wave, relation)
     for kind, couples in changes.items():
         stroke = replace(kind, width=kind.width * min(1.0, 0.3 + dot / 6))
-        shift = 0.4 * gap * network.directed
-        head = 1.7 * gap * network.directed
+        shift, head = (0.4 * gap, 1.7 * gap) if network.directed else (0.0, 0.0)
         draw_ties(
             axes, places[couples.source], places[couples.target], stroke, gap=gap, head=head, shift=shift
         )
@@ -89,7 +89,7 @@ def network_plot(network: Network, relations: Sequence[int], whole: float = WIDT
         )
     places = _layout(network, tuple(relations))
     columns = min(len(panels), 1 if whole < WIDTH else 2 if len(panels) <= 4 else 3)
-    rows, width = -(-len(panels) // columns), min(whole / columns, 5.5)
+    rows, width = math.ceil(len(panels) / columns), min(whole / columns, 5.5)
     tall = width * (1.12 - min(places[:, 1].min(), -1)) / 2.12
     height = rows * (tall + _TITLE) + 0.35
     figure = Plot(height, whole, layout=None)
@@ -98,11 +98,13 @@ def network_plot(network: Network, relations: Sequence[int], whole: float = WIDT
         bottom = 1 - (k // columns + 1) * (tall + _TITLE) / height
         axes = figure.add_axes((left, bottom, width / whole, tall / height))
         counts = _panel(axes, network, places, wave, relation, width)
-        name = [network.relation_names[relation]] * (len(relations) > 1)
-        name += [f"Wave {network.wave_names[wave]}"] * (len(network.wave_names) > 1)
+        name = [network.relation_names[relation]] if len(relations) > 1 else []
+        if len(network.wave_names) > 1:
+            name.append(f"Wave {network.wave_names[wave]}")
         axes.set_title(f"{wrapped(', '.join(name), 36, 1)}\n{counts}".strip())
     keys = [stroke.key for stroke in (_KEPT, _FORMED, _ENDED) if len(network.wave_names) > 1]
-    keys += [Line2D([], [], marker="x", ls="", color=GREY, label="absent")] * bool(network.absent.any())
+    if network.absent.any():
+        keys.append(Line2D([], [], marker="x", ls="", color=GREY, label="absent"))
     if keys:
         figure.legend(handles=keys, loc="lower center", ncols=4, columnspacing=1)
     return figure

@@ -34,10 +34,8 @@ _TEXT_SIZE = 9
 _DOTS_PER_INCH = 300
 _SAVING: dict[str, dict[Any, Any]] = {
     "pdf": {"pdf.fonttype": 42},  # journals refuse the default, Type 3
-    "svg": {
-        "svg.fonttype": "none",
-        "svg.hashsalt": "tiewise",
-    },  # a browser supplies the letters of any script
+    # A browser supplies the letters of any script.
+    "svg": {"svg.fonttype": "none", "svg.hashsalt": "tiewise"},
 }
 """By format, the settings that matplotlib reads from `rcParams` alone. All others are on the figure."""
 _RENDERING = threading.RLock()
@@ -145,6 +143,5 @@ def shortened(text: str, letters: int) -> str:
 def inches(text: str, size: float = 8) -> float:
     """The width of a line of text."""
     with _RENDERING, warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
-        return (
-            float(text_to_path.get_text_width_height_descent(text, FontProperties(size=size), False)[0]) / 72
-        )
+        points, _, _ = text_to_path.get_text_width_height_descent(text, FontProperties(size=size), False)
+    return float(points) / 72
