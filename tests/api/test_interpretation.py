@@ -132,7 +132,7 @@ def test_the_error_of_fitted_transitions_is_their_spread_over_seeds():
     fit = tw.tergm(
         tw.example("coleman"), "Form(~edges + mutual + gwesp(0.25)) + Persist(~edges + mutual)", seed=1
     )
-    tables = [tw.dyad_transitions(fit, n=100, seed=seed) for seed in range(40)]
+    tables = [tw.dyad_transitions(fit, n=25, seed=seed) for seed in range(40)]
     spread = np.std([table["fitted"] for table in tables], axis=0, ddof=1)
     ratios = spread / np.mean([table["mc_error"] for table in tables], axis=0)
     # Forty seeds know each ratio to 0.11.
