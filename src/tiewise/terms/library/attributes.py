@@ -208,8 +208,9 @@ _POWER, _IF_POSITIVE, _IF_NEGATIVE, _VALUES = range(4)
 def _by_difference(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
     difference, power = term.floats[_VALUES + i] - term.floats[_VALUES + j], term.floats[_POWER]
     size = abs(difference) if power == 1 else math.pow(abs(difference), power)
+    change = step(graph, term.layers[0]) * size
     weight = (difference > 0) * term.floats[_IF_POSITIVE] + (difference < 0) * term.floats[_IF_NEGATIVE]
-    out[0] += step(graph, term.layers[0]) * size * weight
+    out[0] += change * weight
 
 
 def _with_power(name: str, power: float) -> str:
