@@ -8,6 +8,7 @@ from .api.dyadic import j1 as j1
 from .api.dyadic import j2 as j2
 from .api.dyadic import p1 as p1
 from .api.dyadic import p2 as p2
+from .api.dyadic import predict_dyads as predict_dyads
 from .api.dyadic import simulate_dyadic as simulate_dyadic
 from .api.fit import Fit as Fit
 from .api.fit import load as load
@@ -16,7 +17,6 @@ from .api.interpretation import dyad_transitions as dyad_transitions
 from .api.interpretation import log_odds as log_odds
 from .api.ladder import ladder as ladder
 from .api.posterior import loo as loo
-from .api.posterior import predict_dyads as predict_dyads
 from .api.posterior import priors as priors
 from .api.posterior import to_arviz as to_arviz
 from .api.pstar import change_statistics as change_statistics

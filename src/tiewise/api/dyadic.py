@@ -1,22 +1,24 @@
 """The dyadic regressions: p1, j1, p2, j2 and b2."""
 
-import inspect
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypeVar
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import numpy as np
+import pandas as pd
 
+from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
-from tiewise.dyadic.binding.specification import FAMILIES, PARTS, Specification
 from tiewise.dyadic.fitting import fit
-from tiewise.dyadic.model import DyadicModel
+from tiewise.dyadic.model import DyadicModel, bind
 from tiewise.dyadic.prediction.simulation import from_values
-from tiewise.errors import DataError, TiewiseError, listing
+from tiewise.errors import DataError, TiewiseError
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+_WITH_RANDOM_EFFECTS = {"p1": "p2", "j1": "j2"}
+_MOST_CHAINS, _MOST_DRAWS = 100, 1_000_000
+"""More are taken for a slip of the hand."""
 
 _ARGUMENTS = {
     "family": "The model to draw from.",
@@ -46,32 +48,6 @@ _ARGUMENTS = {
     "level": "The coverage of the intervals.",
     "seed": "The same seed gives the same result.",
 }
-
-
-def _documented(function: Function) -> Function:
-    """Add the arguments' meanings, which these functions share, to a docstring."""
-    names = [name for name in inspect.signature(function).parameters if name != "network"]
-    lines = "".join(f"    {name}: {_ARGUMENTS[name]}\n" for name in names)
-    function.__doc__ = f"{inspect.getdoc(function)}\n\nArgs:\n{lines}"
-    return function
-
-
-def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicModel:
-    """The model that a fit's options describe."""
-    if family not in FAMILIES:
-        raise TiewiseError(f"There is no dyadic model {family!r}. The models are {listing(FAMILIES)}.")
-    if options.get("lag") is not None:
-        check_count("lag", options["lag"], 0)
-    asked = Specification(
-        family,
-        {part: options[part] for part in PARTS if options.get(part) is not None},
-        center=family[1] == "2" if options["center"] is None else options["center"],
-        actor_effects=options.get("actor_effects", True),
-        group_effects=options.get("group_effects", True),
-        priors=options.get("priors") or {},
-        lag=options.get("lag"),
-    )
-    return DyadicModel(network, asked)
 
 
 def _named(option: str, given: Any) -> dict[str, Any]:
@@ -113,8 +89,8 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
         name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
     }
     check_level(options["level"])
-    check_count("chains", chains, 1, 100)
-    check_count("ess", ess, 1, 1_000_000)
+    check_count("chains", chains, 1, _MOST_CHAINS)
+    check_count("ess", ess, 1, _MOST_DRAWS)
     if "method" in options and method not in ("mcmc", "laplace"):
         raise TiewiseError(f'method must be "mcmc" or "laplace", not {method!r}.')
     if method == "laplace" and options["priors"]:
@@ -124,7 +100,7 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
     if options.get("actor_effects") and (options["sender"] or options["receiver"]):
         raise TiewiseError(
             f"In {family} each actor's own effects leave nothing for sender= or receiver= to explain. "
-            f"Use {family[0]}2, or set actor_effects=False."
+            f"Use {_WITH_RANDOM_EFFECTS[family]}, or set actor_effects=False."
         )
     with Run(family, options["max_time"], options.get("n_jobs", 1)) as run:
         model = bind(family, network, options)
@@ -134,7 +110,8 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
     return Fit(family, options, model, estimate)
 
 
-@_documented
+@documented(_ARGUMENTS)
+@carried_out_by(_fit)
 def p1(
     network: Network,
     *,
@@ -155,10 +132,10 @@ def p1(
     A dyad is null, one-way in either direction or mutual with odds 1 : a : b : abR, where log a and
     log b are the two ties' densities and log R is the reciprocity.
     """
-    return _fit("p1", locals())
 
 
-@_documented
+@documented(_ARGUMENTS)
+@carried_out_by(_fit)
 def j1(
     network: Network,
     *,
@@ -178,10 +155,10 @@ def j1(
 
     Density is the log-odds of a single tie, and reciprocity the log odds ratio of a dyad's two ties.
     """
-    return _fit("j1", locals())
 
 
-@_documented
+@documented(_ARGUMENTS)
+@carried_out_by(_fit)
 def p2(
     network: Network,
     *,
@@ -207,10 +184,10 @@ def p2(
 
     Density is the log-odds of a one-way dyad against a null one, so it depends on reciprocity.
     """
-    return _fit("p2", locals())
 
 
-@_documented
+@documented(_ARGUMENTS)
+@carried_out_by(_fit)
 def j2(
     network: Network,
     *,
@@ -236,10 +213,10 @@ def j2(
 
     Density is the log-odds of a single tie, whatever the reciprocity.
     """
-    return _fit("j2", locals())
 
 
-@_documented
+@documented(_ARGUMENTS)
+@carried_out_by(_fit)
 def b2(
     network: Network,
     *,
@@ -260,10 +237,17 @@ def b2(
     seed: int | None = None,
 ) -> Fit:
     """Fit b2: logistic regression of undirected ties, with a random effect for each actor."""
-    return _fit("b2", locals())
 
 
-@_documented
+def _simulate(_: str, arguments: Mapping[str, Any]) -> list[Network]:
+    model, n = bind(arguments["family"], arguments["network"], arguments), arguments["n"]
+    check_count("n", n, 1, _MOST_DRAWS)
+    values = _named("coefficients", arguments["coefficients"])
+    return list(from_values(model, values, n, chosen_seed(arguments["seed"])))
+
+
+@documented(_ARGUMENTS)
+@carried_out_by(_simulate)
 def simulate_dyadic(
     network: Network,
     family: Literal["p1", "j1", "p2", "j2", "b2"],
@@ -285,6 +269,12 @@ def simulate_dyadic(
     Each network has new random effects, and each wave follows the simulated one before it. As in
     fitting, p2, j2 and b2 centre their predictors by default.
     """
-    model = bind(family, network, locals())
-    check_count("n", n, 1, 1_000_000)
-    return list(from_values(model, _named("coefficients", coefficients), n, chosen_seed(seed)))
+
+
+def predict_dyads(fit: Fit) -> pd.DataFrame:
+    """The probability that each dyad is null, one-way from either of its actors, or mutual."""
+    if not isinstance(fit, Fit) or not isinstance(fit.model, DyadicModel):
+        raise TiewiseError("predict_dyads takes a fit of p1, j1, p2 or j2.")
+    if not fit.model.specification.directed:
+        raise TiewiseError("An undirected dyad has only one tie. predict gives its probability.")
+    return fit.model.dyad_probabilities(fit.estimate)

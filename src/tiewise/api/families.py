@@ -42,7 +42,7 @@ def _load_pstar(name: str, network: Network, options: Mapping[str, Any], estimat
 
 
 def _load_dyadic(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:
-    from tiewise.api.dyadic import bind
+    from tiewise.dyadic.model import bind
 
     return bind(name, network, options)
 

@@ -13,10 +13,12 @@ from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.posterior import prior_table
 from tiewise.model.protocol import Given, Model
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count
 from tiewise.report import inference
+from tiewise.report.arviz import data_tree
 from tiewise.report.checks import Forecast, GoodnessOfFit, Scores, Surprises
 from tiewise.report.display import Displayed, Shown
 from tiewise.report.files import PathLike, replacing, writable
@@ -117,21 +119,17 @@ class Fit(Displayed):
     @property
     def priors(self) -> pd.DataFrame:
         """The priors of a posterior, written as `priors=` takes them."""
-        from tiewise.api.posterior import priors
-
-        return priors(self)
+        return prior_table(self.model, self.estimate)
 
     def to_arviz(self, *, log_likelihood: bool = False) -> Any:
         """The draws of a posterior as ArviZ's DataTree, on request with each dyad's log-likelihood."""
-        from tiewise.api.posterior import to_arviz
-
-        return to_arviz(self, log_likelihood=log_likelihood)
+        return data_tree(self.model, self.estimate, log_likelihood=log_likelihood)
 
     def loo(self) -> pd.Series:
         """How well a posterior predicts each dyad from all the others. `tiewise.loo` compares several."""
-        from tiewise.api.posterior import loo
+        from tiewise.checks.predictive.leave_one_out import loo_summary
 
-        return loo([self]).iloc[0].drop(["difference", "difference_error"])
+        return loo_summary(self.family, self.model, self.estimate)
 
     def summary(self, *, odds_ratios: bool = False, log_likelihood: bool = False) -> Shown:
         """Show the data in a line, the model, and each coefficient with its meaning.

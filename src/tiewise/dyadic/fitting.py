@@ -9,11 +9,11 @@ import numpy as np
 from numba import config
 from threadpoolctl import threadpool_limits
 
-from tiewise.dyadic.binding.build import require_distinct
+from tiewise.dyadic.maximum.collinearity import require_distinct
 from tiewise.dyadic.maximum.fixed_effects import fit_fixed, separation
 from tiewise.dyadic.maximum.laplace import fit_laplace
 from tiewise.dyadic.model import DyadicModel
-from tiewise.dyadic.posterior.chains import Sampler
+from tiewise.dyadic.posterior.chains import PosteriorChains
 from tiewise.dyadic.posterior.estimator import fit_posterior
 from tiewise.dyadic.posterior.priors import compiled_prior, require_near_zero
 from tiewise.errors import ConvergenceError, listing
@@ -21,6 +21,9 @@ from tiewise.model.estimate import Estimate
 from tiewise.running import OutOfTime, Run
 
 _LARGE_BLOCK = 1500
+"""Effects in one group, from which their Cholesky factor is given several threads."""
+_ROUNDING = 1e-6
+"""A coefficient with a smaller part in a unit direction has none."""
 
 
 def _effect_notes(model: DyadicModel, estimate: Estimate) -> tuple[str, ...]:
@@ -48,7 +51,7 @@ def _prior_notes(model: DyadicModel, run: Run) -> tuple[str, ...]:
         return ("The predictors nearly determine every tie, so the estimates depend heavily on the priors.",)
     if limit is None:
         return ()
-    names = np.array(model.coefficients.all_names)[np.abs(limit.undetermined).max(axis=1) > 1e-6]
+    names = np.array(model.coefficients.all_names)[np.abs(limit.undetermined).max(axis=1) > _ROUNDING]
     return (
         f"The data alone give no finite estimate of {listing(names)}, because some outcome of a dyad never "
         "occurs where the predictors single it out. How far from 0 they lie comes from the priors.",
@@ -56,7 +59,7 @@ def _prior_notes(model: DyadicModel, run: Run) -> tuple[str, ...]:
 
 
 def _model_notes(model: DyadicModel) -> Iterator[str]:
-    if model.asked.center and model.asked.texts:
+    if model.specification.center and model.specification.texts:
         yield "Predictors are centred, so the intercepts hold at their means."
     if model.left_out:
         yield f"Dyads left out because a predictor needs an unobserved earlier tie: {model.left_out:,}."
@@ -72,7 +75,7 @@ def _linear_algebra(model: DyadicModel, run: Run) -> AbstractContextManager[obje
 
 def _maximum(model: DyadicModel, start: Mapping[str, float], run: Run) -> Estimate:
     with _linear_algebra(model, run):
-        if model.asked.random:
+        if model.specification.random:
             return fit_laplace(model.design, model.coefficients, start, model.observations, run)
         return fit_fixed(model.design, model.coefficients, model.observations, run)
 
@@ -83,11 +86,13 @@ def fit(
     """`method` is `exact`, `laplace` or `mcmc`; `chains`, `ess` and `seed` serve the last."""
     design, coefficients = model.design, model.coefficients
     try:
-        require_distinct(model.asked, model.dyads, design, coefficients, run)
+        require_distinct(model, run)
         if method == "mcmc":
-            require_near_zero(coefficients, model.asked.priors)
+            require_near_zero(coefficients, model.specification.priors)
             prior, notes = compiled_prior(design, coefficients, model.priors), _prior_notes(model, run)
-            estimate = fit_posterior(Sampler(design, prior, chains, seed, run), coefficients, start, ess)
+            estimate = fit_posterior(
+                PosteriorChains(design, prior, chains, seed, run), coefficients, start, ess
+            )
         else:
             estimate = _maximum(model, start, run)
             notes = _effect_notes(model, estimate)

@@ -1,93 +1,57 @@
 """A dyadic regression bound to data, as checks, reports and `Fit` see it."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
-from tiewise.dyadic.binding.build import Effects, coefficients_of, design_of
 from tiewise.dyadic.binding.dyads import Dyads
-from tiewise.dyadic.binding.predictors import Columns, FactorLevels, columns_of, require_symmetric
-from tiewise.dyadic.binding.specification import Specification
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, Design
-from tiewise.dyadic.likelihood.dyad_outcomes import FIXED, TIE, UNOBSERVED
-from tiewise.dyadic.posterior.priors import Prior, chosen_priors
-from tiewise.dyadic.prediction import forecast as forecasting
-from tiewise.dyadic.prediction import probabilities as prediction
-from tiewise.dyadic.prediction import simulation
+from tiewise.dyadic.binding.regression import Regression
+from tiewise.dyadic.binding.specification import PARTS, TRAITS, Specification
+from tiewise.dyadic.likelihood.design import GROUP_DENSITY
+from tiewise.dyadic.likelihood.dyad_outcomes import FIXED, TIE, tie_margins
+from tiewise.dyadic.posterior.priors import chosen_priors
+from tiewise.dyadic.prediction import forecast, pointwise, probabilities, simulation
 from tiewise.dyadic.prediction.marginal_effects import marginal_effects
-from tiewise.errors import DataError, TiewiseError
+from tiewise.errors import TiewiseError, listing
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.posterior import EffectDraws
+from tiewise.model.priors import Prior
 from tiewise.model.protocol import Given
 from tiewise.network import Couples, Network
-from tiewise.options import normal_quantile
+from tiewise.options import check_count, normal_quantile
+
+_DECIMALS = 8
+"""Rounding to these makes a count whole again after its predictor was standardised."""
 
 
-class DyadicModel:
+class DyadicModel(Regression):
+    """It meets the protocols `Model` and `PointwisePosterior`."""
+
     modelled_relations = (0,)
     dependent = False
 
-    def __init__(self, network: Network, asked: Specification) -> None:
-        asked.check(network)
-        self.network, self.asked, self.lag = network, asked, asked.lag
-        self.modelled_waves = tuple(range(asked.depth, len(network.wave_names)))
-        if not self.modelled_waves:
-            raise DataError(
-                f"The predictors look back at earlier waves, so they need {asked.depth + 1} waves or more; "
-                f"the data have {len(network.wave_names)}. Leave out memory, delrecip and lag=."
-            )
-        self._levels: FactorLevels = {}
-        every = Dyads.of(network, self.modelled_waves, asked.depth)
-        self.dyads = every.with_known_past(asked.depth) if asked.reads_earlier_ties else every
-        self.left_out = len(every.ends) - len(self.dyads.ends)
-        self.effects = Effects.of(asked, self.dyads)
-        columns = self._columns(network, self.dyads)
-        self.remembers = any(part.remembers for part in columns.values())
-        self.coefficients = coefficients_of(asked, columns, self.effects)
-        self.design = design_of(asked, self.dyads, columns, self.coefficients, self.effects)
-
-    def _columns(self, network: Network, dyads: Dyads) -> dict[str, Columns]:
-        columns = {
-            part: columns_of(network, self.asked, part, dyads, self._levels) for part in self.asked.parts
-        }
-        if self.asked.directed:
-            require_symmetric(columns["reciprocity"], dyads)
-        return columns
-
-    def design_for(self, network: Network, dyads: Dyads, effects: Effects) -> Design:
-        """The same model, with the same coefficients, for other ties or further waves on the same roster."""
-        dyads = replace(dyads, frame=replace(dyads.frame, network=network))
-        return design_of(self.asked, dyads, self._columns(network, dyads), self.coefficients, effects)
-
-    @cached_property
-    def dyads_by_wave(self) -> list[Dyads]:
-        """The modelled dyads of each wave that has any, in frames of their own."""
-        depth, waves = self.asked.depth, [w for w, rows in self.dyads.rows.items() if rows.stop > rows.start]
-        every = [Dyads.of(self.network, (wave,), depth) for wave in waves]
-        return [dyads.with_known_past(depth) for dyads in every] if self.asked.reads_earlier_ties else every
-
     @cached_property
     def priors(self) -> dict[str, Prior]:
-        return chosen_priors(self.asked.marginal, self.coefficients, self.asked.priors)
+        return chosen_priors(self.specification.marginal, self.coefficients, self.specification.priors)
 
     @property
     def title(self) -> str:
-        effects = "fixed actor effects" if self.asked.actor_effects else "no actor effects"
-        if self.asked.random:
-            effects = f"random actor {'and group ' * (GROUP_DENSITY in self.effects.kind)}effects"
-        return f"Dyadic regression {self.asked.family}, with {effects}"
+        if not self.specification.random:
+            effects = "fixed actor effects" if self.specification.actor_effects else "no actor effects"
+        elif GROUP_DENSITY in self.effects.kind:
+            effects = "random actor and group effects"
+        else:
+            effects = "random actor effects"
+        return f"Dyadic regression {self.specification.family}, with {effects}"
 
     @property
     def temporal(self) -> bool:
-        return self.asked.depth > 0
-
-    @property
-    def observations(self) -> int:
-        return int(np.count_nonzero(self.dyads.states < UNOBSERVED))
+        return self.specification.depth > 0
 
     def modelled_actors(self, wave: int) -> Bools:
         frame = self.dyads.frame
@@ -99,7 +63,7 @@ class DyadicModel:
     def held_couples(self, wave: int, relation: int) -> Couples:
         if not self.left_out:
             return Couples.none()
-        every = Dyads.of(self.network, self.modelled_waves, self.asked.depth)
+        every = Dyads.of(self.network, self.modelled_waves, self.specification.depth)
         return every.couples(wave, every.modelled) - self.modelled_couples(wave, relation)
 
     def describes(self, estimate: Estimate) -> bool:
@@ -117,31 +81,32 @@ class DyadicModel:
             counts = np.zeros((3, ties.shape[1]))
             counts[:, rows] = *ties[:, rows], ties[:, rows].all(axis=0)
             sums = self.design.gradient(counts)[: len(own.names)]
-            found.append((sums * own.sds + own.ends * own.means * sums[own.intercepts]).round(8) + 0.0)
+            in_own_units = sums * own.sds + own.ends * own.means * sums[own.intercepts]
+            found.append(in_own_units.round(_DECIMALS) + 0.0)  # adding 0 turns -0 into 0
         return pd.DataFrame(found, [self.network.wave_names[wave] for wave in self.modelled_waves], own.names)
 
     def simulate(
         self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
     ) -> Iterator[Network]:
         random = np.random.default_rng(seed)
-        for parameters in prediction.some_parameters(estimate, n, random):
+        for parameters in probabilities.some_parameters(estimate, n, random):
             yield simulation.drawn_data(self, parameters, given, random)
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
-        return forecasting.futures(self, estimate, steps, n, np.random.default_rng(seed))
+        return forecast.futures(self, estimate, steps, n, np.random.default_rng(seed))
 
     def forecast_probabilities(
         self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
     ) -> Floats:
-        return forecasting.tie_probabilities(self, estimate, steps, couples, n, np.random.default_rng(seed))
+        return forecast.tie_probabilities(self, estimate, steps, couples, n, np.random.default_rng(seed))
 
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         rows = self.dyads.rows[wave]
-        cells = prediction.mean_cells(self.design.within(rows), estimate)
-        return np.asarray((cells[1:3] + cells[3]).T[self.dyads.modelled[rows]])
+        cells = probabilities.mean_cells(self.design.within(rows), estimate)
+        return tie_margins(cells)[self.dyads.modelled[rows]]
 
     def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
-        return prediction.given_reverse(self.dyads, self.design, estimate, wave)
+        return probabilities.given_reverse(self.dyads, self.design, estimate, wave)
 
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
         return marginal_effects(self, estimate)
@@ -161,30 +126,48 @@ class DyadicModel:
             values, errors = estimate.arrays["effects"], estimate.arrays["effect_errors"]
             lower, upper = values + np.outer([-1, 1], normal_quantile(level) * errors)
         else:
-            draws = prediction.all_parameters(estimate)[:, self.design.coefficients :].astype(float)
+            draws = probabilities.all_parameters(estimate)[:, self.design.coefficients :].astype(float)
             values, errors = draws.mean(axis=0), draws.std(axis=0, ddof=1)
             lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=0)
         table = self.effect_names().assign(estimate=values, std_error=errors, lower=lower, upper=upper)
         return table.take(np.lexsort([self.effects.owner, self.effects.kind])).reset_index(drop=True)
 
-    def effect_names(self) -> pd.DataFrame:
-        """The columns `actor` and `effect`, in the order of the parameters."""
-        words = [
-            "sender" if self.asked.directed else "actor",
-            "receiver",
-            "group_density",
-            "group_reciprocity",
-        ]
-        rows = [
-            ((self.network.ids if kind < GROUP_DENSITY else self.network.group_names)[owner], words[kind])
-            for kind, owner in zip(self.effects.kind, self.effects.owner, strict=True)
-        ]
-        return pd.DataFrame(rows, columns=["actor", "effect"])
+    def dyad_probabilities(self, estimate: Estimate) -> pd.DataFrame:
+        """Of each dyad's four outcomes."""
+        null, first, second, mutual = probabilities.mean_cells(self.design, estimate)
+        return self.dyad_names().assign(null=null, from_first=first, from_second=second, mutual=mutual)
 
-    def dyad_names(self) -> pd.DataFrame:
-        """The columns `wave`, `first` and `second`, in the order of the dyads."""
-        frame, ends, ids = self.dyads.frame, self.dyads.ends, pd.Index(self.network.ids)
-        waves = pd.Index(self.network.wave_names)[frame.wave[ends[:, 0]]]
-        return pd.DataFrame(
-            {"wave": waves, "first": ids[frame.actor[ends[:, 0]]], "second": ids[frame.actor[ends[:, 1]]]}
-        )
+    def effect_draws(self, estimate: Estimate) -> dict[str, EffectDraws]:
+        draws, found = estimate.arrays["parameters"][..., self.design.coefficients :], {}
+        for effect, rows in self.effect_names().groupby("effect", sort=False):
+            owner = "actor" if self.effects.kind[rows.index[0]] < GROUP_DENSITY else "group"
+            found[f"{effect}_effect"] = EffectDraws(draws[..., rows.index], owner, list(rows["actor"]))
+        return found
+
+    def kept_draws(self, estimate: Estimate) -> Floats:
+        assert estimate.draws is not None
+        return estimate.draws[:, :: estimate.arrays["stride"][0]]
+
+    def observed_dyads(self) -> pd.DataFrame:
+        return pointwise.observed_dyads(self)
+
+    def log_likelihoods(self, estimate: Estimate) -> Iterator[Floats]:
+        return pointwise.log_likelihoods(self, probabilities.all_parameters(estimate))
+
+
+def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicModel:
+    """The model that a fit's options describe."""
+    if family not in TRAITS:
+        raise TiewiseError(f"There is no dyadic model {family!r}. The models are {listing(TRAITS)}.")
+    if options.get("lag") is not None:
+        check_count("lag", options["lag"], 0)
+    specification = Specification(
+        family,
+        {part: options[part] for part in PARTS if options.get(part) is not None},
+        center=TRAITS[family].random if options["center"] is None else options["center"],
+        actor_effects=options.get("actor_effects", True),
+        group_effects=options.get("group_effects", True),
+        priors=options.get("priors") or {},
+        lag=options.get("lag"),
+    )
+    return DyadicModel(network, specification)

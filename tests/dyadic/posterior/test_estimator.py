@@ -126,7 +126,7 @@ def test_running_out_of_time_later_keeps_the_draws_and_says_so(lawyers, monkeypa
     monkeypatch.setattr("tiewise.running.Run.report", report)
     fit = tw.j2(lawyers, ess=5000, seed=1)
     assert "did not converge" in fit.estimate.notes[0]
-    assert "max_time ran out" in fit.estimate.notes[0]
+    assert "max_time ran out" in fit.estimate.advice[0]
 
 
 def test_chains_that_never_agree_stop_with_bounded_memory_and_say_so(survey, monkeypatch):

@@ -12,6 +12,11 @@ from tiewise.arrays import Floats
 from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, RECEIVER, SENDER
 from tiewise.errors import TiewiseError, listing, suggestion
 
+_ROUNDING = 1e-12
+"""How far below 0 an eigenvalue of a singular covariance can be computed."""
+_GIVEN_SHARE, _IDENTITY_SHARE = 0.95, 0.05
+"""Of a starting covariance. Any small share of the identity makes it positive definite."""
+
 
 class Variance(NamedTuple):
     """An entry of the covariance among the kinds of effect."""
@@ -104,7 +109,7 @@ class Coefficients:
         covariance = np.eye(len(KINDS))
         for name, _, row, column in self.variances:
             covariance[row, column] = covariance[column, row] = given.get(name, float(row == column))
-        if np.linalg.eigvalsh(covariance)[0] < -1e-12:
+        if np.linalg.eigvalsh(covariance)[0] < -_ROUNDING:
             raise TiewiseError(
                 f"The variances in {option} are impossible: each must be 0 or more, and a covariance "
                 "can be no larger in size than the product of the two standard deviations."
@@ -115,4 +120,4 @@ class Coefficients:
     def starting(self, start: Mapping[str, float]) -> tuple[Floats, Floats]:
         """As `standardised`, kept away from a singular covariance, which a search could not leave."""
         values, covariance = self.standardised(start, "start")
-        return values, 0.95 * covariance + 0.05 * np.eye(len(KINDS))
+        return values, _GIVEN_SHARE * covariance + _IDENTITY_SHARE * np.eye(len(KINDS))

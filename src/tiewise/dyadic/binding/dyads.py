@@ -1,4 +1,4 @@
-"""The dyads of a model: pairs of the frame's nodes, wave by wave."""
+"""The dyads of a model: unordered pairs of nodes, wave by wave."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,8 +31,9 @@ class Dyads:
         later = (frame.block_first + frame.block_sizes)[frame.block] - nodes - 1
         if later.sum() > MOST_DYADS:
             raise DataError(
-                f"The data have {later.sum():,} dyads; the limit for dyadic regression is {MOST_DYADS:,}. "
-                "Use groups= if ties stay within groups, or fit ergm, whose cost grows with the ties."
+                f"The data have {later.sum():,} pairs of actors; the limit for dyadic regression is "
+                f"{MOST_DYADS:,}. Use groups= if ties stay within groups, or fit ergm, whose cost grows with "
+                "the ties."
             )
         second = np.arange(later.sum()) + np.repeat(nodes + 1 + later - np.cumsum(later), later)
         ends = np.column_stack([np.repeat(nodes, later), second]).astype(np.int32)

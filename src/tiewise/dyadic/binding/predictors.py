@@ -21,7 +21,7 @@ FactorLevels = dict[str, list[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Columns:
+class PartPredictors:
     """The predictors of one part of the model."""
 
     names: tuple[str, ...]
@@ -40,25 +40,25 @@ class Columns:
         return table
 
 
-def columns_of(
-    network: Network, asked: Specification, part: str, dyads: Dyads, levels: FactorLevels
-) -> Columns:
+def part_predictors(
+    network: Network, specification: Specification, part: str, dyads: Dyads, levels: FactorLevels
+) -> PartPredictors:
     waves, of_actors = dyads.frame.waves, part in ACTOR_PARTS
-    if part not in asked.formulas:
-        return Columns((), (), np.zeros((len(dyads.nodes) if of_actors else dyads.possible.sum(), 0)))
-    formula = asked.formulas[part]
+    if part not in specification.formulas:
+        return PartPredictors((), (), np.zeros((len(dyads.nodes) if of_actors else dyads.possible.sum(), 0)))
+    formula = specification.formulas[part]
     if of_actors:
         network, formula = replace(network, directed=True), as_sender_terms(network, part, formula)
     couples = [
         dyads.with_partners(wave) if of_actors else dyads.couples(wave, dyads.possible) for wave in waves
     ]
-    found = couple_predictors(network, formula, waves, couples, levels, asked.lag)
+    found = couple_predictors(network, formula, waves, couples, levels, specification.lag)
     levels.update(found.levels)
     names, labels = list(found.names), list(found.labels)
     if of_actors:
         names = [re.sub(r"(^|:)nodeo(cov|factor)\.", r"\1", name) for name in names]
         labels = [re.sub(r"(^|× )[Ss]ender: ", r"\1", label) for label in labels]
-    return Columns(
+    return PartPredictors(
         tuple(f"{part}.{name}" for name in names),
         tuple(
             f"{part.capitalize()}: {label if of_actors else label[0].lower() + label[1:]}" for label in labels
@@ -68,8 +68,8 @@ def columns_of(
     )
 
 
-def require_symmetric(columns: Columns, dyads: Dyads) -> None:
-    table, both = columns.by_couple(dyads), dyads.possible[:, :1] & dyads.possible[:, 1:]
+def require_symmetric(predictors: PartPredictors, dyads: Dyads) -> None:
+    table, both = predictors.by_couple(dyads), dyads.possible[:, :1] & dyads.possible[:, 1:]
     differs = both & ~np.isclose(table[:, 0], table[:, 1], rtol=1e-9, atol=0)
     if differs.any():
         dyad, column = np.argwhere(differs)[0]
@@ -77,7 +77,7 @@ def require_symmetric(columns: Columns, dyads: Dyads) -> None:
         there, back = table[dyad, :, column]
         raise FormulaError(
             "A predictor of reciprocity must be the same for both ties of a dyad, but "
-            f"{columns.names[column]} is {there:g} from {first} to {second} and {back:g} back. "
+            f"{predictors.names[column]} is {there:g} from {first} to {second} and {back:g} back. "
             "Use it in density=, or take a symmetric term such as nodematch, absdiff or nodecov."
         )
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,12 +12,30 @@ from tiewise.formula import Call, Formula, Value, parse
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 
-FAMILIES = ("p1", "j1", "p2", "j2", "b2")
+
+class Traits(NamedTuple):
+    """What sets a family of dyadic regressions apart."""
+
+    marginal: bool
+    """Whether `mu` is the log-odds of a tie whatever the reciprocity, as in the j family."""
+    random: bool
+    """Whether the actors' effects are random."""
+    directed: bool
+
+
+TRAITS = {
+    "p1": Traits(marginal=False, random=False, directed=True),
+    "j1": Traits(marginal=True, random=False, directed=True),
+    "p2": Traits(marginal=False, random=True, directed=True),
+    "j2": Traits(marginal=True, random=True, directed=True),
+    "b2": Traits(marginal=False, random=True, directed=False),
+}
 ACTOR_PARTS = ("sender", "receiver", "actor")
 PARTS = (*ACTOR_PARTS, "density", "reciprocity")
 
 _ACTOR_TERMS = {f"node{end}{kind}": kind for end in ("", "o", "i") for kind in ("cov", "factor")}
 _FEWEST_CODES, _MOST_CODES = 3, 10
+"""So many whole numbers may stand for categories. With two, a slope and a factor are the same model."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +52,15 @@ class Specification:
 
     @property
     def marginal(self) -> bool:
-        return self.family[0] == "j"
+        return TRAITS[self.family].marginal
 
     @property
     def random(self) -> bool:
-        return self.family[1] == "2"
+        return TRAITS[self.family].random
 
     @property
     def directed(self) -> bool:
-        return self.family != "b2"
+        return TRAITS[self.family].directed
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -14,26 +14,43 @@ import numpy as np
 
 from tiewise.arrays import Array, Floats, Ints
 from tiewise.compiling import compiled
-from tiewise.dyadic.likelihood.dyad_outcomes import IMPOSSIBLE, NO_TIE, TIE, scored
+from tiewise.dyadic.likelihood.dyad_outcomes import (
+    NO_TIE,
+    TIE,
+    all_one_way,
+    rough_log_odds,
+    scored,
+    states_of,
+)
 
 SENDER, RECEIVER, GROUP_DENSITY, GROUP_RECIPROCITY = KINDS = range(4)
 """The kinds of effect. A receiver effect directly follows its actor's sender effect."""
 
-_PREDICTOR_OF = (0, 0, 0, 1, 1, 1, 2)
-"""Which of a dyad's three linear predictors each of its seven levels adds to."""
+FIRST_SENDER, FIRST_RECEIVER, FIRST_DENSITY = range(3)
+SECOND_SENDER, SECOND_RECEIVER, SECOND_DENSITY, RECIPROCITY = range(3, 7)
+"""The rows of `Design.levels`: three for a dyad's first tie, three for its second, and one for both."""
+LEVEL_ROWS = 7
+
+FIRST_MU, SECOND_MU, RHO = range(3)
+"""A dyad's three linear predictors."""
+_PREDICTOR_OF = (FIRST_MU, FIRST_MU, FIRST_MU, SECOND_MU, SECOND_MU, SECOND_MU, RHO)
+"""The one that each row of levels adds to."""
 
 _PIECE = 2000
-# Beyond this a cell is 0 or 1 to any precision, and products of odds could overflow.
-_LARGEST_PREDICTOR = 100.0
+"""See `Design.pieces`."""
+LARGEST_PREDICTOR = 100.0
+"""Beyond this a cell is 0 or 1 to any precision, and products of odds could overflow."""
 
 
 @compiled
 def _sum_levels(levels: Array, values: Floats, predictors: Floats) -> None:
     for d in range(levels.shape[1]):
-        first = values[levels[0, d]] + values[levels[1, d]] + values[levels[2, d]]
-        second = values[levels[3, d]] + values[levels[4, d]] + values[levels[5, d]]
-        for k, value in enumerate((first, second, values[levels[6, d]])):
-            predictors[k, d] = min(max(value, -_LARGEST_PREDICTOR), _LARGEST_PREDICTOR)
+        first = values[levels[FIRST_SENDER, d]] + values[levels[FIRST_RECEIVER, d]]
+        first += values[levels[FIRST_DENSITY, d]]
+        second = values[levels[SECOND_SENDER, d]] + values[levels[SECOND_RECEIVER, d]]
+        second += values[levels[SECOND_DENSITY, d]]
+        for k, value in enumerate((first, second, values[levels[RECIPROCITY, d]])):
+            predictors[k, d] = min(max(value, -LARGEST_PREDICTOR), LARGEST_PREDICTOR)
 
 
 @compiled
@@ -41,14 +58,14 @@ def credit_levels(levels: Array, start: int, count: int, scores: Floats, by_leve
     """Add the scores of `count` dyads from `start` on to their levels."""
     for k in range(count):
         d = np.uint64(start + k)
-        first, second = scores[0, k], scores[1, k]
-        by_level[levels[0, d]] += first
-        by_level[levels[1, d]] += first
-        by_level[levels[2, d]] += first
-        by_level[levels[3, d]] += second
-        by_level[levels[4, d]] += second
-        by_level[levels[5, d]] += second
-        by_level[levels[6, d]] += scores[2, k]
+        first, second = scores[FIRST_MU, k], scores[SECOND_MU, k]
+        by_level[levels[FIRST_SENDER, d]] += first
+        by_level[levels[FIRST_RECEIVER, d]] += first
+        by_level[levels[FIRST_DENSITY, d]] += first
+        by_level[levels[SECOND_SENDER, d]] += second
+        by_level[levels[SECOND_RECEIVER, d]] += second
+        by_level[levels[SECOND_DENSITY, d]] += second
+        by_level[levels[RECIPROCITY, d]] += scores[RHO, k]
 
 
 class Meeting(NamedTuple):
@@ -104,14 +121,14 @@ class Design:
 
     @cached_property
     def meetings(self) -> list[Meeting]:
-        used = self.levels[:3] if np.all(self.outcomes >> 2 == IMPOSSIBLE) else self.levels
+        used = self.levels[:SECOND_SENDER] if all_one_way(self.outcomes) else self.levels
         effects = {k: self.effect[row] for k, row in enumerate(used) if self.effect[row[0]] >= 0}
         return [
             Meeting(
                 (_PREDICTOR_OF[k], _PREDICTOR_OF[m]),
                 (self.address[np.minimum(e, f)] + np.maximum(e, f)).astype(np.int32),
                 k != m,
-                1 + int(k != m and e[0] == f[0]),
+                2 if k != m and e[0] == f[0] else 1,
             )
             for (k, e), (m, f) in combinations_with_replacement(effects.items(), 2)
         ]
@@ -120,8 +137,7 @@ class Design:
         """Parameters with no effects. If the coefficients are all 0, density starts at the data's."""
         parameters = np.append(coefficients, np.zeros(len(self.kind)))
         if not coefficients.any():
-            states = np.bincount(np.append(self.outcomes & 3, self.outcomes >> 2), minlength=2)
-            parameters[0] = np.log((states[TIE] + 1) / (states[NO_TIE] + 1))
+            parameters[0] = rough_log_odds(self.outcomes)
         return parameters
 
     def without_effects(self) -> "Design":
@@ -165,8 +181,10 @@ class Design:
 
     def tie_counts(self) -> list[Floats]:
         """By effect, its observed ties and its observed non-ties."""
-        states = np.array([self.outcomes & 3, self.outcomes >> 2 & 3, np.full_like(self.outcomes, 255)])
-        return [self.gradient(1.0 * (states == state))[self.coefficients :] for state in (TIE, NO_TIE)]
+        states = states_of(self.outcomes)
+        for_rho = np.zeros(len(self.outcomes))
+        counts = (self.gradient(np.vstack([states == state, for_rho])) for state in (TIE, NO_TIE))
+        return [by_parameter[self.coefficients :] for by_parameter in counts]
 
     def log_likelihood(self, odds: Floats) -> tuple[float, Floats]:
         """Given the effects, with its gradient."""

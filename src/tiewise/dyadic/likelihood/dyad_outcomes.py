@@ -1,6 +1,10 @@
 """The probability of a dyad's outcome, and its scores. Only here do the p and j families differ.
 
-A dyad has three linear predictors: `mu` for each of its ties, and `rho`, their log odds ratio.
+A dyad has three linear predictors: `mu` for each of its ties, and `rho`, their log odds ratio. Write a and
+b for the two exp(mu), and R for exp(rho). In the p family (Holland and Leinhardt 1981) the null, the two
+one-way and the mutual cell are as 1 : a : b : abR. In the j family (Zijlstra 2017) they make the 2 by 2
+table whose margins have the odds a and b, and whose odds ratio is R. A score is the derivative of the
+log-probability by one of the three predictors.
 """
 
 import math
@@ -16,11 +20,40 @@ NO_TIE, TIE, UNOBSERVED, IMPOSSIBLE, FIXED = range(5)
 _WITH_FIXED = 16
 """In an outcome a fixed tie stands as IMPOSSIBLE, since neither is modelled, and adds this."""
 _OUTCOMES = np.arange(2 * _WITH_FIXED)
-_STATES = np.array([_OUTCOMES & 3, _OUTCOMES >> 2 & 3])
 
 CELLS = ((NO_TIE, NO_TIE), (TIE, NO_TIE), (NO_TIE, TIE), (TIE, TIE))
 
 Scored = tuple[float, float, float, float]
+"""The three scores, then the probability."""
+
+
+@inlined
+def _first(outcome: int) -> int:
+    return outcome & 3
+
+
+@inlined
+def _second(outcome: int) -> int:
+    return outcome >> 2 & 3
+
+
+def states_of(outcomes: Array) -> Array:
+    """Two rows: the state of each dyad's first couple, and of its second."""
+    return np.array([outcomes & 3, outcomes >> 2 & 3])
+
+
+def all_one_way(outcomes: Array) -> bool:
+    """Whether no dyad has a second tie, not even a fixed one. So it is with undirected ties."""
+    return bool(np.all(outcomes >> 2 == IMPOSSIBLE))
+
+
+def rough_log_odds(outcomes: Array) -> float:
+    """Of a tie, with one tie and one non-tie added to keep it finite."""
+    states = np.bincount(np.append(outcomes & 3, outcomes >> 2), minlength=2)
+    return float(np.log((states[TIE] + 1) / (states[NO_TIE] + 1)))
+
+
+_STATES = states_of(_OUTCOMES)
 
 
 @inlined
@@ -86,7 +119,7 @@ def _cell(marginal: bool, a: float, b: float, ratio: float, first: int, second: 
 @inlined
 def _with_and_without(outcome: int) -> tuple[int, int]:
     """For a dyad with a fixed tie: its outcome with that as a plain tie, and with its other tie unknown."""
-    first, second = outcome & 3, outcome >> 2 & 3
+    first, second = _first(outcome), _second(outcome)
     if first == IMPOSSIBLE:
         return TIE + 4 * second, TIE + 4 * UNOBSERVED
     return first + 4 * TIE, UNOBSERVED + 4 * TIE
@@ -96,10 +129,10 @@ def _with_and_without(outcome: int) -> tuple[int, int]:
 def _any_cell(marginal: bool, a: float, b: float, ratio: float, outcome: int) -> Scored:
     """The reverse of a fixed tie is modelled given that tie: P(y | 1) = P(1, y) / P(1)."""
     if outcome < _WITH_FIXED:
-        return _cell(marginal, a, b, ratio, outcome & 3, outcome >> 2)
+        return _cell(marginal, a, b, ratio, _first(outcome), _second(outcome))
     whole, given = _with_and_without(outcome)
-    joint = _cell(marginal, a, b, ratio, whole & 3, whole >> 2)
-    margin = _cell(marginal, a, b, ratio, given & 3, given >> 2)
+    joint = _cell(marginal, a, b, ratio, _first(whole), _second(whole))
+    margin = _cell(marginal, a, b, ratio, _first(given), _second(given))
     return joint[0] - margin[0], joint[1] - margin[1], joint[2] - margin[2], joint[3] / margin[3]
 
 
@@ -116,10 +149,12 @@ def score_in_place(marginal: bool, work: Floats, outcomes: Array) -> None:
             a[d], b[d], ratio[d], cell[d] = _any_cell(marginal, a[d], b[d], ratio[d], int(outcomes[d]))
     elif marginal:
         for d in range(len(outcomes)):
-            a[d], b[d], ratio[d], cell[d] = _j_cell(a[d], b[d], ratio[d], outcomes[d] & 3, outcomes[d] >> 2)
+            first, second = _first(outcomes[d]), _second(outcomes[d])
+            a[d], b[d], ratio[d], cell[d] = _j_cell(a[d], b[d], ratio[d], first, second)
     else:
         for d in range(len(outcomes)):
-            a[d], b[d], ratio[d], cell[d] = _p_cell(a[d], b[d], ratio[d], outcomes[d] & 3, outcomes[d] >> 2)
+            first, second = _first(outcomes[d]), _second(outcomes[d])
+            a[d], b[d], ratio[d], cell[d] = _p_cell(a[d], b[d], ratio[d], first, second)
 
 
 def outcomes_of(first: Array, second: Array) -> Array:
@@ -170,6 +205,12 @@ def probabilities(marginal: bool, odds: Floats, outcomes: Array) -> Floats:
     return _scored_cells(marginal, odds, outcomes, IMPOSSIBLE)[1]
 
 
+def tie_margins(cells: Floats) -> Floats:
+    """From the four `CELLS` by dyads, the probabilities of ties: dyads by their two couples."""
+    _, first_alone, second_alone, mutual = cells
+    return np.column_stack([first_alone + mutual, second_alone + mutual])
+
+
 def expected_information(marginal: bool, odds: Floats, outcomes: Array) -> Floats:
     """Of the ties that were observed: 3 by 3 by dyads."""
     scores, cells = _scored_cells(marginal, odds, outcomes, UNOBSERVED)
@@ -186,13 +227,13 @@ def observed_information(marginal: bool, odds: Floats, outcomes: Array) -> Float
         information = observed_information(marginal, odds, np.where(fixed, whole, outcomes))
         information[:, :, fixed] -= observed_information(marginal, odds[:, fixed], given[fixed])
         return information
-    own, chance = scored(marginal, odds, outcomes)
+    own, probability = scored(marginal, odds, outcomes)
     scores, cells = _scored_cells(marginal, odds, outcomes, IMPOSSIBLE)
     if marginal:
         information = _summed_products(np.outer([-1, 1, 1, -1], own[2]), scores)
         information[[0, 1], [0, 1]] -= own[:2] * (1 - odds[:2]) / (1 + odds[:2])
     else:
-        information = _summed_products(cells - cells * agreeing(outcomes) / chance, scores)
+        information = _summed_products(cells - cells * agreeing(outcomes) / probability, scores)
     information += own[:, None] * own
     return information
 

@@ -9,17 +9,26 @@ from scipy.linalg import lapack
 from tiewise.arrays import Array, Floats
 from tiewise.compiling import compiled
 from tiewise.dyadic.likelihood.cholesky import cholesky, cholesky_by_panels, inverse_by_panels
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER, Design
+from tiewise.dyadic.likelihood.design import (
+    FIRST_DENSITY,
+    FIRST_RECEIVER,
+    FIRST_SENDER,
+    RECEIVER,
+    RECIPROCITY,
+    SECOND_DENSITY,
+    SECOND_RECEIVER,
+    SECOND_SENDER,
+    SENDER,
+    Design,
+)
 from tiewise.dyadic.likelihood.dyad_outcomes import expected_information, observed_information
 from tiewise.running import Run
 
 
 def dyad_weights(design: Design, odds: Floats, run: Run | None = None, expected: bool = False) -> Floats:
     """Each dyad's 3 by 3 information about its linear predictors, observed or expected; dyads come last."""
-    weights, information = (
-        np.empty((3, 3, len(design.outcomes))),
-        expected_information if expected else observed_information,
-    )
+    information = expected_information if expected else observed_information
+    weights = np.empty((3, 3, len(design.outcomes)))
     for piece in design.pieces():
         if run:
             run.check()
@@ -48,33 +57,26 @@ class Penalty:
     def at(self, parameters: Floats) -> tuple[float, Floats]:
         """Half the quadratic form, and its gradient."""
         away, effects = parameters[: len(self.centre)] - self.centre, parameters[len(self.centre) :]
-        pull = self.diagonal * effects
-        pull[1:] += self.beside[1:] * effects[:-1]
-        pull[:-1] += self.beside[1:] * effects[1:]
-        gradient = np.concatenate([self.corner @ away, pull])
+        by_effect = self.diagonal * effects
+        by_effect[1:] += self.beside[1:] * effects[:-1]
+        by_effect[:-1] += self.beside[1:] * effects[1:]
+        gradient = np.concatenate([self.corner @ away, by_effect])
         return float(gradient @ np.concatenate([away, effects])) / 2, gradient
 
 
 @compiled
 def _fill_levels(levels: Array, fixed: Floats, weights: Floats, by_level: Floats) -> None:
+    """Add W x to each of a dyad's levels: W is its weights, and x its three rows of predictors."""
     for d in range(levels.shape[1]):
-        s, r, x, t, q, y, z = (
-            levels[0, d],
-            levels[1, d],
-            levels[2, d],
-            levels[3, d],
-            levels[4, d],
-            levels[5, d],
-            levels[6, d],
-        )
+        s, r, x = levels[FIRST_SENDER, d], levels[FIRST_RECEIVER, d], levels[FIRST_DENSITY, d]
+        t, q, y = levels[SECOND_SENDER, d], levels[SECOND_RECEIVER, d], levels[SECOND_DENSITY, d]
+        z = levels[RECIPROCITY, d]
         w00, w01, w02 = weights[0, 0, d], weights[0, 1, d], weights[0, 2, d]
         w11, w12, w22 = weights[1, 1, d], weights[1, 2, d], weights[2, 2, d]
         for c in range(fixed.shape[1]):
             there, back = fixed[s, c] + fixed[r, c] + fixed[x, c], fixed[t, c] + fixed[q, c] + fixed[y, c]
-            first, second = (
-                w00 * there + w01 * back + w02 * fixed[z, c],
-                w01 * there + w11 * back + w12 * fixed[z, c],
-            )
+            first = w00 * there + w01 * back + w02 * fixed[z, c]
+            second = w01 * there + w11 * back + w12 * fixed[z, c]
             by_level[s, c] += first
             by_level[r, c] += first
             by_level[x, c] += first
@@ -102,7 +104,7 @@ class Information:
         self.blocks = [piece.reshape(size, size).T for piece, size in zip(pieces, sizes, strict=False)]
 
 
-class Factor:
+class InformationFactor:
     """The Cholesky factor of information plus penalty. It uses up the information's blocks.
 
     Raises `numpy.linalg.LinAlgError` if the effects' part is not positive definite.

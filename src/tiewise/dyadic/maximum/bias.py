@@ -36,7 +36,7 @@ def lone_tie_bias(design: Design) -> Floats:
     lone ties arise. So an effect with one tie is lowered by a constant, and one with one non-tie raised.
     """
     ties, non_ties = design.tie_counts()
-    return np.asarray(_LONE_TIE * (1.0 * (ties == 1) - (non_ties == 1)))
+    return np.asarray(_LONE_TIE * ((ties == 1).astype(float) - (non_ties == 1)))
 
 
 def bias_notes(names: tuple[str, ...], corrected: Floats, limit: Limit | None) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tiewise.arrays import Bools, Floats
 from tiewise.dyadic.likelihood.design import SENDER, Design
-from tiewise.dyadic.likelihood.information import Factor
+from tiewise.dyadic.likelihood.information import InformationFactor
 
 
 class Centring:
@@ -15,7 +15,7 @@ class Centring:
 
     def __init__(self, design: Design, finite: Bools) -> None:
         self.design = design
-        self.senders = (design.kind == SENDER)[:, None] * 1.0
+        self.senders = (design.kind == SENDER)[:, None].astype(float)
         self.signs = 2 * self.senders - 1
         receivers, senders = finite[:, None] * (1 - self.senders), finite[:, None] * self.senders
         self.in_group = receivers / self._group_sums(receivers)
@@ -25,12 +25,10 @@ class Centring:
 
     def _group_sums(self, columns: Floats) -> Floats:
         """For each effect, the sums over its group."""
+        if not len(columns):
+            return columns
         starts = self.design.starts
-        return (
-            np.repeat(np.add.reduceat(columns, starts[:-1]), np.diff(starts), axis=0)
-            if len(columns)
-            else columns
-        )
+        return np.repeat(np.add.reduceat(columns, starts[:-1]), np.diff(starts), axis=0)
 
     def __call__(self, columns: Floats) -> Floats:
         """For columns of parameters."""
@@ -40,13 +38,13 @@ class Centring:
         effects += self.signs * self._group_sums(self.in_group * effects) - self.senders * moved
         return np.vstack([coefficients, effects])
 
-    def covariance_with_coefficients(self, factor: Factor) -> Floats:
+    def covariance_with_coefficients(self, factor: InformationFactor) -> Floats:
         """Parameters by coefficients, both centred."""
         weights = np.eye(self.design.size, self.design.coefficients)
         weights[self.design.coefficients :, :1] = self.to_density
         return self(factor.solve(weights))
 
-    def variances(self, factor: Factor, given_coefficients: Floats, covariance: Floats) -> Floats:
+    def variances(self, factor: InformationFactor, given_coefficients: Floats, covariance: Floats) -> Floats:
         """Of the centred effects, from the uncentred effects' variances and coefficients' covariance."""
         local, overall = factor.solve_effects(self.in_group), factor.solve_effects(self.to_density)
         by_group = (

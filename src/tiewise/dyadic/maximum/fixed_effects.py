@@ -1,4 +1,10 @@
-"""p1 and j1: exact maximum likelihood, with a fixed effect for each sender and receiver or without."""
+"""p1 and j1: exact maximum likelihood, with a fixed effect for each sender and receiver or without.
+
+The models are those of Holland and Leinhardt (1981) and Zijlstra (2017). Newton's method maximises the
+log-likelihood less a vanishing ridge, which shows the infinite estimates (`separation`). A few effects are
+held at 0 to identify the rest, and afterwards all are moved to sum to 0 (`centring`). The covariance is the
+inverse of the information, and the intervals allow for the bias of order 1 / n (`bias`).
+"""
 
 from dataclasses import replace
 
@@ -6,7 +12,7 @@ import numpy as np
 
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.dyadic.binding.coefficients import Coefficients
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER, Design
+from tiewise.dyadic.likelihood.design import RECEIVER, RHO, SENDER, Design
 from tiewise.dyadic.likelihood.information import Penalty
 from tiewise.dyadic.likelihood.newton import Mode, find_mode
 from tiewise.dyadic.maximum.bias import bias_notes, finite_score_bias, lone_tie_bias
@@ -20,11 +26,16 @@ _STEP_RIDGE = 0.03
 """Small beside the information of even one tie, yet it keeps a step from undoing an infinite estimate."""
 _HELD = 1e6
 """A precision that keeps an effect where it is."""
+_TOLERANCE_PER_RIDGE = 1e-4
+"""Along an infinite direction the information is of the ridge's order, so the tolerance must be too."""
+_INFINITE_DRIFT = 0.01
+"""An undetermined effect that a weaker ridge would move by more is infinite; otherwise it is unknown."""
+_LEAST_ERROR = 1e-4
+"""An effect with a smaller standard error is an anchor with nothing finite beside it: 0 by convention."""
 _KINKED_ODDS = 1e7
-_KINK_NOTE = (
-    "With infinite reciprocity the likelihood has corners, so the standard errors are only rough. "
-    "j2's priors keep reciprocity finite."
-)
+"""An odds ratio above this is taken for infinite reciprocity."""
+_KINK_NOTE = "With infinite reciprocity the likelihood has corners, so the standard errors are only rough."
+_KINK_ADVICE = "Use j2, whose priors keep reciprocity finite."
 
 
 def _anchors(design: Design) -> Ints:
@@ -56,7 +67,7 @@ def finite_penalty(design: Design, finite: Bools) -> Penalty:
 
 def _kinked(design: Design, mode: Mode) -> bool:
     """As reciprocity grows, the j family's mutual cell tends to the smaller of its two margins."""
-    return design.marginal and bool(design.odds(mode.parameters)[2].max() > _KINKED_ODDS)
+    return design.marginal and bool(design.odds(mode.parameters)[RHO].max() > _KINKED_ODDS)
 
 
 def _ridge_mode(design: Design, coefficients: Coefficients, run: Run) -> tuple[Mode, float]:
@@ -64,10 +75,14 @@ def _ridge_mode(design: Design, coefficients: Coefficients, run: Run) -> tuple[M
     found, parameters = None, design.start(np.zeros(design.coefficients))
     for ridge in ridges_for(design):
         try:
-            mode = find_mode(design, fixed_penalty(design, ridge), parameters, run, tolerance=1e-4 * ridge)
+            mode = find_mode(
+                design, fixed_penalty(design, ridge), parameters, run, tolerance=_TOLERANCE_PER_RIDGE * ridge
+            )
         except np.linalg.LinAlgError:
             break  # Rounding has swamped the ridge.
-        parameters, found = mode.parameters, (mode, ridge) if mode.converged else found
+        parameters = mode.parameters
+        if mode.converged:
+            found = mode, ridge
         if not mode.converged or _kinked(design, mode):
             break
     if found is None:
@@ -108,13 +123,13 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
     directions = Directions.of(with_centred[:count], ridge)
     limit, root = directions.limit(coefficients, drift[:count]), coefficients.report @ directions.finite
     errors = np.sqrt(np.maximum(centred.variances(factor, given_coefficients, covariance), 0))
-    limits = np.where(np.abs(drift[count:]) > 0.01, np.copysign(np.inf, drift[count:]), np.nan)
-    finite &= errors > 1e-4  # An anchor with nothing finite beside it is 0 by convention alone.
+    limits = np.where(np.abs(drift[count:]) > _INFINITE_DRIFT, np.copysign(np.inf, drift[count:]), np.nan)
+    finite &= errors > _LEAST_ERROR
     free = design.size - (len(design.groups) + 1 if design.groups else 0)
     axes = with_centred @ directions.finite / np.sum(directions.finite**2, axis=0)
     reported = coefficients.report @ values[:count]
     notes, biases = limit_notes(coefficients.names, limit), {}
-    if _kinked(design, mode):
+    if kinked := _kinked(design, mode):
         notes += (_KINK_NOTE,)
     elif len(design.kind):
         bias = -root @ (finite_score_bias(design, mode.parameters, inverse, finite, run) @ axes)
@@ -132,6 +147,7 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
         limit=limit,
         likelihood=Likelihood(mode.log_likelihood, 0.0, free, observations),
         notes=notes,
+        advice=(_KINK_ADVICE,) if kinked else (),
         arrays={
             "parameters": values[None, None],
             "effects": np.where(finite, values[count:], limits),

@@ -1,4 +1,10 @@
-"""p2, j2 and b2 by approximate maximum likelihood."""
+"""p2, j2 and b2 by approximate maximum likelihood.
+
+BFGS maximises Laplace's approximation to the likelihood (`marginal_likelihood`) over the coefficients and
+the root of the effects' covariance. The Hessian comes from differences of the exact gradient, and the delta
+method carries its inverse to the reported coefficients and variances. The actors' effects are their
+conditional modes, with errors that include those of the coefficients.
+"""
 
 from collections.abc import Mapping
 
@@ -16,9 +22,17 @@ from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.running import Run
 
 _GRADIENT_STEP = 3e-3
+"""Of the differences that give the Hessian, in standard errors, as are the next two."""
 _PRECISION = 1e-3
+"""What BFGS aims for."""
 _WORST_PRECISION = 0.05
-"""All three in standard errors."""
+"""What is still accepted where it stops short: too little to change an interval."""
+_MOST_ITERATIONS = 200
+"""Of BFGS. It only ends a search that will not settle."""
+_LEAST_CURVATURE = 1e-6
+"""Below it, a standard error would be a thousand times the rough one: there is no peak."""
+_ZERO_SD, _PERFECT_CORRELATION = 0.01, 0.999
+"""Where an estimate is said to lie on the boundary. No SD falls below the root of `LEAST_VARIANCE`, 0.003."""
 _NO_MAXIMUM = 'The Laplace approximation has no clear maximum. Use method="mcmc", whose priors give one.'
 _MOST_ACTORS_PER_TIE = 40
 """With groups the worst bias measured was 0.09 sqrt(actors / ties per actor) standard errors: here 0.6."""
@@ -62,13 +76,13 @@ def _degrees_of_freedom(design: Design, coefficients: Coefficients) -> Floats:
 def _boundary_notes(coefficients: Coefficients, covariance: Floats, errors: Floats) -> tuple[str, ...]:
     sds, edge = np.sqrt(covariance.diagonal()), []
     for name, _, row, column in coefficients.variances:
-        if row == column and sds[row] < 0.01:
+        if row == column and sds[row] < _ZERO_SD:
             edge.append(f"{name} is 0")
         elif row == column and covariance[row, row] < errors[coefficients.all_names.index(name)] / 2:
             edge.append(f"{name} is within half a standard error of 0")
-        elif row != column and abs(covariance[row, column]) > 0.999 * sds[row] * sds[column]:
+        elif row != column and abs(covariance[row, column]) > _PERFECT_CORRELATION * sds[row] * sds[column]:
             edge.append("sender and receiver effects are perfectly correlated")
-    note = f'At the estimate, {listing(edge)}. Standard errors of variances fail there: use method="mcmc".'
+    note = f"At the estimate, {listing(edge)}. Standard errors of variances fail there."
     return (note,) if edge else ()
 
 
@@ -81,7 +95,7 @@ def fit_laplace(
     objective = Objective(design, coefficients, start, run)
     units = np.eye(objective.axes.shape[1] + len(coefficients.variances))
     run.report(0.15, "maximising")
-    options = {"gtol": _PRECISION, "maxiter": 200}
+    options = {"gtol": _PRECISION, "maxiter": _MOST_ITERATIONS}
     best = minimize(objective, np.zeros(len(units)), jac=True, method="BFGS", options=options)
     values, mode, errors = objective.reported(best.x), objective.mode, np.sqrt(objective.effect_variances)
     hessian = np.empty_like(units)
@@ -89,7 +103,7 @@ def fit_laplace(
         run.report(0.5 + 0.5 * k / len(units), "standard errors")
         hessian[k] = (objective(best.x + _GRADIENT_STEP * unit)[1] - best.jac) / _GRADIENT_STEP
     curvatures, axes = np.linalg.eigh((hessian + hessian.T) / 2)
-    peaked = mode.converged and curvatures[0] > 1e-6
+    peaked = mode.converged and curvatures[0] > _LEAST_CURVATURE
     if not (peaked and np.sum((best.jac @ axes) ** 2 / curvatures) < _WORST_PRECISION**2):
         raise ConvergenceError(_NO_MAXIMUM, dict(zip(coefficients.all_names, values.tolist(), strict=True)))
     # What is reported is quadratic in the offsets, so central differences are its exact derivatives.
@@ -111,6 +125,7 @@ def fit_laplace(
         not_log_odds=coefficients.variance_names,
         likelihood=Likelihood(-float(best.fun), 0.0, len(values), observations),
         notes=limit_notes(coefficients.all_names, objective.limit) + notes,
+        advice=('Use method="mcmc" for intervals of variances that hold at a boundary.',) if notes else (),
         arrays={
             "parameters": mode.parameters[None, None],
             "effects": mode.parameters[design.coefficients :],

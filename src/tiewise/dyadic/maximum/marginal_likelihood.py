@@ -1,5 +1,10 @@
 """The likelihood with the effects integrated out by Laplace's approximation, and its gradient.
 
+For coefficients b and effects u ~ N(0, S), let u* maximise f(u) = log p(ties | b, u) - u' inverse(S) u / 2,
+and let H be minus the Hessian of f there. Then the log-likelihood is about
+
+    f(u*) - log|S| / 2 - log|H| / 2.
+
 The covariance is `L L'` with `L` free, so a variance of 0 or a correlation of 1 is an ordinary maximum.
 """
 
@@ -18,6 +23,12 @@ from tiewise.running import Run
 
 LEAST_VARIANCE = 1e-5
 """Added to each variance, so that the covariance always has an inverse."""
+_START_VARIANCE = 4
+"""Of a weak prior on the standardised coefficients. It keeps the start from overfitting, as j1 would."""
+_START_TOLERANCE = 0.1
+"""The start need only be within a third of a standard error of its mode."""
+_MODE_TOLERANCE = 1e-12
+"""The effects' mode must be nearly exact, because the Hessian comes from differences of the gradient."""
 
 
 class Objective:
@@ -32,9 +43,8 @@ class Objective:
         plain, directions, self.limit = separation(design, coefficients, run)
         given, covariance = coefficients.starting(start)
         first = given if start.keys() & set(coefficients.names) else plain
-        # A weak prior keeps this rough start from overfitting, as j1 would.
-        near = Penalty.normal(design, covariance, np.eye(design.coefficients) / 4, plain)
-        self.mode = find_mode(design, near, design.start(first), run, tolerance=0.1)
+        near = Penalty.normal(design, covariance, np.eye(design.coefficients) / _START_VARIANCE, plain)
+        self.mode = find_mode(design, near, design.start(first), run, tolerance=_START_TOLERANCE)
         parameters, factor, finite = self.mode.parameters, self.mode.factor, directions.finite
         self.axes = finite @ np.linalg.inv(np.linalg.cholesky(finite.T @ factor.profile @ finite)).T
         effects, counts = parameters[design.coefficients :], np.maximum(design.counts, 1)
@@ -80,7 +90,7 @@ class Objective:
             penalty,
             np.append(values, guess),
             self.run,
-            1e-12,
+            _MODE_TOLERANCE,
             hold_coefficients=True,
             factor=last.factor,
         )

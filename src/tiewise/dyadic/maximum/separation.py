@@ -15,16 +15,21 @@ from tiewise.dyadic.likelihood.design import Design
 from tiewise.errors import listing
 from tiewise.model.estimate import Limit
 
-_RIDGE_PER_DYAD = 1e-12
+_RIDGE_PER_DYAD, _FEWEST_DYADS = 1e-12, 100
+"""Rounding in the information grows with the dyads. Fewer than these count as so many."""
 _STRONG_RIDGE = 1e-6
+"""Well clear of rounding. Its maximum is the start for the weakest ridge, and the answer if that fails."""
 _UNDETERMINED = 3e-4
 """Times the ridge, the variance along a direction is near 0.05 if it is infinite, and 1e-9 if not."""
 _NEGLIGIBLE = 1e-3
+"""In standardised units: an entry of a direction that is so near a whole number is that number."""
+_SLOWEST_DRIFT = 0.01
+"""In standardised units: a coefficient that a weaker ridge would move by less goes to neither infinity."""
 
 
 def ridges_for(design: Design) -> list[float]:
     """The weakest that rounding allows, after a stronger one that can always be reached."""
-    weakest = _RIDGE_PER_DYAD * max(len(design.outcomes), 100)
+    weakest = _RIDGE_PER_DYAD * max(len(design.outcomes), _FEWEST_DYADS)
     return [_STRONG_RIDGE, weakest] if weakest < _STRONG_RIDGE else [weakest]
 
 
@@ -58,8 +63,8 @@ class Directions:
         noise = np.abs(basis - basis.round()) * sds[:, None] / sds[pivots] < _NEGLIGIBLE
         basis = np.where(noise, basis.round(), basis)
         speeds = (coefficients.report @ drift)[pivots]
-        direction = basis @ np.where(np.abs(speeds * sds[pivots]) > 10 * _NEGLIGIBLE, speeds, 0.0)
-        direction[np.abs(direction * sds) < 10 * _NEGLIGIBLE] = 0
+        direction = basis @ np.where(np.abs(speeds * sds[pivots]) > _SLOWEST_DRIFT, speeds, 0.0)
+        direction[np.abs(direction * sds) < _SLOWEST_DRIFT] = 0
         variances = len(coefficients.variances)
         return Limit(
             np.pad(direction, (0, variances)), np.pad(np.linalg.qr(basis)[0], ((0, variances), (0, 0)))
@@ -74,9 +79,12 @@ def limit_notes(names: tuple[str, ...], limit: Limit | None) -> tuple[str, ...]:
         f"{name} is {'+' if v > 0 else '-'}∞" for name, v in zip(names, values, strict=True) if np.isinf(v)
     ]
     unknown = [name for name, value in zip(names, values, strict=True) if np.isnan(value)]
-    notes = {
-        f"No finite estimate: {listing(infinite)}, because some outcome of a dyad never occurs where the "
-        "predictors single it out. The other estimates hold in that limit.": infinite,
-        f"The data say nothing about {listing(unknown)}.": unknown,
-    }
-    return tuple(note for note, names in notes.items() if names)
+    notes = []
+    if infinite:
+        notes.append(
+            f"No finite estimate: {listing(infinite)}, because some outcome of a dyad never occurs where the "
+            "predictors single it out. The other estimates hold in that limit."
+        )
+    if unknown:
+        notes.append(f"The data say nothing about {listing(unknown)}.")
+    return tuple(notes)

@@ -1,4 +1,9 @@
-"""Run chains until the posterior is known well enough, and summarise it."""
+"""Run chains until the posterior is known well enough, and summarise it.
+
+An effective size grows in proportion to the chains' length, and R-hat less 1 falls in inverse proportion.
+So each gives a factor by which the chains are too short, and they are lengthened by the largest. The
+estimates are the posterior means, with Monte Carlo errors of SD / sqrt(effective size).
+"""
 
 import math
 from collections.abc import Mapping
@@ -7,19 +12,27 @@ import numpy as np
 
 from tiewise.arrays import Array, Floats
 from tiewise.dyadic.binding.coefficients import Coefficients
-from tiewise.dyadic.posterior.chains import Sampler
-from tiewise.dyadic.posterior.log_density import SLOPE, covariance_of
+from tiewise.dyadic.posterior.chains import PosteriorChains
+from tiewise.dyadic.posterior.log_density import SPREAD_SIZE, covariance_of
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.diagnostics import effective_size, r_hat
 from tiewise.model.estimate import Estimate
 from tiewise.running import OutOfTime
 
 MOST_R_HAT = 1.01
+"""The customary bound."""
 _FEWEST_DRAWS = 20
-_ITERATIONS_PER_EFFECTIVE_DRAW = 400
-"""Where the chains give up."""
-_KEPT_PER_EFFECTIVE_DRAW = 8
+"""Per chain. The diagnostics split each chain in two, and need autocorrelations of each half."""
+_FIRST_LENGTH = 1.5
+"""Iterations per effective draw before the first look: draws are seldom better than nearly independent."""
+_MARGIN, _MOST_GROWTH = 1.1, 2
+"""Chains grow by a little more than seems needed, but at most double, because that estimate is noisy."""
+_ITERATIONS_PER_EFFECTIVE_DRAW, _LEAST_SIZE_PER_CHAIN = 400, 100
+"""Where the chains give up. R-hat needs its length however few effective draws were asked for."""
+_KEPT_PER_EFFECTIVE_DRAW, _LEAST_KEPT = 8, 4000
+"""Beyond these, draws are thinned. That loses little, as there remain several for each effective one."""
 _KEPT_EFFECTS = 20_000_000
+"""Numbers in single precision: 80 MB."""
 
 
 class _Kept:
@@ -41,7 +54,7 @@ class _Kept:
 
 
 def _reported(coefficients: Coefficients, states: Floats) -> Floats:
-    return coefficients.reported(states, covariance_of(states[..., -SLOPE - 1 :]))
+    return coefficients.reported(states, covariance_of(states[..., -SPREAD_SIZE:]))
 
 
 def _shortfall(draws: Floats, ess: int) -> Floats:
@@ -51,26 +64,26 @@ def _shortfall(draws: Floats, ess: int) -> Floats:
 
 
 def _sample(
-    sampler: Sampler, coefficients: Coefficients, ess: int, reported: _Kept, parameters: _Kept
+    sampler: PosteriorChains, coefficients: Coefficients, ess: int, reported: _Kept, parameters: _Kept
 ) -> None:
     chains = len(sampler.states)
-    wanted = max(math.ceil(1.5 * ess / chains), _FEWEST_DRAWS)
-    most = _ITERATIONS_PER_EFFECTIVE_DRAW * max(ess // chains, 100)
+    wanted = max(math.ceil(_FIRST_LENGTH * ess / chains), _FEWEST_DRAWS)
+    most = _ITERATIONS_PER_EFFECTIVE_DRAW * max(ess // chains, _LEAST_SIZE_PER_CHAIN)
     while reported.seen < wanted:
         states = sampler.draw(min(sampler.piece, wanted - reported.seen))
         reported.add(_reported(coefficients, states))
         parameters.add(states[..., : sampler.design.size].astype(np.float32))
         sampler.run.report(reported.seen / wanted, "sampling")
         if reported.seen == wanted and (shortfall := _shortfall(reported.draws, ess).max()) >= 1:
-            wanted = min(math.ceil(wanted * min(1.1 * shortfall, 2)), most)
+            wanted = min(math.ceil(wanted * min(_MARGIN * shortfall, _MOST_GROWTH)), most)
 
 
 def fit_posterior(
-    sampler: Sampler, coefficients: Coefficients, start: Mapping[str, float], ess: int
+    sampler: PosteriorChains, coefficients: Coefficients, start: Mapping[str, float], ess: int
 ) -> Estimate:
     """Sample until every reported parameter has an effective size of `ess` and R-hat under 1.01."""
     chains = len(sampler.states)
-    reported = _Kept(max(_KEPT_PER_EFFECTIVE_DRAW * ess, 4000) // chains)
+    reported = _Kept(max(_KEPT_PER_EFFECTIVE_DRAW * ess, _LEAST_KEPT) // chains)
     parameters = _Kept(min(reported.most, _KEPT_EFFECTS // (chains * sampler.design.size)))
     advice = "Try a simpler model, or narrower priors."
     try:
@@ -93,8 +106,9 @@ def fit_posterior(
     ]
     warning = (
         f"The chains did not converge: {listing(short)} did not reach an effective size of {ess:,} with "
-        f"R-hat under {MOST_R_HAT} (worst {sizes.min():,.0f} and {r_hat(draws).max():.3f}). {advice}"
+        f"R-hat under {MOST_R_HAT} (worst {sizes.min():,.0f} and {r_hat(draws).max():.3f})."
     )
+    in_chains = "1 chain" if chains == 1 else f"{chains} chains"
     return Estimate(
         names=coefficients.all_names,
         labels=coefficients.all_labels,
@@ -102,10 +116,10 @@ def fit_posterior(
         covariance=np.cov(pooled.T),
         mc_error=pooled.std(axis=0, ddof=1) / np.sqrt(np.maximum(sizes, 1)),
         method="mcmc",
-        description=f"posterior means and SDs of {len(pooled):,} draws in {chains} chain"
-        + "s" * (chains > 1),
+        description=f"posterior means and SDs of {len(pooled):,} draws in {in_chains}",
         not_log_odds=coefficients.variance_names,
         draws=draws,
         notes=(warning,) if short else (),
+        advice=(advice,) if short else (),
         arrays={"parameters": parameters.draws, "stride": np.array([parameters.stride // reported.stride])},
     )

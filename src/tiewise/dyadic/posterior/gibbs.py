@@ -7,12 +7,19 @@ import numpy as np
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import callee
 from tiewise.dyadic.likelihood.design import RECEIVER, SENDER
-from tiewise.dyadic.posterior.log_density import SLOPE, CompiledPrior, inverse_diagonal, is_paired, precisions
+from tiewise.dyadic.posterior.log_density import (
+    KIND_COUNT,
+    SLOPE,
+    CompiledPrior,
+    inverse_diagonal,
+    is_paired,
+    precisions,
+)
 
 
 def gamma_shapes(prior: CompiledPrior) -> Floats:
     """Of the variates that `draw_spread` takes: by kind for the variances, then for the mixing scales."""
-    dimensions = np.ones(SLOPE)
+    dimensions = np.ones(KIND_COUNT)
     shapes = (prior.spread_freedom + prior.counts) / 2
     if prior.counts[RECEIVER]:
         dimensions[[SENDER, RECEIVER]] = 2
@@ -34,14 +41,16 @@ def draw_spread(
     """
     first, inverse = len(parameters) - len(prior.kind), inverse_diagonal(spread)
     sender_squares = 0.0
-    for kind in range(SLOPE):
+    for kind in range(KIND_COUNT):
         if prior.counts[kind] == 0:
             continue
         freedom, scale = prior.spread_freedom[kind], prior.spread_scale[kind]
         if prior.wishart and is_paired(prior, kind):
             squares = scale
         else:
-            squares = 2 * freedom * gammas[SLOPE + kind] / (freedom * inverse[kind] + 1 / (scale * scale))
+            squares = (
+                2 * freedom * gammas[KIND_COUNT + kind] / (freedom * inverse[kind] + 1 / (scale * scale))
+            )
         products = 0.0
         for e in range(len(prior.kind)):
             if prior.kind[e] == kind:
@@ -65,15 +74,15 @@ def draw_tilts(kind: Ints, starts: Ints, parameters: Floats, spread: Floats, nor
     """
     first, precision, lever = len(parameters) - len(kind), precisions(spread), 1 + spread[SLOPE]
     for group in range(len(starts) - 1):
-        pull, certainty = 0.0, 0.0
+        gradient, information = 0.0, 0.0
         for e in range(starts[group], starts[group + 1]):
             if kind[e] == RECEIVER:
                 sender, receiver = parameters[first + e - 1], parameters[first + e]
-                pull += lever * (receiver - spread[SLOPE] * sender) * precision[RECEIVER]
-                pull -= sender * precision[SENDER]
-                certainty += precision[SENDER] + lever * lever * precision[RECEIVER]
+                gradient += lever * (receiver - spread[SLOPE] * sender) * precision[RECEIVER]
+                gradient -= sender * precision[SENDER]
+                information += precision[SENDER] + lever * lever * precision[RECEIVER]
         for e in range(starts[group], starts[group + 1]):
             if kind[e] == RECEIVER:
-                tilt = pull / certainty + normals[group] / math.sqrt(certainty)
+                tilt = gradient / information + normals[group] / math.sqrt(information)
                 parameters[first + e - 1] += tilt
                 parameters[first + e] -= tilt

@@ -19,10 +19,34 @@ import numpy as np
 
 from tiewise.arrays import Array, Floats, Ints
 from tiewise.compiling import callee
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER, credit_levels
+from tiewise.dyadic.likelihood.design import (
+    FIRST_DENSITY,
+    FIRST_MU,
+    FIRST_RECEIVER,
+    FIRST_SENDER,
+    GROUP_DENSITY,
+    GROUP_RECIPROCITY,
+    KINDS,
+    RECEIVER,
+    RECIPROCITY,
+    RHO,
+    SECOND_DENSITY,
+    SECOND_MU,
+    SECOND_RECEIVER,
+    SECOND_SENDER,
+    SENDER,
+    credit_levels,
+)
 from tiewise.dyadic.likelihood.dyad_outcomes import score_in_place
 
-SLOPE = 4
+KIND_COUNT = len(KINDS)
+SLOPE = KIND_COUNT
+"""The slope's place in a spread, after the kinds."""
+SPREAD_SIZE = KIND_COUNT + 1
+_SMALLEST_PRODUCT = 1e-100
+"""Probabilities are multiplied, which saves their logarithms, until they are this near to underflow."""
+_PROBABILITY = 3
+"""The row of `work` after the three scores."""
 CHUNK = 520
 """Dyads scored at a time: they stay in the first cache, and rows do not share its sets."""
 
@@ -56,7 +80,7 @@ class CompiledPrior(NamedTuple):
 
 def covariance_of(spread: Floats) -> Floats:
     """Among the four kinds of effect, for any array of spreads."""
-    root = np.exp(spread[..., :SLOPE, None]) * np.eye(SLOPE)
+    root = np.exp(spread[..., :KIND_COUNT, None]) * np.eye(KIND_COUNT)
     root[..., RECEIVER, SENDER] = spread[..., SLOPE] * root[..., SENDER, SENDER]
     return np.asarray(root @ np.swapaxes(root, -1, -2))
 
@@ -76,14 +100,16 @@ def log_likelihood(data: CompiledData, parameters: Floats, gradient: Floats) -> 
         count = min(CHUNK, len(outcomes) - start)
         for k in range(count):
             d = np.uint64(start + k)
-            work[0, k] = odds[levels[0, d]] * odds[levels[1, d]] * odds[levels[2, d]]
-            work[1, k] = odds[levels[3, d]] * odds[levels[4, d]] * odds[levels[5, d]]
-            work[2, k] = odds[levels[6, d]]
+            first = odds[levels[FIRST_SENDER, d]] * odds[levels[FIRST_RECEIVER, d]]
+            work[FIRST_MU, k] = first * odds[levels[FIRST_DENSITY, d]]
+            second = odds[levels[SECOND_SENDER, d]] * odds[levels[SECOND_RECEIVER, d]]
+            work[SECOND_MU, k] = second * odds[levels[SECOND_DENSITY, d]]
+            work[RHO, k] = odds[levels[RECIPROCITY, d]]
         score_in_place(marginal, work, outcomes[start : start + count])
         credit_levels(levels, start, count, work, scores)
         for k in range(count):
-            product *= work[3, k]
-            if product < 1e-100:
+            product *= work[_PROBABILITY, k]
+            if product < _SMALLEST_PRODUCT:
                 total, product = total + math.log(product), 1.0
     for k in range(len(gradient)):
         gradient[k] = 0.0
@@ -114,10 +140,10 @@ def coefficient_prior(prior: CompiledPrior, parameters: Floats, gradient: Floats
 @callee
 def precisions(spread: Floats) -> tuple[float, float, float, float]:
     return (
-        math.exp(-2 * spread[0]),
-        math.exp(-2 * spread[1]),
-        math.exp(-2 * spread[2]),
-        math.exp(-2 * spread[3]),
+        math.exp(-2 * spread[SENDER]),
+        math.exp(-2 * spread[RECEIVER]),
+        math.exp(-2 * spread[GROUP_DENSITY]),
+        math.exp(-2 * spread[GROUP_RECIPROCITY]),
     )
 
 
@@ -129,10 +155,10 @@ def effect_prior(kind: Ints, spread: Floats, parameters: Floats, gradient: Float
         k = first + e
         slope = spread[SLOPE] if kind[e] == RECEIVER else 0.0
         residual = parameters[k] - slope * parameters[k - 1]
-        pull = residual * precision[kind[e]]
-        total -= residual * pull
-        gradient[k] -= pull
-        gradient[k - 1] += slope * pull
+        weighted = residual * precision[kind[e]]
+        total -= residual * weighted
+        gradient[k] -= weighted
+        gradient[k - 1] += slope * weighted
     return total / 2
 
 
@@ -163,7 +189,7 @@ def conditional_freedom(prior: CompiledPrior, kind: int) -> float:
 def spread_prior(prior: CompiledPrior, spread: Floats) -> float:
     """The spread's log-density, with the normalising constant of the effects' density."""
     inverse, total = inverse_diagonal(spread), 0.0
-    for kind in range(SLOPE):
+    for kind in range(KIND_COUNT):
         freedom, scale, count = prior.spread_freedom[kind], prior.spread_scale[kind], prior.counts[kind]
         if count == 0:
             continue

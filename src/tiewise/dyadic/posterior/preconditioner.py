@@ -1,6 +1,9 @@
 """A normal approximation to the posterior that is cheap to renew for each covariance of the effects.
 
-It only steers the chains. Every move is accepted or refused by the exact posterior.
+Its precision is an approximate information plus the priors' precision. The information keeps only the
+entries between a parameter and those above it in a tree (coefficients, groups, senders, receivers), so its
+factor costs time in proportion to the actors (`tree_cholesky`). It only steers the chains: every move is
+accepted or refused by the exact posterior.
 """
 
 from typing import NamedTuple
@@ -13,21 +16,23 @@ from tiewise.dyadic.likelihood.cholesky import cholesky
 from tiewise.dyadic.likelihood.design import GROUP_DENSITY, RECEIVER, Design
 from tiewise.dyadic.likelihood.information import Information, Penalty
 
-# This share of the prior settles how senders and receivers split what the data cannot tell apart.
 _PRIOR_SHARE = 0.01
+"""This share of the prior settles how senders and receivers split what the data cannot tell apart."""
 
 
-class Guide(NamedTuple):
+class Preconditioner(NamedTuple):
     rows: Floats
     """The information, and the coefficients' prior, as a tree: coefficients, then groups, then actors."""
     path: Array
     depth: Array
     centre: Floats
-    pull: Floats
+    gradient: Floats
     """At the centre, the gradient of all but the effects' prior."""
 
 
-def guide_at(design: Design, weights: Floats, centre: Floats, pull: Floats, penalty: Penalty) -> Guide:
+def preconditioner_at(
+    design: Design, weights: Floats, centre: Floats, gradient: Floats, penalty: Penalty
+) -> Preconditioner:
     """Actors are treated as independent once their regression on everything above them is taken out."""
     information, count = Information(design, weights), design.coefficients
     above = count + np.count_nonzero(design.counts[GROUP_DENSITY:])
@@ -58,4 +63,4 @@ def guide_at(design: Design, weights: Floats, centre: Floats, pull: Floats, pena
         later = nodes[receivers]
         rows[later, above], rows[later, above + 1] = paired, alone[receivers]
         depth[later], path[later, above] = above + 1, later - 1
-    return Guide(rows, path, depth, centre, pull)
+    return Preconditioner(rows, path, depth, centre, gradient)

@@ -16,13 +16,13 @@ from tiewise.compiling import callee, compiled
 from tiewise.dyadic.likelihood.design import RECEIVER, SENDER
 from tiewise.dyadic.posterior.log_density import SLOPE
 
-JUMP_FREEDOM = 5.0
+PROPOSAL_FREEDOM = 5.0
 """Tails heavy enough for the log of an SD that may be 0."""
 _LOCAL_SCALE = 1.7
 """Of a random-walk step, over the root of the dimensions: with the t's variance, near the usual 2.4."""
 
 
-class Jump(NamedTuple):
+class SpreadProposal(NamedTuple):
     """That multivariate t."""
 
     centre: Floats
@@ -43,16 +43,18 @@ def coordinates_of(spread: Floats) -> Floats:
 
 
 @callee
-def _log_density(jump: Jump, point: Floats) -> float:
+def _log_density(proposal: SpreadProposal, point: Floats) -> float:
     distance = 0.0
     for a in range(len(point)):
         for b in range(len(point)):
-            distance += (point[a] - jump.centre[a]) * jump.precision[a, b] * (point[b] - jump.centre[b])
-    return -(JUMP_FREEDOM + jump.dimensions) / 2 * math.log1p(distance / JUMP_FREEDOM)
+            distance += (
+                (point[a] - proposal.centre[a]) * proposal.precision[a, b] * (point[b] - proposal.centre[b])
+            )
+    return -(PROPOSAL_FREEDOM + proposal.dimensions) / 2 * math.log1p(distance / PROPOSAL_FREEDOM)
 
 
 @callee
-def propose(jump: Jump, spread: Floats, drawn: Floats, local: bool) -> float:
+def propose(proposal: SpreadProposal, spread: Floats, drawn: Floats, local: bool) -> float:
     """Turn a draw of the t into a proposed spread, in place. Returns the log of Hastings' correction.
 
     A `local` proposal is centred on the present spread, in case the t was fitted badly.
@@ -60,10 +62,12 @@ def propose(jump: Jump, spread: Floats, drawn: Floats, local: bool) -> float:
     present, correction = coordinates_of(spread), 0.0
     if local:
         for k in range(len(drawn)):
-            drawn[k] = present[k] + (drawn[k] - jump.centre[k]) * _LOCAL_SCALE / math.sqrt(jump.dimensions)
+            drawn[k] = present[k] + (drawn[k] - proposal.centre[k]) * _LOCAL_SCALE / math.sqrt(
+                proposal.dimensions
+            )
     else:
-        correction = _log_density(jump, present) - _log_density(jump, drawn)
-    if jump.paired:
+        correction = _log_density(proposal, present) - _log_density(proposal, drawn)
+    if proposal.paired:
         log_ratio, z = drawn[RECEIVER] - drawn[SENDER], drawn[SLOPE]
         correction += log_ratio - (present[RECEIVER] - present[SENDER])
         drawn[SLOPE] = math.tanh(z) * math.exp(log_ratio)

@@ -6,24 +6,21 @@ says nothing about, and the unobserved ties that the next wave depends on.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
-from tiewise.dyadic.binding.build import Effects
+from tiewise.dyadic.binding.build import EffectIndex
 from tiewise.dyadic.binding.dyads import Dyads
+from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.likelihood.design import GROUP_DENSITY, Design
-from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED, agreeing, probabilities
+from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED, agreeing, probabilities, tie_margins
 from tiewise.dyadic.prediction.parameter_draws import parameter_draws
 from tiewise.dyadic.prediction.simulation import drawn_network, drawn_ties
 from tiewise.model.classes import refined
 from tiewise.model.estimate import Estimate
 from tiewise.network import Couples, Network
-
-if TYPE_CHECKING:
-    from tiewise.dyadic.model import DyadicModel
 
 
 def _shares_among_the_like(network: Network, wave: int, wanted: Couples) -> Floats:
@@ -51,18 +48,17 @@ def _shares_among_the_like(network: Network, wave: int, wanted: Couples) -> Floa
         ]
     shares, density = np.zeros(len(both)), tied.sum() / max(len(seen), 1)
     for codes, suits in ways:
-        shares[suits] = ((np.bincount(codes, tied) + density) / (np.bincount(codes, counted) + 1))[
-            codes[suits]
-        ]
+        by_class = (np.bincount(codes, tied) + density) / (np.bincount(codes, counted) + 1)
+        shares[suits] = by_class[codes[suits]]
     return shares[: len(wanted)]
 
 
 class _Gaps:
     """The unobserved ties of the waves that a forecast reads."""
 
-    def __init__(self, model: "DyadicModel") -> None:
+    def __init__(self, model: Regression) -> None:
         data, self.model = model.network, model
-        first = len(data.wave_names) - model.asked.depth
+        first = len(data.wave_names) - model.specification.depth
         self.network = replace(data, missing=data.missing[data.missing.wave < first])
         self.unmodelled: dict[int, tuple[Couples, Floats]] = {}
         for wave in range(first, len(data.wave_names)):
@@ -89,59 +85,61 @@ class _Gaps:
 
 
 @dataclass(frozen=True, eq=False)
-class _Loan:
+class _Imputed:
     """Effects that the fit says nothing about. Each future takes them from another actor or group."""
 
     places: Ints
     """Among the future's effects, all of one owner."""
-    lenders: Ints
+    donors: Ints
     """Owners by those places: positions among the fit's effects."""
 
 
-def _future_effects(model: "DyadicModel", dyads: Dyads) -> Effects:
+def _future_effects(model: Regression, dyads: Dyads) -> EffectIndex:
     """The kinds of effect that the fit has, for every actor and group of these dyads."""
     actors, kinds = dyads.frame.actor[dyads.nodes], np.unique(model.effects.kind)
     owners = [np.unique(model.network.group[actors]) if kind >= GROUP_DENSITY else actors for kind in kinds]
     kind = np.repeat(kinds, [len(each) for each in owners])
-    return Effects(kind, np.concatenate([kind[:0], *owners]), np.array([0, len(kind)]))
+    return EffectIndex(kind, np.concatenate([kind[:0], *owners]), np.array([0, len(kind)]))
 
 
-def _loans(model: "DyadicModel", effects: Effects) -> tuple[Ints, list[_Loan]]:
-    """Where each of the future's `effects` is among the fit's, and the loans for those that it lacks.
+def _effect_sources(model: Regression, effects: EffectIndex) -> tuple[Ints, list[_Imputed]]:
+    """Where each of the future's `effects` is among the fit's, and the donors of those that it lacks.
 
     An actor who has only just joined has no effects, and a non-respondent no fixed sender effect.
     """
     network, design = model.network, model.design
     table = model.effects.positions(max(len(network.ids), len(network.group_names)))
-    if not model.asked.random:
+    if not model.specification.random:
         unseen = np.add(*design.tie_counts()) == 0
         table[model.effects.kind[unseen], model.effects.owner[unseen]] = -1
-    own, loans = table[effects.kind, effects.owner], []
+    own, imputed = table[effects.kind, effects.owner], []
     of_group = effects.kind >= GROUP_DENSITY
     for grouped, owner in sorted(set(zip(of_group[own < 0], effects.owner[own < 0], strict=True))):
         places = np.flatnonzero((own < 0) & (of_group == grouped) & (effects.owner == owner))
-        lenders = np.flatnonzero(np.all(table[effects.kind[places]] >= 0, axis=0))
-        if not grouped and np.any(near := network.group[lenders] == network.group[owner]):
-            lenders = lenders[near]
-        loans.append(_Loan(places, table[effects.kind[places]][:, lenders].T))
-    return own, loans
+        donors = np.flatnonzero(np.all(table[effects.kind[places]] >= 0, axis=0))
+        if not grouped and np.any(near := network.group[donors] == network.group[owner]):
+            donors = donors[near]
+        imputed.append(_Imputed(places, table[effects.kind[places]][:, donors].T))
+    return own, imputed
 
 
 def _last_steps(
-    model: "DyadicModel", estimate: Estimate, steps: int, n: int, random: np.random.Generator
+    model: Regression, estimate: Estimate, steps: int, n: int, random: np.random.Generator
 ) -> Iterator[tuple[Network, Dyads, Design, Floats]]:
     """Each future with its last wave still empty; and that wave's dyads, design and parameters."""
     data, count, gaps = model.network, model.design.coefficients, _Gaps(model)
     last = data.wave_names[-1]
     names = [last + step if isinstance(last, int) else f"{last} + {step}" for step in range(1, steps + 1)]
     longer = data.with_waves(names)
-    waves = [Dyads.of(longer, (len(data.wave_names) + step,), model.asked.depth) for step in range(steps)]
+    waves = [
+        Dyads.of(longer, (len(data.wave_names) + step,), model.specification.depth) for step in range(steps)
+    ]
     effects = _future_effects(model, waves[0])
-    own, loans = _loans(model, effects)
+    own, imputed = _effect_sources(model, effects)
     for fitted in parameter_draws(model.design, model.coefficients, estimate, n, random):
         network, sources = gaps.filled(fitted, random).with_waves(names), own.copy()
-        for loan in loans:
-            sources[loan.places] = random.choice(loan.lenders)
+        for lacking in imputed:
+            sources[lacking.places] = random.choice(lacking.donors)
         parameters = np.append(fitted[:count], fitted[count + sources])
         for dyads in waves[:-1]:
             design = model.design_for(network, dyads, effects)
@@ -150,7 +148,7 @@ def _last_steps(
 
 
 def futures(
-    model: "DyadicModel", estimate: Estimate, steps: int, n: int, random: np.random.Generator
+    model: Regression, estimate: Estimate, steps: int, n: int, random: np.random.Generator
 ) -> Iterator[Network]:
     """Copies of the data with `steps` further waves, and with the gaps that those depend on filled in."""
     for last_step in _last_steps(model, estimate, steps, n, random):
@@ -158,7 +156,7 @@ def futures(
 
 
 def tie_probabilities(
-    model: "DyadicModel",
+    model: Regression,
     estimate: Estimate,
     steps: int,
     couples: Couples,
@@ -169,6 +167,6 @@ def tie_probabilities(
     total = np.zeros(())
     for _, dyads, design, parameters in _last_steps(model, estimate, steps, n, random):
         cells = probabilities(design.marginal, design.odds(parameters), design.outcomes)
-        total = total + (cells[1:3] + cells[3]).T[dyads.possible]
+        total = total + tie_margins(cells)[dyads.possible]
     own = dyads.couples(dyads.frame.waves[0], dyads.possible)
     return np.asarray(pd.Series(total / n, own.keys).reindex(couples.keys, fill_value=0.0))

@@ -6,12 +6,13 @@ symmetric predictor moves both ties of a dyad. In the j family only the tie's ow
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
+from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS, as_sender_terms
+from tiewise.dyadic.likelihood.design import LARGEST_PREDICTOR, RHO
 from tiewise.dyadic.likelihood.dyad_outcomes import TIE, UNOBSERVED, outcomes_of, scored
 from tiewise.dyadic.prediction.parameter_draws import normal_errors
 from tiewise.dyadic.prediction.probabilities import spaced_parameters
@@ -21,12 +22,8 @@ from tiewise.model.predictors import couple_binding, couple_changes
 from tiewise.network import Couples
 from tiewise.running import Run
 
-if TYPE_CHECKING:
-    from tiewise.dyadic.model import DyadicModel
-
-_OWN, _REVERSE, _RHO = range(3)
-_LARGEST_SHIFT = 100.0
-"""Beyond it a probability is 0 or 1 to any precision."""
+_OWN, _REVERSE = range(2)
+"""With `RHO`, the three linear predictors as one tie of a dyad sees them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,22 +36,22 @@ class _Ties:
     """The row of the reverse tie, or its own where there is none."""
 
     @classmethod
-    def of(cls, model: "DyadicModel") -> "_Ties":
-        possible = model.dyads.possible if model.asked.directed else model.dyads.possible[:, [0, 0]]
+    def of(cls, model: Regression) -> "_Ties":
+        possible = model.dyads.possible if model.specification.directed else model.dyads.possible[:, [0, 0]]
         dyad, side = np.nonzero(possible)
         own = np.arange(len(dyad))
         return cls(dyad, side, np.where(possible[dyad, 1 - side], own + 1 - 2 * side, own))
 
 
-def _predictors(model: "DyadicModel", ties: _Ties) -> tuple[Predictors, list[int]]:
+def _predictors(model: Regression, ties: _Ties) -> tuple[Predictors, list[int]]:
     """The model's statistics taken apart, and the coefficient of each."""
-    dyads, asked, own = model.dyads, model.asked, model.coefficients
+    dyads, specification, own = model.dyads, model.specification, model.coefficients
     nodes = Couples(dyads.ends[ties.dyad, ties.side], dyads.ends[ties.dyad, 1 - ties.side])
     waves, actors = dyads.frame.wave[nodes.source], dyads.frame.actor
     couples = Couples(actors[nodes.source], actors[nodes.target])
     predictors, positions = Predictors(), []
-    for part in (part for part in asked.parts if part in asked.formulas):
-        network, formula = model.network, asked.formulas[part]
+    for part in (part for part in specification.parts if part in specification.formulas):
+        network, formula = model.network, specification.formulas[part]
         if part in ACTOR_PARTS:
             network, formula = replace(network, directed=True), as_sender_terms(network, part, formula)
         seen = couples.reversed() if part == "receiver" else couples
@@ -72,7 +69,7 @@ class _Average:
 
     def __init__(
         self,
-        model: "DyadicModel",
+        model: Regression,
         ties: _Ties,
         found: Predictors,
         positions: list[int],
@@ -81,15 +78,15 @@ class _Average:
     ) -> None:
         self.design, self.report = model.design, model.coefficients.report
         rows = effect.rows
-        side = ties.side[rows] if model.asked.directed else np.zeros_like(rows)
-        self.places = np.array([side, 1 - side, np.full_like(side, _RHO)]), ties.dyad[rows]
+        side = ties.side[rows] if model.specification.directed else np.zeros_like(rows)
+        self.places = np.array([side, 1 - side, np.full_like(side, RHO)]), ties.dyad[rows]
         self.shares = found.statistics[column].sign[rows] / len(rows)
         reverse_state = np.maximum(model.dyads.states[ties.dyad[rows], 1 - side], UNOBSERVED)
         self.outcomes = outcomes_of(np.full(len(rows), TIE), reverse_state)
         symmetric = {
             key
             for key, each in found.predictors.items()
-            if model.asked.directed and np.array_equal(each.values, each.values[ties.reverse])
+            if model.specification.directed and np.array_equal(each.values, each.values[ties.reverse])
         }
         self.scenarios = []
         for times, move in effect.scenarios:
@@ -100,7 +97,7 @@ class _Average:
                     if model.coefficients.parts[positions[k]] != "reciprocity":
                         shifts.append((place, positions[k], shift))
                     elif place == _OWN:
-                        shifts.append((_RHO, positions[k], shift))
+                        shifts.append((RHO, positions[k], shift))
             self.scenarios.append((times, shifts))
 
     def _scored(self, parameters: Floats, odds: Floats) -> Iterator[tuple[Floats, Floats]]:
@@ -110,31 +107,31 @@ class _Average:
             moved = np.zeros_like(odds)
             for place, position, shift in shifts:
                 moved[place] += coefficients[position] * shift
-            factors = np.exp(moved.clip(-_LARGEST_SHIFT, _LARGEST_SHIFT, out=moved), out=moved)
-            scores, chances = scored(self.design.marginal, odds, self.outcomes, factors)
-            yield times * self.shares * chances, scores
+            factors = np.exp(moved.clip(-LARGEST_PREDICTOR, LARGEST_PREDICTOR, out=moved), out=moved)
+            scores, probabilities = scored(self.design.marginal, odds, self.outcomes, factors)
+            yield times * self.shares * probabilities, scores
 
     def value(self, parameters: Floats, odds: Floats) -> float:
-        return float(sum(chances.sum() for chances, _ in self._scored(parameters, odds)))
+        return float(sum(weighted.sum() for weighted, _ in self._scored(parameters, odds)))
 
     def gradient(self, parameters: Floats, odds: Floats) -> Floats:
         by_dyad, direct = np.zeros_like(odds), np.zeros(len(self.report))
-        for (chances, scores), (_, shifts) in zip(
+        for (weighted, scores), (_, shifts) in zip(
             self._scored(parameters, odds), self.scenarios, strict=True
         ):
-            np.add.at(by_dyad, self.places, chances * scores)
+            np.add.at(by_dyad, self.places, weighted * scores)
             for place, position, shift in shifts:
-                direct[position] += (chances * scores[place]) @ shift
+                direct[position] += (weighted * scores[place]) @ shift
         gradient = self.design.gradient(by_dyad)
         gradient[: len(direct)] += direct @ self.report
         return gradient
 
 
-def marginal_effects(model: "DyadicModel", estimate: Estimate) -> MarginalEffects:
+def marginal_effects(model: Regression, estimate: Estimate) -> MarginalEffects:
     """Over a posterior's draws, or at a likelihood's maximum with the delta method."""
     ties = _Ties.of(model)
     predictors, positions = _predictors(model, ties)
-    modelled = model.dyads.modelled[ties.dyad, ties.side * model.asked.directed]
+    modelled = model.dyads.modelled[ties.dyad, ties.side if model.specification.directed else 0]
     names, averages, kinds, among = [], [], [], []
     for column, position in enumerate(positions):
         effect = predictors.effect(column, modelled) if np.isfinite(estimate.limits[position]) else None
@@ -142,7 +139,9 @@ def marginal_effects(model: "DyadicModel", estimate: Estimate) -> MarginalEffect
             names.append(model.coefficients.names[position])
             averages.append(_Average(model, ties, predictors, positions, column, effect))
             kinds.append(effect.kind)
-            among.append(predictors.among(column, len(effect.rows) / (1 if model.asked.directed else 2)))
+            among.append(
+                predictors.among(column, len(effect.rows) / (1 if model.specification.directed else 2))
+            )
     rows = spaced_parameters(estimate)
     found = np.zeros((len(rows), len(names)))
     with Run("Marginal effects", n_jobs=1) as run:
@@ -158,7 +157,7 @@ def marginal_effects(model: "DyadicModel", estimate: Estimate) -> MarginalEffect
     return MarginalEffects(names, found.mean(axis=0), covariance, kinds, among)
 
 
-def _delta_covariance(model: "DyadicModel", estimate: Estimate, averages: list[_Average], run: Run) -> Floats:
+def _delta_covariance(model: Regression, estimate: Estimate, averages: list[_Average], run: Run) -> Floats:
     """From the coefficients' errors, and from those of the actors' effects given the coefficients."""
     if not averages:
         return np.zeros((0, 0))

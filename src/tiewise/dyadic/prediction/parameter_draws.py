@@ -15,7 +15,7 @@ from tiewise.arrays import Floats
 from tiewise.dyadic.binding.coefficients import Coefficients
 from tiewise.dyadic.likelihood.curvature import determinant_gradient
 from tiewise.dyadic.likelihood.design import Design
-from tiewise.dyadic.likelihood.information import Factor, Penalty
+from tiewise.dyadic.likelihood.information import InformationFactor, Penalty
 from tiewise.dyadic.likelihood.newton import factor_at
 from tiewise.dyadic.maximum.fixed_effects import finite_penalty
 from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE
@@ -24,7 +24,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.running import Run
 
 
-def _effect_noise(factor: Factor, count: int, random: np.random.Generator) -> Floats:
+def _effect_noise(factor: InformationFactor, count: int, random: np.random.Generator) -> Floats:
     """Normal, with the effects' covariance given the coefficients."""
     noise = random.standard_normal(count)
     for group, root in zip(factor.groups, factor.roots, strict=True):
@@ -34,7 +34,7 @@ def _effect_noise(factor: Factor, count: int, random: np.random.Generator) -> Fl
 
 def normal_errors(
     design: Design, coefficients: Coefficients, estimate: Estimate, run: Run
-) -> tuple[Floats, Factor]:
+) -> tuple[Floats, InformationFactor]:
     """Of a likelihood fit: the axes of the coefficients' errors, which the effects follow, and H's factor.
 
     The factor holds the effects' further errors, given the coefficients.

@@ -10,6 +10,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.running import Run
 
 _AVERAGED_DRAWS = 500
+"""Independent draws would leave a Monte Carlo error of 4.5% of a posterior SD."""
 
 
 def all_parameters(estimate: Estimate) -> Floats:
@@ -31,7 +32,7 @@ def spaced_parameters(estimate: Estimate) -> Floats:
 
 def mean_cells(design: Design, estimate: Estimate) -> Floats:
     """The four cells by dyads."""
-    rows, total = spaced_parameters(estimate), np.zeros((4, len(design.outcomes)))
+    rows, total = spaced_parameters(estimate), np.zeros((len(CELLS), len(design.outcomes)))
     with Run("Prediction", n_jobs=1) as run:
         for done, parameters in enumerate(rows):
             total += probabilities(design.marginal, design.odds(parameters), design.outcomes)
@@ -43,9 +44,9 @@ def given_reverse(dyads: Dyads, design: Design, estimate: Estimate, wave: int) -
     """The probability of each modelled tie of a wave, given its reverse where that was observed."""
     rows = dyads.rows[wave]
     cells, states = mean_cells(design.within(rows), estimate), dyads.states[rows]
-    chances = []
+    by_side = []
     for side, tied in enumerate(np.array(CELLS).T == TIE):
         reverse = np.array(CELLS)[:, 1 - side, None]
         likely = cells * ((reverse == states[:, 1 - side]) | (states[:, 1 - side] >= UNOBSERVED))
-        chances.append(likely[tied].sum(axis=0) / likely.sum(axis=0))
-    return np.column_stack(chances)[dyads.modelled[rows]]
+        by_side.append(likely[tied].sum(axis=0) / likely.sum(axis=0))
+    return np.column_stack(by_side)[dyads.modelled[rows]]

@@ -1,25 +1,15 @@
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
-from scipy.special import logsumexp
 
 import tiewise as tw
-from tiewise.dyadic.posterior.leave_one_out import leave_one_out, smoothed
-from tiewise.dyadic.prediction.probabilities import all_parameters
-
-
-def test_smoothing_agrees_with_arviz():
-    values = -np.random.default_rng(1).gamma(2, np.linspace(0.05, 0.8, 12)[:, None], (12, 2500))
-    weights, shapes = array_stats.psislw(values)
-    found = smoothed(values)
-    np.testing.assert_allclose(found.shape, shapes, atol=1e-6)
-    np.testing.assert_allclose(found.left_out, logsumexp(weights + values, axis=1), atol=1e-6)
+from tiewise.checks.predictive.leave_one_out import leave_one_out
 
 
 def test_agrees_with_refitting_without_the_dyad(lawyers):
     ties = lawyers.to_matrix().iloc[:20, :20].astype(float)
     fit = tw.j2(tw.read(ties, directed=True), ess=4000, seed=1)
-    found = leave_one_out(fit.model.design, all_parameters(fit.estimate))
+    found = leave_one_out(fit.model, fit.estimate, 190)
     assert (ties.iloc[0, 1], ties.iloc[1, 0]) == (1, 0)
     ties.iloc[0, 1] = ties.iloc[1, 0] = np.nan
     refit = tw.predict_dyads(tw.j2(tw.read(ties, directed=True), ess=4000, seed=1))
