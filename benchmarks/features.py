@@ -49,10 +49,10 @@ def same_fit(board, name, ours, theirs, target=2, tolerance=0.3):
 
 
 def class_with_gaps():
-    if available("knecht", "Unobserved ties are those of three of Coleman's boys instead"):
+    if available("knecht", "Unobserved ties are those of two of Sampson's monks instead"):
         return load("knecht").select(waves=2)
-    ties = tw.example("coleman").to_matrix(wave=2).astype(float)
-    ties.iloc[:3] = np.nan
+    ties = tw.example("sampson").select(relation="like", min_value=1).to_matrix(wave=3).astype(float)
+    ties.iloc[:2] = np.nan
     return tw.read(ties, directed=True)
 
 
@@ -61,7 +61,7 @@ def several_classes(seed):
         return load("polish_classes", groups="group")
     nodes = school(250, seed)[0].nodes
     roster = tw.read([], nodes=nodes, groups="class", directed=True)
-    return tw.simulate(roster, CLOSURE + ' + nodematch("sex")', [-3.5, 2, 0.5, 0.5], seed=seed)[0]
+    return tw.simulate(roster, CLOSURE + ' + nodematch("sex")', [-3, 1.5, 0.3, 0.5], seed=seed)[0]
 
 
 def estimators(board):

@@ -12,8 +12,8 @@ steps or fewer by chance.
 
 import argparse
 import json
-import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -59,7 +59,7 @@ def jobs(folder):
         "simulation, 2,000 actors": partial(tw.simulate, roster, CLASSES, truth, **SERIAL),
         "goodness of fit, Coleman": partial(fit.gof, n=100, seed=1),
         "p1, Lazega": partial(tw.p1, lawyers, **offices),
-        "j2, Lazega": partial(j2, priors="published"),
+        "j2, Lazega": j2,
         "j2 by Laplace, Lazega": partial(j2, method="laplace"),
         "reading 200,000 ties": partial(tw.read, folder / "ties.csv"),
         "command, --help": partial(command, "--help"),
@@ -68,9 +68,9 @@ def jobs(folder):
 
 
 def cpu_seconds():
-    """Of this process and its finished children. The system may count the latter in hundredths."""
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
+    """Of this process and its finished children."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def least_time(job, repeats):
