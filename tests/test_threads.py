@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import tiewise as tw
 from tests.fits import fit_of
-from tiewise.engine.statistics import copy_tally
+from tiewise.engine.statistics import copy_tracked
 from tiewise.model.layout import Layout
 from tiewise.report.plots import fit as fit_plots
 from tiewise.running import Run
@@ -69,10 +69,10 @@ def test_threads_share_no_scratch_space_for_change_statistics():
 def test_a_tally_outlives_a_layout_that_another_thread_replaced():
     problem = tw.ergm(tw.example("florentine").select(relation="marriage"), "edges").model.problem
     layout = Layout(problem.binding)
-    tally, term = copy_tally(layout.tally({})), weakref.ref(*layout._terms.values())
+    tracked, term = copy_tracked(layout.track({})), weakref.ref(*layout._terms.values())
     del layout
     gc.collect()
-    assert term().address == tally.calls[0, 1]
+    assert term().address == tracked.calls[0, 1]
 
 
 def test_a_figure_is_drawn_without_changing_what_another_thread_sees(monkeypatch):

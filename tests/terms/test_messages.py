@@ -101,7 +101,7 @@ def test_odd_coefficients_are_refused(coefficients):
     ("network", "constraints", "advice"),
     [
         (WAVE, "odegree", "Did you mean 'odegrees'"),
-        (WAVE, "bd(maxin=3)", "bd takes maxout"),
+        (WAVE, "bd(most=3)", "bd takes maxout"),
         (WAVE, "bd(maxout=-1)", "0 or more"),
         (WAVE, 'bd(maxout="age")', "whole number"),
         (WAVE, "bd(maxout=7) + bd(maxout=1)", "twice"),

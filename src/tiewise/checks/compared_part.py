@@ -8,9 +8,11 @@ import numpy as np
 from tiewise.arrays import Bools
 from tiewise.checks.graphs import Graphs
 from tiewise.network import Couples, Network
+from tiewise.terms.nodes import Nodes
 
 _ALL_SOURCES_UP_TO = 2500
 _FEWEST_SOURCES = 64
+"""Distances cost sources times actors. Beyond so many actors, sources are sampled to keep that cost."""
 
 
 class ComparedPart:
@@ -19,8 +21,11 @@ class ComparedPart:
     def __init__(self, network: Network, wave: int, relation: int, actors: Bools) -> None:
         self.network, self.wave, self.relation, self.actors = network, wave, relation, actors
         self.directed = network.directed
-        members = np.bincount(network.group[actors], minlength=len(network.group))
-        self.group_size = np.where(actors, members[network.group], 0)
+        nodes = Nodes.taking_part(network, (wave,), [actors])
+        self.group_size, self.partners = np.zeros((2, len(actors)), np.int64)
+        self.group_size[nodes.actor] = nodes.block_sizes[nodes.block]
+        self.partners[nodes.actor] = nodes.partners()
+        self.couples = int(nodes.couples().sum())
 
     def inside(self, couples: Couples) -> Couples:
         """Those between actors who take part, within one group."""
@@ -40,7 +45,7 @@ class ComparedPart:
     @cached_property
     def size(self) -> int:
         """The number of ordered pairs within groups."""
-        return int((self.group_size[self.actors] - 1).sum())
+        return int(self.partners.sum())
 
     @cached_property
     def known_degrees(self) -> tuple[Bools, Bools]:
@@ -51,7 +56,7 @@ class ComparedPart:
         )
         if not self.directed:
             sent = received = sent + received
-        return sent < self.group_size - 1, received < self.group_size - 1
+        return sent < self.partners, received < self.partners
 
     @cached_property
     def sampled(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.native import private_copy
 from tiewise.engine.sampler import Sampler, advance
-from tiewise.engine.statistics import copy_tally
+from tiewise.engine.statistics import copy_tracked
 from tiewise.engine.streams import new_stream
 from tiewise.engine.updates import focus, make_room
 from tiewise.running import Run
@@ -27,14 +27,15 @@ class OverCeiling(Exception):
 
 def branch(sampler: Sampler, seed: np.random.SeedSequence) -> Sampler:
     """A chain that goes on from the same state, with a random stream of its own."""
-    tally = copy_tally(sampler.tally)
-    stream, changes = private_copy(new_stream(seed)), private_copy(np.zeros(2 * tally.size))
-    return sampler.sharing(tally=tally, stream=stream, changes=changes)
+    tracked = copy_tracked(sampler.tracked)
+    stream, changes = private_copy(new_stream(seed)), private_copy(np.zeros(2 * tracked.size))
+    trail = private_copy(np.zeros(2 * sampler.longest_trail, np.int64))
+    return sampler.sharing(tracked=tracked, stream=stream, changes=changes, trail=trail)
 
 
 def _enter_window(sampler: Sampler) -> None:
     """A large network is visited a window of nodes at a time, which then stays in the processor's cache."""
-    graph = sampler.tally.graph
+    graph = sampler.tracked.graph
     focus(
         graph,
         graph.nodes * sampler.window // sampler.windows,
@@ -47,7 +48,7 @@ def _take_turn(sampler: Sampler) -> bool:
 
     The countdowns live in the sampler, so the draws do not depend on where the pieces end.
     """
-    piece, started, graph = _FIRST_PIECE, time.perf_counter(), sampler.tally.graph
+    piece, started, graph = _FIRST_PIECE, time.perf_counter(), sampler.tracked.graph
     while left := (len(sampler.records) - sampler.recorded - 1) * sampler.interval + sampler.countdown:
         begun = time.perf_counter()
         if begun - started > _TURN_SECONDS:
@@ -69,7 +70,7 @@ def _take_turn(sampler: Sampler) -> bool:
 
 def draw(samplers: Sequence[Sampler], count: int, interval: int, run: Run) -> Floats:
     """Chains by draws by units by statistics: each chain's totals, `count` times at an interval of steps."""
-    shape = samplers[0].tally.totals.shape
+    shape = samplers[0].tracked.totals.shape
     records = np.empty((len(samplers), count, *shape))
     for sampler, own in zip(samplers, records, strict=True):
         sampler.records, sampler.record_size, sampler.recorded = own, shape[0] * shape[1], 0
@@ -93,5 +94,5 @@ def draw(samplers: Sequence[Sampler], count: int, interval: int, run: Run) -> Fl
             if sampler.recorded < count:
                 raise OverCeiling(sampler)
     for sampler in windowed:
-        focus(sampler.tally.graph, 0, sampler.tally.graph.nodes)
+        focus(sampler.tracked.graph, 0, sampler.tracked.graph.nodes)
     return records

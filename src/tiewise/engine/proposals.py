@@ -31,7 +31,7 @@ partition."""
 class Proposal(Struct):
     lists: Int64s
     """Per modelled base, the listed layers that REMOVE, END and REVIVE draw from."""
-    guide: int
+    visible: int
     """The listed layer whose ties RETURN reverses, and whose two-paths CLOSE follows in either direction."""
     moves: int
     weights: Float64s
@@ -95,21 +95,21 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
         j = wide(proposal.members[cell[0] + below(stream, cell[1])])
         return i, j if j != i else wide(proposal.members[cell[0] + cell[1]])
     i, j = _any_tie(
-        graph, proposal.lists[RETURN * relation + move] if move < RETURN else proposal.guide, stream
+        graph, proposal.lists[RETURN * relation + move] if move < RETURN else proposal.visible, stream
     )
     if move != CLOSE or i == j:
         return (j, i) if move == RETURN else (i, j)
     coins = below(stream, 4)
     near, far = (sides >> 1, sides & 1) if coins & 2 else (sides & 1, sides >> 1)
     i, centre = (j, i) if (near if graph.directed else coins & 1) else (i, j)
-    view = outgoing(graph, proposal.guide) + (far ^ graph.directed)
+    view = outgoing(graph, proposal.visible) + (far ^ graph.directed)
     ways = degree(graph, view, centre)
     j = neighbour(graph, view, centre, below(stream, ways)) if ways else i
     return (j, i) if coins & 2 else (i, j)
 
 
 @inlined
-def chances(
+def proposal_probabilities(
     proposal: Proposal, graph: Graph, relation: int, sides: int, i: int, j: int
 ) -> tuple[float, float]:
     """The probability that `propose` gives the couple last considered, before its toggle and after."""
@@ -130,7 +130,7 @@ def chances(
         elif step(graph, layer):
             backward += weights[move] / (graph.list_count[layer] + 1)
 
-    view, paths = outgoing(graph, proposal.guide), 0.0
+    view, paths = outgoing(graph, proposal.visible), 0.0
     ours, theirs = view + (sides & 1), view + (sides >> 1)
     for rank in range(find_shared(graph, ours, i, theirs, j) if weights[CLOSE] else 0):
         k = wide(graph.found[rank])
@@ -138,8 +138,8 @@ def chances(
         second = is_listed(graph, k, j) if sides & 2 else is_listed(graph, j, k)
         paths += first / degree(graph, theirs ^ graph.directed, k)
         paths += second / degree(graph, ours ^ graph.directed, k)
-    guided = weights[CLOSE] * paths / 2
-    guided += weights[RETURN] * (has(graph, view, j, i) & in_window(graph, j))
-    ties = graph.list_count[proposal.guide]
-    after = ties + step(graph, proposal.guide) * is_listed(graph, i, j)
-    return forward + guided / max(ties, 1), backward + guided / max(after, 1)
+    by_neighbours = weights[CLOSE] * paths / 2
+    by_neighbours += weights[RETURN] * (has(graph, view, j, i) & in_window(graph, j))
+    ties = graph.list_count[proposal.visible]
+    after = ties + step(graph, proposal.visible) * is_listed(graph, i, j)
+    return forward + by_neighbours / max(ties, 1), backward + by_neighbours / max(after, 1)

@@ -1,11 +1,23 @@
-"""Metropolis-Hastings steps."""
+"""Metropolis-Hastings steps (Hastings 1970) over the networks y with probability ∝ exp(h(y)).
+
+The exponent is h(y) = θ·g(y), less the taper's penalty if there is one. A step proposes y' by one or two
+toggles, and accepts it with probability
+
+    min(1, exp(h(y') - h(y)) · q(y | y') / q(y' | y)).
+
+For one toggle, q(y' | y) is the probability that `propose` gives its couple in y, and q(y | y') that it does
+in y'. The reverse of two toggles makes them in the opposite order, through the same middle state. So
+q(y' | y) is that of proposing the first couple in y times that of choosing the second in the middle state,
+and q(y | y') likewise from the other end. The two choices are equally likely, except in an undirected SWAP.
+A proposal that changes a frozen couple or breaks a bound is rejected.
+"""
 
 import math
 
 from tiewise.compiling import compiled, inlined
-from tiewise.engine.graph import Graph, degree, neighbour, outgoing, present
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, starting_at
-from tiewise.engine.proposals import Proposal, any_in_block, any_sides, chances, propose
+from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, present, step
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at
+from tiewise.engine.proposals import Proposal, any_in_block, any_sides, proposal_probabilities, propose
 from tiewise.engine.statistics import TrackedGraph, collect, measure, totals_at
 from tiewise.engine.streams import below, uniform
 from tiewise.engine.updates import consider, toggle
@@ -16,7 +28,7 @@ same sender's ties, or of any tie of its block."""
 
 
 class Sampler(Struct):
-    tally: TrackedGraph
+    tracked: TrackedGraph
     proposal: Proposal
     stream: Int64s
     relations: int
@@ -24,16 +36,26 @@ class Sampler(Struct):
     free: Int64s
     """For each combination of bases on a couple, the modelled bases that may vary there."""
     limited: int
-    most: Int32s
-    """If `limited`: per node, the largest number of ties that it may send."""
+    least_sent: Int32s
+    most_sent: Int32s
+    """If `limited`: per node, the bounds on the number of ties that it sends."""
+    receivers_limited: int
+    least_received: Int32s
+    most_received: Int32s
     kinds: Float64s
     """The cumulative shares of SINGLE, DYAD and REWIRE."""
+    other_share: float
+    other_step: int
+    """This share of the steps is left to a function of the sampler, given by its address."""
+    longest_trail: int
+    trail: Int64s
+    """Room for the couples that such a step toggles."""
 
     coefficients: Float64s
     tapered: int
     taper: Float64s
     centre: Float64s
-    """Like `tally.totals`: the exponent loses `taper * (totals - centre)²`."""
+    """Like `tracked.totals`: the exponent loses `taper * (totals - centre)²`."""
 
     steered: int
     gain: Float64s
@@ -56,43 +78,53 @@ class Sampler(Struct):
 
 
 @inlined
+def _at_bound(ties: int, change: int, least: int, most: int) -> bool:
+    return ties >= most if change > 0 else ties <= least
+
+
+@inlined
 def _allowed(sampler: Sampler, graph: Graph, base: int, i: int, j: int, kind: int) -> bool:
     if not sampler.free[graph.state] >> base & 1:
         return False
-    if not sampler.limited or present(graph, base) or kind == REWIRE:
+    if not sampler.limited:
         return True
-    view = outgoing(graph, base)
-    return bool(
-        degree(graph, view, i) < sampler.most[i]
-        and (graph.directed or degree(graph, view, j) < sampler.most[j])
-    )
+    change = step(graph, base)
+    # Rewiring gives the sender back what it takes.
+    if kind != REWIRE:
+        sent = degree(graph, outgoing(graph, base), i)
+        if _at_bound(sent, change, sampler.least_sent[i], sampler.most_sent[i]):
+            return False
+    if not sampler.receivers_limited:
+        return True
+    received = degree(graph, incoming(graph, base), j)
+    return not _at_bound(received, change, sampler.least_received[j], sampler.most_received[j])
 
 
 @inlined
-def _gain(sampler: Sampler, i: int, change: Float64s) -> float:
+def log_weight_change(sampler: Sampler, i: int, change: Float64s) -> float:
     """Add a measured toggle to `change`, and return what it adds to the exponent."""
-    tally = sampler.tally
-    collect(tally, i, change)
-    gain = 0.0
-    for k in range(tally.size):
-        gain += sampler.coefficients[k] * change[k]
+    tracked = sampler.tracked
+    collect(tracked, i, change)
+    log_ratio = 0.0
+    for k in range(tracked.size):
+        log_ratio += sampler.coefficients[k] * change[k]
     if sampler.tapered:
-        row = tally.unit[tally.block[i]] * tally.size
-        for k in range(tally.size):
-            away = tally.totals[row + k] - sampler.centre[row + k]
-            gain -= sampler.taper[row + k] * change[k] * (2 * away + change[k])
-    return gain
+        row = tracked.unit[tracked.block[i]] * tracked.size
+        for k in range(tracked.size):
+            away = tracked.totals[row + k] - sampler.centre[row + k]
+            log_ratio -= sampler.taper[row + k] * change[k] * (2 * away + change[k])
+    return log_ratio
 
 
 @inlined
-def _settle(tally: TrackedGraph, i: int, change: Float64s, sign: float) -> None:
-    totals = totals_at(tally, i)
-    for k in range(tally.size):
+def add_to_totals(tracked: TrackedGraph, i: int, change: Float64s, sign: float) -> None:
+    totals = totals_at(tracked, i)
+    for k in range(tracked.size):
         totals[k] += sign * change[k]
 
 
 @inlined
-def _chance_of_tie(graph: Graph, base: int, i: int, j: int) -> float:
+def _tie_weight(graph: Graph, base: int, i: int, j: int) -> float:
     """In proportion to the probability of choosing this tie as a random tie of a random node."""
     view = outgoing(graph, base)
     return 1 / degree(graph, view, i) + (0.0 if graph.directed else 1 / degree(graph, view, j))
@@ -100,12 +132,9 @@ def _chance_of_tie(graph: Graph, base: int, i: int, j: int) -> float:
 
 @inlined
 def _step(sampler: Sampler) -> None:
-    """One or two toggles, accepted or undone together.
-
-    The reverse of a pair makes the same toggles in the opposite order, through the same middle state.
-    """
-    tally, stream, proposal = sampler.tally, sampler.stream, sampler.proposal
-    graph = tally.graph
+    """One or two toggles, accepted or undone together."""
+    tracked, stream, proposal = sampler.tracked, sampler.stream, sampler.proposal
+    graph = tracked.graph
     base = below(stream, sampler.relations) if sampler.relations > 1 else 0
     kind = SINGLE
     if sampler.kinds[0] < 1:
@@ -113,7 +142,7 @@ def _step(sampler: Sampler) -> None:
         kind = (chosen >= sampler.kinds[0]) + (chosen >= sampler.kinds[1]) + (chosen >= sampler.kinds[2])
     sides = any_sides(graph, stream)
     i, j = first_i, first_j = propose(proposal, graph, base, sides, stream)
-    gain, forward = 0.0, 0.0
+    log_ratio, forward = 0.0, 0.0
     for second in range(2):
         if i == j:
             break
@@ -122,20 +151,20 @@ def _step(sampler: Sampler) -> None:
             kind >= REWIRE and present(graph, base) != second
         ):
             break
-        change = starting_at(sampler.changes, second * tally.size)
-        for k in range(tally.size):
+        change = starting_at(sampler.changes, second * tracked.size)
+        for k in range(tracked.size):
             change[k] = 0.0
-        measure(tally, i, j)
-        gain += _gain(sampler, i, change)
-        before, after = chances(proposal, graph, base, sides, i, j)
+        measure(tracked, i, j)
+        log_ratio += log_weight_change(sampler, i, change)
+        before, after = proposal_probabilities(proposal, graph, base, sides, i, j)
         forward = forward if second else before
         if second and kind == SWAP:
-            forward *= _chance_of_tie(graph, base, i, j) / _chance_of_tie(graph, base, first_i, first_j)
+            forward *= _tie_weight(graph, base, i, j) / _tie_weight(graph, base, first_i, first_j)
         last = kind == SINGLE or second == 1
-        if last and not uniform(stream) * forward < math.exp(gain) * after:
+        if last and not uniform(stream) * forward < math.exp(log_ratio) * after:
             break
         toggle(graph, i, j)
-        _settle(tally, i, change, 1.0)
+        add_to_totals(tracked, i, change, 1.0)
         if last:
             return
         if kind == DYAD:
@@ -147,16 +176,16 @@ def _step(sampler: Sampler) -> None:
     if second:
         consider(graph, base, first_i, first_j)
         toggle(graph, first_i, first_j)
-        _settle(tally, first_i, sampler.changes, -1.0)
+        add_to_totals(tracked, first_i, sampler.changes, -1.0)
 
 
 @inlined
 def _steer(sampler: Sampler) -> None:
-    size = sampler.tally.size
+    size = sampler.tracked.size
     for k in range(size):
         excess = -sampler.target[k]
         for place in range(k, sampler.record_size, size):
-            excess += sampler.tally.totals[place]
+            excess += sampler.tracked.totals[place]
         for other in range(size):
             sampler.coefficients[other] -= sampler.gain[k * size + other] * excess
 
@@ -164,16 +193,19 @@ def _steer(sampler: Sampler) -> None:
 @compiled
 def advance(sampler: Sampler, steps: int) -> int:
     """Take steps, recording the totals at intervals. Return how many: fewer if full or over the ceiling."""
-    graph = sampler.tally.graph
+    graph = sampler.tracked.graph
     for done in range(steps):
         if graph.full or graph.tie_count[0] > sampler.ceiling:
             return done
-        _step(sampler)
+        if sampler.other_step and uniform(sampler.stream) < sampler.other_share:
+            call(sampler.other_step, (sampler,))
+        else:
+            _step(sampler)
         sampler.countdown -= 1
         if sampler.countdown == 0:
             record = starting_at(sampler.records, sampler.recorded * sampler.record_size)
             for k in range(sampler.record_size):
-                record[k] = sampler.tally.totals[k]
+                record[k] = sampler.tracked.totals[k]
             if sampler.steered:
                 _steer(sampler)
             sampler.recorded += 1

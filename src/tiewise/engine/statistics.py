@@ -79,42 +79,44 @@ def call_table(kernels: Sequence[Kernel], terms: Sequence[Term]) -> Ints:
     return np.array([*addresses, masks, columns[:-1]], np.int64).T.copy()
 
 
-def copy_tally(tally: TrackedGraph) -> TrackedGraph:
-    return tally.sharing(
-        graph=copy_graph(tally.graph), change=private_copy(tally.change), totals=private_copy(tally.totals)
+def copy_tracked(tracked: TrackedGraph) -> TrackedGraph:
+    return tracked.sharing(
+        graph=copy_graph(tracked.graph),
+        change=private_copy(tracked.change),
+        totals=private_copy(tracked.totals),
     )
 
 
-def _with_own_scratch(tally: TrackedGraph) -> TrackedGraph:
-    """The same ties, for one thread to read. Even to consider a toggle writes to the graph and the tally."""
-    graph = tally.graph.sharing(found=private_copy(tally.graph.found))
-    return tally.sharing(graph=graph, change=private_copy(tally.change))
+def _with_own_scratch(tracked: TrackedGraph) -> TrackedGraph:
+    """The same ties, for one thread to read. Even to consider a toggle writes to scratch arrays."""
+    graph = tracked.graph.sharing(found=private_copy(tracked.graph.found))
+    return tracked.sharing(graph=graph, change=private_copy(tracked.change))
 
 
 @inlined
-def measure(tally: TrackedGraph, i: int, j: int) -> None:
+def measure(tracked: TrackedGraph, i: int, j: int) -> None:
     """Have the terms work out the effect of the toggle last considered."""
-    graph, change = tally.graph, tally.change
-    scale = starting_at(tally.scale, tally.block[i] * tally.size)
+    graph, change = tracked.graph, tracked.change
+    scale = starting_at(tracked.scale, tracked.block[i] * tracked.size)
     changed = graph.before ^ graph.after
-    for term in range(tally.terms):
-        entry = starting_at(tally.calls, 4 * term)
+    for term in range(tracked.terms):
+        entry = starting_at(tracked.calls, 4 * term)
         if entry[2] & changed and scale[entry[3]] != 0:
             call(entry[0], (graph, entry[1], i, j, starting_at(change, entry[3])))
 
 
 @inlined
-def collect(tally: TrackedGraph, i: int, into: Floats) -> None:
+def collect(tracked: TrackedGraph, i: int, into: Floats) -> None:
     """Add what `measure` found to `into`, and clear it for the next toggle."""
-    scale = starting_at(tally.scale, tally.block[i] * tally.size)
-    for k in range(tally.size):
-        into[k] += scale[k] * tally.change[k]
-        tally.change[k] = 0.0
+    scale = starting_at(tracked.scale, tracked.block[i] * tracked.size)
+    for k in range(tracked.size):
+        into[k] += scale[k] * tracked.change[k]
+        tracked.change[k] = 0.0
 
 
 @inlined
-def totals_at(tally: TrackedGraph, i: int) -> Any:
-    return starting_at(tally.totals, tally.unit[tally.block[i]] * tally.size)
+def totals_at(tracked: TrackedGraph, i: int) -> Any:
+    return starting_at(tracked.totals, tracked.unit[tracked.block[i]] * tracked.size)
 
 
 class _Walk(Struct):
@@ -128,12 +130,12 @@ class _Walk(Struct):
 
 
 @compiled
-def _walk(tally: TrackedGraph, walk: _Walk, first: int, end: int, effort: int) -> int:
+def _walk(tracked: TrackedGraph, walk: _Walk, first: int, end: int, effort: int) -> int:
     """Visit, pair by pair, every joint state of its variables, one toggle at a time (a Gray code).
 
     Return the first row that is left, once the effort is spent or the graph needs room.
     """
-    graph, size, others = tally.graph, tally.size, (1 << walk.variables) - 1
+    graph, size, others = tracked.graph, tracked.size, (1 << walk.variables) - 1
     for row in range(first, end):
         outcomes = starting_at(walk.outcomes, row * others * size)
         flipped = 0
@@ -145,11 +147,11 @@ def _walk(tally: TrackedGraph, walk: _Walk, first: int, end: int, effort: int) -
             consider(graph, walk.base[variable], i, j)
             previous, flipped = flipped, flipped ^ 1 << variable
             if flipped:
-                into = totals_at(tally, i) if walk.keep else starting_at(outcomes, (flipped - 1) * size)
+                into = totals_at(tracked, i) if walk.keep else starting_at(outcomes, (flipped - 1) * size)
                 for k in range(size if previous else 0):
                     into[k] = outcomes[(previous - 1) * size + k]
-                measure(tally, i, j)
-                collect(tally, i, into)
+                measure(tracked, i, j)
+                collect(tracked, i, into)
             if walk.keep or others > 1:
                 toggle(graph, i, j)
         effort -= 1 + degree(graph, outgoing(graph, walk.base[0]), walk.source[row])
@@ -159,36 +161,36 @@ def _walk(tally: TrackedGraph, walk: _Walk, first: int, end: int, effort: int) -
     return end
 
 
-def _finish(tally: TrackedGraph, walk: _Walk) -> None:
+def _finish(tracked: TrackedGraph, walk: _Walk) -> None:
     done, rows, effort = 0, len(walk.source), _FIRST_EFFORT
     while done < rows:
         begun = time.perf_counter()
-        done = _walk(tally, walk, done, rows, effort)
+        done = _walk(tracked, walk, done, rows, effort)
         quick = time.perf_counter() - begun < _PIECE_SECONDS
         effort = min(2 * effort, _MOST_EFFORT) if quick else max(effort // 2, 1)
-        if tally.graph.full:
-            make_room(tally.graph)
+        if tracked.graph.full:
+            make_room(tracked.graph)
 
 
-def toggle_all(tally: TrackedGraph, base: int, source: Ints, target: Ints) -> None:
+def toggle_all(tracked: TrackedGraph, base: int, source: Ints, target: Ints) -> None:
     """Toggle these couples of one base, and update the totals."""
-    _finish(tally, _Walk(source=source, target=target, variables=1, base=[base], reverse=[0], keep=True))
+    _finish(tracked, _Walk(source=source, target=target, variables=1, base=[base], reverse=[0], keep=True))
 
 
 def outcome_changes(
-    tally: TrackedGraph, source: Ints, target: Ints, variables: Sequence[tuple[int, bool]]
+    tracked: TrackedGraph, source: Ints, target: Ints, variables: Sequence[tuple[int, bool]]
 ) -> Floats:
     """Pairs by outcomes by statistics: the effect of toggling each non-empty set of a pair's variables.
 
     A variable is a base, and whether the pair is reversed. Outcome k toggles those in the bits of k + 1.
-    The tally is left untouched, so threads can share it.
+    `tracked` is left untouched, so threads can share it.
     """
     base, reverse = zip(*variables, strict=True)
     # Toggling back restores the ties but not their order, on which a chain's draws depend.
-    tally = copy_tally(tally) if len(base) > 1 else _with_own_scratch(tally)
-    outcomes = np.zeros((len(source), 2 ** len(variables) - 1, tally.size))
+    tracked = copy_tracked(tracked) if len(base) > 1 else _with_own_scratch(tracked)
+    outcomes = np.zeros((len(source), 2 ** len(variables) - 1, tracked.size))
     walk = _Walk(
         source=source, target=target, variables=len(base), base=base, reverse=reverse, outcomes=outcomes
     )
-    _finish(tally, walk)
+    _finish(tracked, walk)
     return outcomes

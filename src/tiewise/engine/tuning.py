@@ -10,7 +10,16 @@ from tiewise.arrays import Floats, Ints
 from tiewise.compiling import compiled
 from tiewise.engine.graph import Graph
 from tiewise.engine.native import Float64s, Int64s, Struct
-from tiewise.engine.proposals import CLOSE, END, REMOVE, RETURN, REVIVE, WITHIN, Proposal, chances
+from tiewise.engine.proposals import (
+    CLOSE,
+    END,
+    REMOVE,
+    RETURN,
+    REVIVE,
+    WITHIN,
+    Proposal,
+    proposal_probabilities,
+)
 from tiewise.engine.updates import consider, listed_ties
 
 _TIES = 400
@@ -21,7 +30,7 @@ _LEAST = 0.02
 class _Survey(Struct):
     ties: int
     ends: Int64s
-    chances: Float64s
+    probabilities: Float64s
 
 
 @compiled
@@ -34,8 +43,8 @@ def _survey(proposal: Proposal, graph: Graph, survey: _Survey) -> None:
             base, i, j = survey.ends[3 * tie], survey.ends[3 * tie + 1], survey.ends[3 * tie + 2]
             consider(graph, base, i, j)
             for sides in range(kinds):
-                chance = chances(proposal, graph, base, sides, i, j)[1]
-                survey.chances[tie * proposal.moves + move] += chance / kinds
+                probability = proposal_probabilities(proposal, graph, base, sides, i, j)[1]
+                survey.probabilities[tie * proposal.moves + move] += probability / kinds
         proposal.weights[move] = 0.0
 
 
@@ -64,11 +73,11 @@ def _addition_weights(proposal: Proposal, graph: Graph, even: Floats) -> Floats:
     lists = [listed_ties(graph, layer) for layer in proposal.lists[:, REMOVE]]
     stride = 1 + sum(map(len, lists)) // _TIES
     ends = np.vstack([np.insert(ties[::stride], 0, base, axis=1) for base, ties in enumerate(lists)])
-    survey = _Survey(ties=len(ends), ends=ends, chances=np.zeros((len(ends), proposal.moves)))
+    survey = _Survey(ties=len(ends), ends=ends, probabilities=np.zeros((len(ends), proposal.moves)))
     _survey(proposal.sharing(weights=np.zeros(proposal.moves)), graph, survey)
     weights = even
     for _ in range(_ITERATIONS):
-        credit = weights * ((1 / (survey.chances @ weights)) @ survey.chances) + even
+        credit = weights * ((1 / (survey.probabilities @ weights)) @ survey.probabilities) + even
         weights = credit / credit.sum()
     weights[weights < _LEAST] = 0
     # Ties in triangles are the slowest to change, so they repay more than their share.

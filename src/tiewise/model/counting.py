@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from tiewise.engine.statistics import copy_tally
+from tiewise.engine.statistics import copy_tracked
 from tiewise.formula import parse
 from tiewise.model.binding import Binding, bind
 from tiewise.model.layout import Layout, regrouped
@@ -19,7 +19,7 @@ from tiewise.terms.nodes import Nodes
 def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
     """Counts a network's modelled waves, given the binding's earlier ones. An unobserved tie counts 0."""
     frame, layout = binding.frame, Layout(binding)
-    start = layout.tally(given_ties(binding)[0])
+    start = layout.track(given_ties(binding)[0])
     present, unit = np.unique(frame.wave[frame.block_first], return_inverse=True)
     waves, names = (
         pd.Index([frame.network.wave_names[wave] for wave in present], name="wave"),
@@ -27,9 +27,9 @@ def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
     )
 
     def count(network: Network) -> pd.DataFrame:
-        tally = copy_tally(start)
-        layout.toggle(tally, observed_ties(binding, network))
-        totals = regrouped(tally.totals, unit)
+        tracked = copy_tracked(start)
+        layout.toggle(tracked, observed_ties(binding, network))
+        totals = regrouped(tracked.totals, unit)
         # Sums of thirds and sixths land a few bits from the whole number that they are.
         whole = np.rint(totals)
         return pd.DataFrame(

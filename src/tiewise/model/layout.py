@@ -87,7 +87,7 @@ class Layout:
         ]
         return np.hstack(parts) * self.binding.scale
 
-    def tally(self, ties: Ties) -> TrackedGraph:
+    def track(self, ties: Ties) -> TrackedGraph:
         """The graph of these ties, with its statistics by block."""
         frame, counts = self.binding.frame, self.binding.counts
         graph = empty_graph(
@@ -98,7 +98,7 @@ class Layout:
             self._stored,
             self._listed,
         )
-        tally = TrackedGraph(
+        tracked = TrackedGraph(
             graph=graph,
             size=len(self.binding.names),
             terms=len(counts),
@@ -110,15 +110,15 @@ class Layout:
             totals=self._empty_totals(),
         )
         # Two threads can each make the layout of one problem, and only one of the two is then kept.
-        tally.keep_alive(self._terms)
-        self.toggle(tally, ties)
-        return tally
+        tracked.keep_alive(self._terms)
+        self.toggle(tracked, ties)
+        return tracked
 
-    def toggle(self, tally: TrackedGraph, ties: Ties) -> None:
+    def toggle(self, tracked: TrackedGraph, ties: Ties) -> None:
         # An interaction follows only the modelled tie, so what it is given must be there first.
         for number, base in reversed(list(enumerate(self.bases))):
             if base in ties:
-                toggle_all(tally, number, ties[base].source, ties[base].target)
+                toggle_all(tracked, number, ties[base].source, ties[base].target)
 
 
 def regrouped(totals: Floats, unit: Ints) -> Floats:

@@ -1,7 +1,6 @@
-"""The ties of each base, as couples of nodes, and which couples are modelled."""
+"""The ties of each base, as couples of nodes, with guesses where they were not observed."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from itertools import product
 from typing import Literal
 
@@ -17,16 +16,6 @@ Panel = dict[tuple[int, int], Couples]
 """Ties between actors, by wave and relation."""
 Held = Literal["dyads", "as read", "none"]
 """The rules of `held_couples`."""
-
-
-def frozen(base: Base) -> Base:
-    """Marks the couples of a modelled base that keep their state: impossible, fixed, or conditioned on."""
-    return replace(base, role="frozen")
-
-
-def hidden(base: Base) -> Base:
-    """Marks the couples of a modelled base that may vary but were not observed."""
-    return replace(base, role="hidden")
 
 
 def stacked(parts: Iterable[Couples]) -> Couples:
@@ -110,6 +99,8 @@ def given_ties(binding: Binding) -> tuple[Ties, Couples]:
 def held_couples(binding: Binding, unknown: Couples, rule: Held) -> Couples:
     """The couples that are not modelled, because a tie that they are given was not observed.
 
+    So a guess never stands in for the strongest predictor of a modelled tie.
+
     `unknown` are those unobserved in the bases that the terms read. By the rule "dyads", a dyad is held if
     either of its ties is unknown, or was unobserved at an earlier wave of the transition. That does not
     depend on the terms, so nested models cover the same couples. "as read" is the rule of fits saved in
@@ -130,23 +121,18 @@ def held_couples(binding: Binding, unknown: Couples, rule: Held) -> Couples:
     return unknown | unknown.reversed() if network.directed else unknown
 
 
-def marked_ties(binding: Binding, doubtful: Couples) -> tuple[Ties, Ties]:
-    """The `frozen` and `hidden` marks that any couple bears, and a guess at the unobserved ties.
-
-    A couple whose given tie is `doubtful` is conditioned on, so that a guess about it never stands in for the
-    strongest predictor of a modelled tie.
-    """
+def unobserved_ties(binding: Binding) -> tuple[Ties, Ties]:
+    """The couples of each modelled base whose state is unknown, and those that are guessed to be ties."""
     frame, network = binding.frame, binding.frame.network
-    marks, guesses = {}, {}
+    unobserved, guesses = {}, {}
     for base, relation in zip(binding.modelled, binding.relations, strict=True):
         structural = stacked(
             frame.to_nodes(wave, network.structural_couples(wave, relation)) for wave in frame.waves
         )
         unknown = {wave: network.unobserved_couples(wave, relation) for wave in frame.waves}
-        marks[frozen(base)] = structural | doubtful
-        marks[hidden(base)] = stacked(frame.to_nodes(*item) for item in unknown.items()) - marks[frozen(base)]
+        unobserved[base] = stacked(frame.to_nodes(*item) for item in unknown.items()) - structural
         guessed = (
             frame.to_nodes(wave, _guess(network, base.name, wave, unknown[wave])) for wave in frame.waves
         )
         guesses[base] = stacked(guessed) - structural
-    return {base: couples for base, couples in marks.items() if len(couples)}, guesses
+    return unobserved, guesses

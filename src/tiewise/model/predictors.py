@@ -74,5 +74,5 @@ def couple_changes(binding: Binding, couples: Sequence[Couples]) -> Floats:
     """For the couples of each of the binding's waves."""
     frame, layout = binding.frame, Layout(binding)
     nodes = stacked(frame.to_nodes(wave, own) for wave, own in zip(frame.waves, couples, strict=True))
-    tally = layout.tally(given_ties(binding)[0])
-    return outcome_changes(tally, nodes.source, nodes.target, [(0, False)])[:, 0]
+    tracked = layout.track(given_ties(binding)[0])
+    return outcome_changes(tracked, nodes.source, nodes.target, [(0, False)])[:, 0]

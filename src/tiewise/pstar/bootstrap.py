@@ -151,7 +151,7 @@ def _refits(
     networks = map(distribution.network, distribution.states(number, seed, run))
     for draw, network, own in zip(draws, networks, seed.generate_state(number).tolist(), strict=True):
         ties.append(len(network.tie_table))
-        drawn = Problem(problem.binding, problem.constraints, problem.held, drawn=network)
+        drawn = Problem.of(problem.binding, problem.constraints, problem.held, drawn=network)
         try:
             refit = fit(drawn, replace(settings, start=None, errors="naive"), own, run)
         except TiewiseError:

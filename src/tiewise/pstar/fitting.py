@@ -32,12 +32,13 @@ _CHECKING_PRECISION = 0.25
 
 def method_for(problem: Problem, settings: Settings) -> str:
     if settings.method == "mple":
-        if problem.constraints.fixed:
+        if not problem.constraints.single_toggles:
             raise TiewiseError(
                 f"Pseudolikelihood is not defined under {problem.constraints.words}, "
                 "where no tie can change alone. "
                 'Use method="mle".'
             )
+        problem.require_known_room("the pseudolikelihood", 'Use method="mle".')
         return "mple"
     independent = problem.dependence < Dependence.NETWORK and not problem.constraints and not settings.taper
     few = problem.dependence is Dependence.NONE or len(variables(problem, True)[0]) <= MAX_JOINT
@@ -52,7 +53,7 @@ def _with_monitors(binding: Binding, constraints: Constraints) -> Binding:
         monitors.append(
             tie_count(notes.CHANGED, "", {a ^ b: 1.0 for a, b in zip(binding.modelled, earlier, strict=True)})
         )
-    if constraints.fixed:
+    if not constraints.single_toggles:
         monitors.append(tie_count(ALL_TIES, "", dict.fromkeys(binding.modelled, 1.0)))
     return replace(binding, counts=(*binding.counts, *(replace(count, offset=[0.0]) for count in monitors)))
 
@@ -148,7 +149,7 @@ def _estimate(
         fixed=tuple(np.array(binding.names[:size])[~parameters.estimated[:size]].tolist()),
         pictures=binding.pictures[:size],
         not_log_odds=tuple(binding.names[column] for column in binding.decays),
-        observations=problem.pseudo_observations if method == "mple" else problem.observations,
+        observations=problem.pseudo_observations if method == "mple" else problem.space.observations,
         pseudo_deviance=-2 * solution.value if pseudo and solution.value is not None else None,
         trace=None if solution.trace is None else solution.trace[..., :size],
         notes=(
@@ -161,5 +162,7 @@ def _estimate(
     )
     if solution.value is None or (method != "exact" and (problem.dependence or problem.constraints)):
         return estimate
-    likelihood = Likelihood(solution.value, solution.value_error, estimate.parameters, problem.observations)
+    likelihood = Likelihood(
+        solution.value, solution.value_error, estimate.parameters, problem.space.observations
+    )
     return replace(estimate, likelihood=likelihood)

@@ -44,10 +44,8 @@ def log_odds_table(
     letters = sorted({"i", "j"} | {letter for ties in stated for tie in ties for letter in tie[:2]})
     if strangers := set(actors) - set(letters):
         raise TiewiseError(f"actors= names {listing(strangers)}, but the letters are {listing(letters)}.")
-    most = model.problem.constraints.most
-    if set(letters) - set(actors) and not (
-        situations.is_anonymous(binding) and (most is None or not np.ptp(most))
-    ):
+    bounds = model.problem.constraints.bounds(binding.frame)
+    if set(letters) - set(actors) and not (situations.is_anonymous(binding) and bounds.same_for_all):
         raise TiewiseError(
             f"In this model it matters who {listing(letters)} are. Give an id for each, "
             f"as in actors={dict(zip(letters, network.ids, strict=False))}."
@@ -58,10 +56,11 @@ def log_odds_table(
     rows = []
     for ties in stated:
         scene = situations.staged(binding, ties, roles, at)
-        if situations.has_room(model.problem, scene.tie_couples(at, of), at, focal):
-            rows.append(_row(model, estimate, contrast, model.change(scene, at, focal, of)[0]))
+        others = binding.frame.to_nodes(at, scene.tie_couples(at, of) - focal)
+        if obstacle := bounds.obstacle(others, binding.frame.to_nodes(at, focal)):
+            rows.append(_row_of(np.full(3, -np.inf), 0.0, f"no room under {obstacle}"))
         else:
-            rows.append(_row_of(np.full(3, -np.inf), 0.0, "no room under maxout"))
+            rows.append(_row(model, estimate, contrast, model.change(scene, at, focal, of)[0]))
     table = pd.DataFrame(rows, index=pd.Index([text or "no other tie" for text in texts], name="situation"))
     if len(model.modelled_waves) > 1:
         table.insert(0, "wave", network.wave_names[at])

@@ -15,7 +15,7 @@ from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.observed import Held, frozen, stacked
+from tiewise.model.observed import Held
 from tiewise.model.protocol import Given
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
@@ -64,7 +64,7 @@ class PStarModel:
         parsed = parse(self.formula)
         frame, depth = modelled_frame(self.network, parsed, self.temporal, self.lag)
         binding = bind(frame, parsed, depth, self.decays, lag=self.lag)
-        return Problem(binding, read_constraints(self.constraints, frame), self.held)
+        return Problem.of(binding, read_constraints(self.constraints, frame), self.held)
 
     def __reduce__(self) -> tuple[object, ...]:
         # Compiled addresses mean nothing in another process, so a worker binds the formula again.
@@ -90,7 +90,7 @@ class PStarModel:
 
     @property
     def observations(self) -> int:
-        return self.problem.observations
+        return self.problem.space.observations
 
     def modelled_actors(self, wave: int) -> Bools:
         frame = self.problem.frame
@@ -101,22 +101,16 @@ class PStarModel:
 
     def modelled_couples(self, wave: int, relation: int) -> Couples:
         problem, frame = self.problem, self.problem.frame
-        if problem.couples > MAX_LISTED_COUPLES:
+        if problem.space.couples > MAX_LISTED_COUPLES:
             raise DataError(
-                f"There are {problem.couples:,} couples, and the limit for a row per couple is "
+                f"There are {problem.space.couples:,} couples, and the limit for a row per couple is "
                 f"{MAX_LISTED_COUPLES:,}. "
                 "Select a group or fewer waves."
             )
-        here = frame.wave[frame.block_first] == wave
-        parts = []
-        for first, size in zip(frame.block_first[here], frame.block_sizes[here], strict=True):
-            couples = ~np.eye(size, dtype=bool) if self.network.directed else ~np.tri(size, dtype=bool)
-            parts.append(Couples(*(first + np.array(np.nonzero(couples)))))
-        nodes = stacked(parts)
-        return frame.to_actors(wave, nodes[~problem.among(frozen(self._base(relation)), nodes)])
+        return frame.to_actors(wave, problem.space.listed(wave, self._base(relation)))
 
     def held_couples(self, wave: int, relation: int) -> Couples:
-        held = self.problem.frame.to_actors(wave, self.problem.doubtful.distinct())
+        held = self.problem.frame.to_actors(wave, self.problem.space.doubtful.distinct())
         return held - self.network.structural_couples(wave, relation)
 
     def describes(self, estimate: Estimate) -> bool:
@@ -133,7 +127,7 @@ class PStarModel:
         problem = self.problem
         if network is not self.network:
             frame = Nodes.of(network, (wave,), problem.binding.depth)
-            problem = Problem(problem.binding.rebound(frame), Constraints(), held="none")
+            problem = Problem.of(problem.binding.rebound(frame), Constraints(), held="none")
         base = Base(network.relation_names[relation])
         return prediction.tie_changes(problem, base, problem.frame.to_nodes(wave, couples))
 
@@ -162,8 +156,7 @@ class PStarModel:
         return Distribution(
             self.problem,
             self.coefficient_map(estimate).natural(estimate.values),
-            taper.weights if taper else None,
-            taper.centre if taper else None,
+            taper,
             fitted=bool(self.problem.dependence),
             correlation_time=float(estimate.arrays.get("correlation_time", 0)) or None,
         )
@@ -207,7 +200,7 @@ class PStarModel:
                 "A tapered model is centred on the waves it was fitted to, so it cannot forecast. "
                 "Fit it without taper."
             )
-        if not self.temporal or self.problem.constraints.fixed:
+        if not self.temporal or not self.problem.constraints.single_toggles:
             raise TiewiseError(
                 "Only a temporal model with no fixed number of ties can forecast. Use simulate instead."
             )
@@ -222,7 +215,7 @@ class PStarModel:
 
     def _imputes(self, estimate: Estimate) -> bool:
         """Whether unobserved ties must be simulated. Pseudolikelihood was fitted to guesses at them."""
-        return self.dependent and self.problem.has_hidden and estimate.method != "mple"
+        return self.dependent and self.problem.space.has_hidden and estimate.method != "mple"
 
     def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
         couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
@@ -240,12 +233,14 @@ class PStarModel:
                 distribution, self._base(relation), couples, self._imputes(estimate), seeds, run
             )
 
-    def limited_degrees(self, estimate: Estimate, wave: int, relation: int) -> Floats | None:
-        frame, most = self.problem.frame, self.problem.constraints.most
-        if most is None:
+    def limited_degrees(
+        self, estimate: Estimate, wave: int, relation: int, received: bool = False
+    ) -> Floats | None:
+        frame, bounds = self.problem.frame, self.problem.constraints.bounds(self.problem.frame)
+        if not (bounds.on_receivers if received else bounds.on_senders):
             return None
         couples = frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        by_node = limited_degrees(self.distribution(estimate), self._base(relation), couples, most)
+        by_node = limited_degrees(self.distribution(estimate), self._base(relation), couples, received)
         by_actor = np.zeros((2, len(self.network.ids)))
         by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
         return by_actor
@@ -257,7 +252,7 @@ class PStarModel:
         coefficients, total = self.distribution(estimate).coefficients, np.zeros(len(couples))
         for future in self.forecast(estimate, steps, n, seed):
             frame = Nodes.of(future, (wave,), binding.depth)
-            problem = Problem(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
+            problem = Problem.of(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
             inside = frame.holds(wave, couples)
             total[inside] += prediction.given_other_pairs(
                 Distribution(problem, coefficients),

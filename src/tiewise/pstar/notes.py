@@ -7,7 +7,6 @@ import numpy as np
 
 from tiewise.errors import listing
 from tiewise.model.layout import regrouped
-from tiewise.model.observed import hidden
 from tiewise.network.description import counted
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
@@ -75,14 +74,14 @@ def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -
         )
     if settings.errors == "naive" and problem.dependence is not Dependence.NONE:
         notes.append("Naive standard errors ignore the dependence between ties, and are usually too small.")
-    if problem.constraints:
+    if problem.constraints.words:
         notes.append(f"The networks are constrained to {problem.constraints.words}.")
-    if unobserved := sum(len(problem.marked(hidden(base))) for base in problem.binding.modelled):
+    if unobserved := sum(len(problem.space.hidden(base)) for base in problem.binding.modelled):
         fate = "The likelihood sums over them, taking them to be missing at random."
         if settings.method == "mple" and problem.dependence is not Dependence.NONE:
             fate = "They are left out with their reverses, and guessed where another tie depends on them."
         notes.append(f"{counted(unobserved, 'possible tie')} had no answer. {fate}")
-    if held := len(problem.doubtful.distinct()):
+    if held := len(problem.space.doubtful.distinct()):
         notes.append(
             f"Not modelled: {counted(held, 'possible tie')} between actors whose earlier tie, in one "
             "direction or both, was not observed."
@@ -105,7 +104,7 @@ def on_transitions(problem: Problem, solution: Solution, method: str) -> list[st
             for wave, seen, residual in zip(waves, observed, solution.residuals[:, column], strict=False)
         ]
         changed, expected = "Possible ties that changed", "expected"
-        if problem.has_hidden:
+        if problem.space.has_hidden:
             changed += ", with a guess at the unobserved"
         if method == "mple" and problem.dependence is not Dependence.NONE:
             expected += " given the other ties"

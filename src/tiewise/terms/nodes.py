@@ -24,7 +24,7 @@ class Nodes:
     @classmethod
     def of(cls, network: Network, waves: tuple[int, ...], depth: int) -> "Nodes":
         """Actors take part in a wave if they are present at it and at the `depth` waves before it."""
-        present = [~network.absent[wave - depth : wave + 1].any(axis=0) for wave in waves]
+        present = [np.asarray(~network.absent[wave - depth : wave + 1].any(axis=0)) for wave in waves]
         frame = cls.taking_part(network, waves, present)
         if not frame.partners().any():
             raise DataError("No two actors of one group are present together, so there is no tie to model.")

@@ -11,9 +11,9 @@ import numpy as np
 from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate
-from tiewise.model.observed import Ties, frozen, given_ties, hidden, observed_ties, stacked
+from tiewise.model.observed import given_ties, observed_ties, stacked
+from tiewise.model.space import frozen, hidden
 from tiewise.network import Couples
-from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.problem import Problem
@@ -50,23 +50,19 @@ def imputable(binding: Binding) -> int:
 
 def _reversed(forward: Problem, conditioned: bool) -> Problem:
     """Each transition's waves swapped. `conditioned` holds the couples whose later tie is unobserved."""
-    binding, limits = forward.binding, forward.constraints
-    problem = Problem(binding, Constraints(limits.most, "", limits.words * (limits.most is not None)), "none")
-    ties, earlier, later = problem.ties, _earlier(binding), observed_ties(binding, problem.network)
-    doubtful = stacked(problem.marked(hidden(base)) for base in earlier if conditioned)
+    binding = forward.binding
+    problem = Problem.of(binding, forward.constraints.for_earlier_waves(), "none")
+    space, earlier, later = problem.space, _earlier(binding), observed_ties(binding, problem.network)
+    doubtful = stacked(map(space.hidden, earlier)) if conditioned else Couples.none()
     if problem.network.directed:
         doubtful |= doubtful.reversed()
-    for base in binding.modelled:
-        ties.pop(hidden(base), None)
+    ties, marks = {}, {frozen(base): space.frozen(base) for base in binding.modelled if base not in earlier}
     for base, before in earlier.items():
         unknown, held = _before(binding, base), _before(binding, base, structural=True) | doubtful
-        ties[base], ties[before] = ties[before], later[base] if conditioned else ties[base]
-        if problem.constraints:
-            ties[base] -= unknown
-        ties.pop(frozen(base), None)
-        marks = {frozen(base): held, hidden(base): unknown - held}
-        ties |= {mark: couples for mark, couples in marks.items() if len(couples)}
-    return problem
+        ties[base] = problem.ties[before] - unknown if problem.constraints else problem.ties[before]
+        ties[before] = later[base] if conditioned else problem.ties[base]
+        marks |= {frozen(base): held, hidden(base): unknown - held}
+    return replace(problem.with_ties(ties), space=space.with_marks(marks))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +105,5 @@ def with_drawn_earlier(
     reverse = _reversed(wider.problem, False)
     distribution = replace(wider.distribution(backward), problem=reverse, coefficients=coefficients)
     drawn = reverse.free_ties(next(distribution.states(1, seed, run, conditional=True)))
-    problem = Problem(model.problem.binding, model.problem.constraints, held="none")
-    earlier: Ties = {before: drawn[base] for base, before in _earlier(problem.binding).items()}
-    problem.ties |= earlier
-    return problem
+    problem = Problem.of(model.problem.binding, model.problem.constraints, held="none")
+    return problem.with_ties({before: drawn[base] for base, before in _earlier(problem.binding).items()})

@@ -9,9 +9,9 @@ import pandas as pd
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.engine.statistics import outcome_changes
 from tiewise.errors import TiewiseError
-from tiewise.model.observed import frozen, hidden
+from tiewise.model.space import Variable
 from tiewise.network import Couples
-from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
@@ -19,8 +19,6 @@ MAX_TABLE_BYTES = 2 * 2**30
 MAX_JOINT = 6
 """The most ties of one pair whose outcomes are enumerated together."""
 BARRED, OPEN, COMPATIBLE = range(3)
-
-Variable = tuple[int, bool]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +36,7 @@ class Outcomes:
     def __getitem__(self, rows: Bools | Ints) -> "Outcomes":
         return Outcomes(*(column[rows] for column in vars(self).values()))
 
-    def chances(self, coefficients: Floats, least: int = OPEN) -> tuple[Floats, Floats]:
+    def probabilities(self, coefficients: Floats, least: int = OPEN) -> tuple[Floats, Floats]:
         """The other outcomes' probabilities and the log normaliser, among those of this status or more."""
         logits = (self.changes.reshape(-1, len(coefficients)) @ coefficients).reshape(self.status.shape)
         logits[self.status < least] = -np.inf
@@ -49,7 +47,7 @@ class Outcomes:
 
     def moments(self, coefficients: Floats, least: int = OPEN) -> tuple[float, Floats, Floats]:
         """The log normaliser, each row's mean change, and the sum of covariances, all weighted."""
-        chances, log_totals = self.chances(coefficients, least)
+        chances, log_totals = self.probabilities(coefficients, least)
         flat = self.changes.reshape(-1, len(coefficients))
         weighted = flat * (chances * self.weight[:, None]).reshape(-1, 1)
         means = weighted.reshape(self.changes.shape).sum(axis=1)
@@ -102,36 +100,33 @@ def collected(tables: Iterable[Outcomes]) -> Outcomes:
 
 def variables(problem: Problem, joint: bool) -> list[list[Variable]]:
     """The ties of one pair, in the sets that share a row: all together, or each alone."""
-    sides = [False, True][: 1 + problem.network.directed]
+    sides = [False, True] if problem.network.directed else [False]
     each = [(base, reverse) for base in range(len(problem.binding.modelled)) for reverse in sides]
     return [each] if joint else [[variable] for variable in each]
 
 
-def _masks(problem: Problem, pairs: Couples, together: list[Variable]) -> tuple[Ints, Ints]:
-    """Per pair, the variables that may not vary and those that were not observed, as bits."""
-    fixed, unknown = np.zeros((2, len(pairs)), np.int64)
-    for bit, (number, reverse) in enumerate(together):
-        base, couples = problem.binding.modelled[number], pairs.reversed() if reverse else pairs
-        fixed |= problem.among(frozen(base), couples) << bit
-        unknown |= problem.among(hidden(base), couples) << bit
-        if (most := problem.constraints.most) is not None:
-            full = sent_by_node(problem.frame, problem.ties[base]) >= most
-            blocked = full[couples.source] | (full[couples.target] & (not problem.network.directed))
-            fixed |= (blocked & ~problem.among(base, couples)) << bit
-    return fixed, unknown
+def blocked_bits(
+    constraints: Constraints, ties: Sequence[Couples], pairs: Couples, together: list[Variable]
+) -> Ints:
+    """Per pair, the variables that the constraints keep as they are, as bits. `ties` are by modelled base."""
+    bits = np.zeros(len(pairs), np.int64)
+    if constraints:
+        for bit, (number, reverse) in enumerate(together):
+            bits |= constraints.blocked(ties[number], pairs.reversed() if reverse else pairs) << bit
+    return bits
 
 
 def _trusted(problem: Problem, pairs: Couples) -> Bools:
     """For pseudolikelihood. A guess must not stand in for the reverse tie, which predicts so strongly."""
-    if not problem.has_hidden or problem.dependence is Dependence.NONE:
+    if not problem.space.has_hidden or problem.dependence is Dependence.NONE:
         return np.ones(len(pairs), bool)
-    return np.asarray(_masks(problem, pairs, variables(problem, True)[0])[1] == 0)
+    return np.asarray(problem.space.masks(pairs, variables(problem, True)[0])[1] == 0)
 
 
 def informative(problem: Problem, number: int, couples: Couples) -> Bools:
     """Which couples of a modelled base have a row in the pseudolikelihood, unless a limit blocks them."""
     base = problem.binding.modelled[number]
-    left_out = problem.among(frozen(base), couples) | problem.among(hidden(base), couples)
+    left_out = couples.among(problem.space.frozen(base)) | couples.among(problem.space.hidden(base))
     return ~left_out & _trusted(problem, couples)
 
 
@@ -139,14 +134,16 @@ def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | Non
     """The rows of these pairs that say anything about the coefficients."""
     parts = []
     wave = problem.wave_of_block[problem.frame.block[pairs.source]]
+    ties = [problem.ties[base] for base in problem.binding.modelled]
     usable = True if joint else _trusted(problem, pairs)
     for together in variables(problem, joint):
-        fixed, unknown = _masks(problem, pairs, together)
+        fixed, unknown = problem.space.masks(pairs, together)
+        fixed |= blocked_bits(problem.constraints, ties, pairs, together)
         outcomes = np.arange(1, 1 << len(together))
         rows = np.flatnonzero(((fixed | unknown) != outcomes[-1]) & usable)
         is_open = outcomes & fixed[rows, None] == 0
         status = is_open * (1 + (outcomes & ~unknown[rows, None] == 0).astype(np.int8))
-        changes = outcome_changes(problem.tally, pairs.source[rows], pairs.target[rows], together)
+        changes = outcome_changes(problem.tracked, pairs.source[rows], pairs.target[rows], together)
         parts.append(
             Outcomes(
                 changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows], rows

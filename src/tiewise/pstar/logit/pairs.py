@@ -52,7 +52,7 @@ def _sees_other_dyads(problem: Problem) -> bool:
 
 def _near_pairs(problem: Problem) -> Couples:
     """Those with any tie or mark, and where the terms can see it, those with a shared partner."""
-    near = list(problem.ties.values())
+    near = [*problem.ties.values(), *problem.marks.values()]
     if _sees_other_dyads(problem):
         links = stacked(problem.ties[base] for base in problem.binding.bases).ascending().distinct()
         paths = _Within(np.append(links.source, links.target), np.append(links.target, links.source))

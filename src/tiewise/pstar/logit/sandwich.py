@@ -9,7 +9,8 @@ Given the rest of the network, (y_c, y_d) is a 2 by 2 table with probabilities �
 C = E[U_c U_d' | rest] is a sum of four terms. It is 0 unless one tie alters the other's change statistic.
 Both couples are ties with probability π₁₁, so the sum of C / π₁₁ over the pairs of *ties* in the data has
 the expectation that V needs. Two couples that cannot both be ties are found from the one that is, and count
-C / (π₁₀ + π₀₁).
+C / (π₁₀ + π₀₁). A score is 0 where a bound blocks its toggle, so two ties of which an actor can spare only
+one have no term but that of the cell (1, 1).
 
 Products of the observed scores would be far noisier, are shrunk by the fit, and would have to include the
 couples that share no actor, as the opposite sides of a four-cycle do under gwesp.
@@ -22,13 +23,12 @@ import numpy as np
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.compiling import compiled
 from tiewise.engine.native import Float64s, Int64s, Struct, starting_at
-from tiewise.engine.statistics import TrackedGraph, collect, copy_tally, measure
+from tiewise.engine.statistics import TrackedGraph, collect, copy_tracked, measure
 from tiewise.engine.updates import consider, make_room, toggle
-from tiewise.model.linalg import inverse, rescaled
+from tiewise.model.linalg import TINY, inverse, rescaled
 from tiewise.model.observed import stacked
 from tiewise.network import Couples
-from tiewise.pstar.coefficients import FAR, CoefficientMap
-from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.coefficients import CoefficientMap, is_infinite
 from tiewise.pstar.logit.outcomes import informative
 from tiewise.pstar.problem import Problem
 from tiewise.running import Run
@@ -41,6 +41,9 @@ _FEWEST_TIES = 2_000
 _RIVALS = 40
 """How many of an actor's empty couples stand for all that its nomination limit blocks."""
 _CHUNK_CELLS = 400_000
+"""Change statistics worked out at a time, which bounds the memory and the wait for Ctrl-C."""
+_ROUNDING = 1e-9
+"""Smaller differences of log-odds are taken for rounding."""
 _LEAST_SHARE = 0.25
 """V is kept above this share of H in every direction. An unbiased estimate need not be positive."""
 
@@ -69,9 +72,9 @@ class _Toggles(Struct):
 
 
 @compiled
-def _measure_rows(tally: TrackedGraph, toggles: _Toggles, first: int) -> int:
+def _measure_rows(tracked: TrackedGraph, toggles: _Toggles, first: int) -> int:
     """Take one tie out, measure the rows that share it, and put it back. Return the next row."""
-    graph, row = tally.graph, first
+    graph, row = tracked.graph, first
     while row < toggles.rows and not graph.full:
         base, i, j = toggles.removed[3 * row], toggles.removed[3 * row + 1], toggles.removed[3 * row + 2]
         for restoring in range(2):
@@ -83,22 +86,22 @@ def _measure_rows(tally: TrackedGraph, toggles: _Toggles, first: int) -> int:
                 if tie[0] != base or tie[1] != i or tie[2] != j:
                     break
                 consider(graph, other[0], other[1], other[2])
-                measure(tally, other[1], other[2])
-                collect(tally, other[1], starting_at(toggles.changes, row * tally.size))
+                measure(tracked, other[1], other[2])
+                collect(tracked, other[1], starting_at(toggles.changes, row * tracked.size))
                 row += 1
     return row
 
 
-def _toggle_effects(tally: TrackedGraph, toggled: _Variables, removed: _Variables | None = None) -> Floats:
+def _toggle_effects(tracked: TrackedGraph, toggled: _Variables, removed: _Variables | None = None) -> Floats:
     """What toggling each couple does to the statistics, once the tie beside it in `removed` is taken out."""
     count = len(toggled.base)
-    changes = np.zeros((count, tally.size))
+    changes = np.zeros((count, tracked.size))
     without = np.full((count, 3), -1) if removed is None else removed.rows
     toggles, done = _Toggles(removed=without, toggled=toggled.rows, rows=count, changes=changes), 0
     while done < count:
-        done = _measure_rows(tally, toggles, done)
-        if tally.graph.full:
-            make_room(tally.graph)
+        done = _measure_rows(tracked, toggles, done)
+        if tracked.graph.full:
+            make_room(tracked.graph)
     return changes
 
 
@@ -106,18 +109,22 @@ def score_variances(
     problem: Problem, parameters: CoefficientMap, values: Floats, information: Floats, run: Run
 ) -> Floats:
     """V for each modelled wave, from H for each. Both are in the parameters' basis."""
-    basis, coefficients, tally = parameters.basis, parameters.effective(values), copy_tally(problem.tally)
+    basis, coefficients, tracked = (
+        parameters.basis,
+        parameters.effective(values),
+        copy_tracked(problem.tracked),
+    )
     # The stream is fixed, so that a fit with no Monte Carlo error does not depend on the seed.
     random = np.random.default_rng(0)
     ties = _modelled_ties(problem)
-    changes = -_toggle_effects(tally, ties)
+    changes = -_toggle_effects(tracked, ties)
     # In order of leverage, so that a sample does not miss the few ties on which some term rests.
     leverage = np.sum(changes @ basis @ inverse(information.sum(axis=0)) * (changes @ basis), axis=1)
     order = np.argsort(leverage, kind="stable")
     ties, changes, leverage = ties[order], changes[order], leverage[order]
     logits, changes = changes @ coefficients, changes @ basis
     cross = np.zeros_like(information)
-    size = max(_CHUNK_CELLS // tally.size, 200)
+    size = max(_CHUNK_CELLS // tracked.size, 200)
 
     def add(first: Ints, left: Floats, right: Floats) -> None:
         waves = problem.wave_of_block[problem.frame.block[ties.couples.source[first]]]
@@ -129,9 +136,13 @@ def score_variances(
         run.check()
         rows = slice(start, start + size)
         c, d, weight = firsts[rows], seconds[rows], weights[rows]
-        alone = -_toggle_effects(tally, ties[d], ties[c])
+        alone = -_toggle_effects(tracked, ties[d], ties[c])
         interaction, strength = changes[d] - alone @ basis, logits[d] - alone @ coefficients
-        linked = interaction.any(axis=1) | (abs(strength) > 1e-9)
+        one_stays = _one_must_stay(problem, ties[c], ties[d])
+        if one_stays.any():
+            log_weight = -np.logaddexp(0, logits[c]) - np.logaddexp(0, logits[d])
+            add(c, changes[c] * (one_stays * weight * np.exp(log_weight))[:, None], changes[d])
+        linked = (interaction.any(axis=1) | (abs(strength) > _ROUNDING)) & ~one_stays
         c, d, weight = c[linked], d[linked], weight[linked]
         interaction, strength = interaction[linked], strength[linked]
         for left, right in _products(changes[c], changes[d], interaction, logits[c], logits[d], strength):
@@ -141,8 +152,9 @@ def score_variances(
     for start in range(0, len(firsts), size):
         run.check()
         rows = slice(start, start + size)
-        c, alone = firsts[rows], _toggle_effects(tally, rivals[rows], ties[firsts[rows]])
-        barred = limited[rows] | (_toggle_effects(tally, rivals[rows]) @ coefficients < -FAR / 2)
+        c, alone = firsts[rows], _toggle_effects(tracked, rivals[rows], ties[firsts[rows]])
+        beside = _toggle_effects(tracked, rivals[rows]) @ coefficients
+        barred = limited[rows] | (is_infinite(beside) & (beside < 0))
         # Only the cell (0, 0) has both scores non-zero, and π₀₀ / (π₁₀ + π₀₁) is its weight.
         own, other = logits[c], alone @ coefficients
         log_weight = -np.logaddexp(0, -own) - np.logaddexp(0, -other) - np.logaddexp(own, other)
@@ -170,14 +182,14 @@ def _products(
             log_weight = -(1 - x) * own - (1 - z) * logit_b
             log_weight += log_chance((1 - 2 * x) * own) + log_chance((1 - 2 * z) * other)
             # A cell with no weight in the limit model would otherwise give ∞ · 0.
-            weight = (-1) ** (x + z) * np.exp(np.where(abs(strength) < FAR / 2, log_weight, -np.inf))
+            weight = (-1) ** (x + z) * np.exp(np.where(is_infinite(strength), -np.inf, log_weight))
             products.append(((a - (1 - z) * interaction) * weight[:, None], b - (1 - x) * interaction))
     return products
 
 
 def _floored(variance: Floats, information: Floats) -> Floats:
     """One wave alone may say nothing in some directions, and there both matrices are 0."""
-    scale = np.sqrt(np.maximum(np.diag(information), 1e-300))
+    scale = np.sqrt(np.maximum(np.diag(information), TINY))
     sizes, vectors = np.linalg.eigh(information / np.outer(scale, scale))
     kept = vectors[:, sizes > 1e-12]
     down, up = kept / scale[:, None], kept * scale[:, None]
@@ -189,11 +201,26 @@ def _floored(variance: Floats, information: Floats) -> Floats:
 
 def _modelled_ties(problem: Problem) -> _Variables:
     """The ties that have a row in the pseudolikelihood."""
-    parts = [
-        problem.ties[base][informative(problem, number, problem.ties[base])]
-        for number, base in enumerate(problem.binding.modelled)
-    ]
+    parts = []
+    for number, base in enumerate(problem.binding.modelled):
+        ties = problem.ties[base]
+        parts.append(ties[informative(problem, number, ties) & ~problem.constraints.blocked(ties, ties)])
     return _Variables(np.repeat(np.arange(len(parts)), [len(part) for part in parts]), stacked(parts))
+
+
+def _one_must_stay(problem: Problem, first: _Variables, second: _Variables) -> Bools:
+    """Which of these pairs of ties share an actor whose lower bound lets it lose either, but not both."""
+    found = np.zeros(len(first.base), bool)
+    if problem.constraints.allow_empty:
+        return found
+    bounds, a, b = problem.constraints.bounds(problem.frame), first.couples, second.couples
+    for number, base in enumerate(problem.binding.modelled):
+        sending, receiving = bounds.room(problem.ties[base])
+        own = (first.base == number) & (second.base == number)
+        for other in [b] if bounds.directed else [b, b.reversed()]:
+            found |= own & (a.source == other.source) & (sending.fewer[a.source] == 1)
+            found |= own & (a.target == other.target) & (receiving.fewer[a.target] == 1)
+    return found
 
 
 class _Lists:
@@ -220,11 +247,11 @@ def _nearby(
 ) -> tuple[Ints, Ints, Floats]:
     """Pairs of ties that can alter each other's change statistics, the later tie first, with weights.
 
-    They are on one pair of actors if dyads are independent. Otherwise they share an actor or are joined by a
-    third tie, which holds for any two ties of a configuration short of a six-cycle.
+    They are on one pair of actors if dyads are independent and no degree has a lower bound. Otherwise they
+    share an actor or are joined by a third tie, as any two ties of a configuration short of a six-cycle are.
     """
     count, nodes = len(ties.base), problem.frame.nodes
-    if problem.dependence < Dependence.NETWORK:
+    if problem.dependence < Dependence.NETWORK and problem.constraints.allow_empty:
         dyads = np.unique(ties.couples.ascending().keys, return_inverse=True)[1]
         first, second, _ = _Lists(dyads, 0).of(dyads, np.inf, random)
         return first[second < first], second[second < first], np.ones(np.count_nonzero(second < first))
@@ -237,7 +264,7 @@ def _nearby(
     wanted = max(count * MOST_PAIRS / max(work, 1), _FEWEST_TIES)
     chance = np.ones(count)
     if wanted < count:
-        chance = np.minimum(wanted * (1 / count + leverage / max(leverage.sum(), 1e-300)) / 2, 1)
+        chance = np.minimum(wanted * (1 / count + leverage / max(leverage.sum(), TINY)) / 2, 1)
     chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(np.append(random.random(), chance)))) + (chance == 1))
 
     # Each chosen tie with its own two actors, and with their neighbours.
@@ -263,33 +290,37 @@ def _nearby(
 def _rivals(
     problem: Problem, ties: _Variables, parameters: CoefficientMap, random: np.random.Generator
 ) -> tuple[Ints, _Variables, Floats, Bools]:
-    """Ties with the empty couples that they may rule out, weights, and whether a nomination limit does so.
+    """Ties with the empty couples that they may rule out, weights, and whether an upper bound does so.
 
     The others are reverse couples, which an infinite coefficient can forbid.
     """
-    frame, directed, most = problem.frame, problem.network.directed, problem.constraints.most
+    frame, directed, bounds = (
+        problem.frame,
+        problem.network.directed,
+        problem.constraints.bounds(problem.frame),
+    )
     parts = []
     for number, base in enumerate(problem.binding.modelled):
         own = np.flatnonzero(ties.base == number)
-        full = np.zeros(frame.nodes, bool)
-        if most is not None:
-            full = sent_by_node(frame, problem.ties[base]) >= most
+        full_sender, full_receiver = (room.more <= 0 for room in bounds.room(problem.ties[base]))
         candidates = [(own[:0], Couples.none(), np.zeros(0), True)]
         if directed and parameters.direction.any():
-            free = own[~full[ties.couples.target[own]]]
+            free = own[~full_sender[ties.couples.target[own]] & ~full_receiver[ties.couples.source[own]]]
             candidates.append((free, ties.couples[free].reversed(), np.ones(len(free)), False))
-        for actor in [ties.couples.source, ties.couples.target][: 1 if directed else 2]:
+        for sends in (True, False):
+            actor = ties.couples.source if sends else ties.couples.target
+            full, other_full = (full_sender, full_receiver) if sends else (full_receiver, full_sender)
             first = own[full[actor[own]]]
             each = int(np.clip(MOST_PAIRS // max(len(first), 1), 1, _RIVALS))
             first, block = np.repeat(first, each), np.repeat(frame.block[actor[first]], each)
             shares = (np.arange(len(first)) % each + random.random(len(first))) / each
             other = frame.block_first[block] + (shares * frame.block_sizes[block]).astype(np.int64)
-            open_to = (other != actor[first]) & (directed | ~full[other])
-            couples = Couples(actor[first], other)[open_to]
+            open_to = (other != actor[first]) & ~other_full[other]
+            couples = (Couples(actor[first], other) if sends else Couples(other, actor[first]))[open_to]
             weight = frame.block_sizes[block][open_to] / each
             candidates.append((first[open_to], couples if directed else couples.ascending(), weight, True))
         for first, couples, weight, limited in candidates:
-            empty = ~problem.among(base, couples) & informative(problem, number, couples)
+            empty = ~couples.among(problem.ties[base]) & informative(problem, number, couples)
             parts.append((first[empty], couples.keys[empty], weight[empty], np.full(empty.sum(), limited)))
     first, keys, weight, by_limit = map(np.concatenate, zip(*parts, strict=True))
     return first, _Variables(ties.base[first], Couples.from_keys(keys)), weight, by_limit

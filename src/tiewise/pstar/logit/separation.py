@@ -130,7 +130,7 @@ def at_bounds(problem: Problem, estimated: Bools) -> Floats:
     sign = 1.0 * (binding.scale >= 0).all(axis=0) - (binding.scale <= 0).all(axis=0)
     bound = increasing & (abs(totals - problem.emptied.totals) < ZERO).all(axis=0)
     if bound.any():
-        richest = problem.filled(problem.clique | stacked(problem.ties[base] for base in binding.bases))
+        richest = problem.filled(problem.space.clique | stacked(problem.ties[base] for base in binding.bases))
         bound &= (abs(richest.totals - totals) > ZERO).any(axis=0)
     bound |= non_negative & ~increasing & (abs(totals) < ZERO).all(axis=0)
     return np.asarray(-sign * (bound & estimated))
@@ -160,7 +160,7 @@ def separating(table: Outcomes, coefficients: Floats, columns: Bools, earlier: F
     def with_own(others: Array, own: Floats | int) -> Array:
         return np.concatenate([np.broadcast_to(own, others[:, :1].shape), others], axis=1)
 
-    probabilities = table.chances(coefficients)[0]
+    probabilities = table.probabilities(coefficients)[0]
     probabilities = with_own(probabilities, 1 - probabilities.sum(axis=1, keepdims=True))
     status, changes = with_own(table.status, COMPATIBLE), with_own(table.changes, 0)
     changes = (

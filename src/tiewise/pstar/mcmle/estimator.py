@@ -72,7 +72,7 @@ class MonteCarloFit:
         self.problem, self.start, self.r, self.seed = problem, start, r, seed
         self.unit = np.arange(len(problem.totals)) if r else problem.wave_of_block
         free = Chains(problem, seed, chains)
-        conditional = Chains(problem, seed, chains, conditional=True) if problem.has_hidden else None
+        conditional = Chains(problem, seed, chains, conditional=True) if problem.space.has_hidden else None
         for each in filter(None, [free, conditional]):
             each.group_totals(self.unit)
         observed = regrouped(problem.totals, self.unit)
@@ -88,7 +88,7 @@ class MonteCarloFit:
             return self._solution(self._tapered(self.r, precision) if self.r else self._untapered(precision))
         except OverCeiling as runaway:
             error: ConvergenceError = degeneracy.ran_away(
-                self.problem, runaway.sampler.tally.totals.sum(axis=0)
+                self.problem, runaway.sampler.tracked.totals.sum(axis=0)
             )
         except Unsettled as unsettled:
             error = self._unsettled(unsettled)

@@ -10,9 +10,7 @@ from tiewise.arrays import Bools, Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.errors import TiewiseError
 from tiewise.model.diagnostics import effective_size
-from tiewise.model.observed import frozen, hidden
-from tiewise.pstar.coefficients import FAR, CoefficientMap
-from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.coefficients import CoefficientMap, far_along
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.chains import Chains
@@ -31,44 +29,18 @@ _ERROR = 0.1
 _ERROR_PER_ROOT_TIE = 0.01
 
 
-def _log_binomial(n: Floats, k: Floats) -> Floats:
-    from scipy.special import gammaln
-
-    return np.where(
-        (k >= 0) & (k <= n), gammaln(n + 1) - gammaln(k + 1) - gammaln(np.abs(n - k) + 1), -np.inf
-    )
-
-
 def _uniform_likelihood(problem: Problem) -> float:
-    """The likelihood when every network that the constraints allow is equally likely."""
-    frame, constraints, total = problem.frame, problem.constraints, 0.0
-    for base, ties in problem.free_ties(problem.tally).items():
-        couples = frame.block_sizes[frame.block] - 1 - sent_by_node(frame, problem.marked(frozen(base)))
-        sent = sent_by_node(frame, ties)
-        if constraints.fixed == "odegrees":
-            total -= _log_binomial(1.0 * couples, 1.0 * sent).sum()
-        elif constraints.most is None:
-            halves = 2 - frame.network.directed
-            total -= _log_binomial(
-                np.bincount(frame.block, couples) / halves, np.bincount(frame.block, sent) / halves
-            ).sum()
-        elif frame.network.directed and not constraints.fixed:
-            room = constraints.most - sent_by_node(frame, problem.ties[base]) + sent
-            unknown, k = (
-                sent_by_node(frame, problem.marked(hidden(base))),
-                np.arange(room.max() + 1.0)[:, None],
-            )
-            for choices, most, sign in ((unknown, room - sent, 1), (couples, room, -1)):
-                total += (
-                    sign
-                    * np.logaddexp.reduce(np.where(k <= most, _log_binomial(1.0 * choices, k), -np.inf)).sum()
-                )
-        else:
+    """The log-likelihood when every network that the constraints allow is equally likely."""
+    constraints, total = problem.constraints, 0.0
+    for base in problem.binding.modelled:
+        agreeing = constraints.log_size(problem.space, base, problem.ties[base], conditional=True)
+        allowed = constraints.log_size(problem.space, base, problem.ties[base], conditional=False)
+        if agreeing is None or allowed is None:
             raise TiewiseError(
-                f"The networks with {constraints.words} cannot be counted for these ties, "
-                "so there is no log-likelihood. "
-                "Compare such fits by their goodness of fit."
+                f"The networks with {constraints.words} cannot be counted for these ties, so there is no "
+                "log-likelihood. Compare such fits by their goodness of fit."
             )
+        total = total + agreeing - allowed
     return total
 
 
@@ -89,12 +61,16 @@ def log_likelihood(
         table, own, start = independent_part(problem, parameters, np.random.default_rng(seed), run)
         value, known = table.fit_at(own.effective(start))[0], own.direction
         direction = direction * (problem.binding.dependence == Dependence.NETWORK)
-    error = max(_ERROR, _ERROR_PER_ROOT_TIE * np.sqrt(problem.tie_count)) / np.sqrt(1 + problem.has_hidden)
-    straight = _Path(target, start + FAR * known, values - start, direction)
+    error = max(_ERROR, _ERROR_PER_ROOT_TIE * np.sqrt(problem.tie_count)) / np.sqrt(
+        1 + problem.space.has_hidden
+    )
+    straight = _Path(target, far_along(start, known), values - start, direction)
 
     def along(path: _Path) -> tuple[float, float]:
         whole, variance = _integrate(path, path.chains(seed), error, run)
-        given, more = _integrate(path, path.chains(seed, True), error, run) if problem.has_hidden else (0, 0)
+        given, more = (
+            _integrate(path, path.chains(seed, True), error, run) if problem.space.has_hidden else (0, 0)
+        )
         return value + given - whole, float(np.sqrt(variance + more))
 
     # Only a fit's own start has the data's means, and only the straight path is sure not to run away.
@@ -104,7 +80,7 @@ def log_likelihood(
     try:
         return along(straight)
     except OverCeiling as runaway:
-        raise target.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
+        raise target.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,16 +106,18 @@ class _Path:
 
     def slopes(self, chains: Chains, time: float, count: int, interval: int, run: Run) -> Floats:
         """Chains by draws by statistics: the exponent's derivative along the path, less that in the data."""
-        taper, centre, observed = self.target.taper, self.target.centre, self.target.problem.totals
+        taper, observed = self.target.taper, self.target.problem.totals
         delay = self.delay * self._delayed
         change = self.change * np.exp(delay * (time - 1))
         chains.set(coefficients=self.start + time * change - 3 * np.log1p(-time) * self.direction)
-        chains.set_taper(None if taper is None else time * taper, centre)
+        if taper is not None:
+            chains.set_taper(time * taper.weights, taper.centre)
         totals = chains.draw(count, interval, run)
         speed = change * (1 + delay * time) + 3 * self.direction / (1 - time)
         slopes: Floats = (totals.sum(axis=2) - observed.sum(axis=0)) * speed
-        if taper is not None and centre is not None:
-            slopes -= (taper * ((totals - centre) ** 2 - (observed - centre) ** 2)).sum(axis=2)
+        if taper is not None:
+            squares = (totals - taper.centre) ** 2 - (observed - taper.centre) ** 2
+            slopes -= (taper.weights * squares).sum(axis=2)
         return slopes
 
     def bent(self, seed: np.random.SeedSequence, run: Run) -> "_Path":

@@ -113,7 +113,7 @@ def find_start(
         separated = separation.limited(bounded, rows, further)
         return separated, maximise(table, separated, run, _RIDGE)[0], further
 
-    if problem.constraints.fixed:
+    if not problem.constraints.single_toggles:
         loose, _, further = start_within(replace(parameters, estimated=intercept))
         values = maximise(table, loose, run, _RIDGE)[0]
         rows = _moves_under_constraint(problem, loose.effective(values), seed, run)

@@ -1,36 +1,42 @@
-"""An actor's number of ties under a nomination limit, given the ties of the others.
+"""An actor's number of ties under bounds on degrees, given the ties of the others.
 
 Each tie given all the rest cannot show it: an actor's other ties then all but decide whether there is room.
-So the actor's ties are released together. Their number is Poisson-binomial, cut off at the limit:
-P(d) ∝ e_d(odds), the elementary symmetric polynomial in their odds, for d up to the room that is left.
+So the actor's ties are released together. Their number is Poisson-binomial, cut off at the bounds:
+P(d) ∝ e_d(odds), the elementary symmetric polynomial in their odds, for each d that the bounds allow.
 """
-
-from copy import copy
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Floats, Ints
-from tiewise.model.observed import hidden, stacked
+from tiewise.arrays import Floats
+from tiewise.model.observed import stacked
 from tiewise.network import Couples
-from tiewise.pstar.constraints import Constraints, sent_by_node
+from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.prediction.probabilities import given_guesses
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.terms.layers import Base
 
 
-def limited_degrees(distribution: Distribution, base: Base, couples: Couples, most: Ints) -> Floats:
-    """By node, the mean and the variance of its number of ties on the observed ones of these couples."""
-    problem, unlimited = distribution.problem, copy(distribution.problem)
-    unlimited.constraints = Constraints()
-    couples = couples[~problem.among(hidden(base), couples)]
-    chances = given_guesses(replace(distribution, problem=unlimited), base, couples)
-    present, room = problem.among(base, couples), most - sent_by_node(problem.frame, problem.ties[base])
+def limited_degrees(
+    distribution: Distribution, base: Base, couples: Couples, received: bool = False
+) -> Floats:
+    """By node, the mean and the variance of the ties that it sends on the observed ones of these couples.
+
+    Or of those `received`.
+    """
+    problem = distribution.problem
+    bounds, ties = problem.constraints.bounds(problem.frame), problem.ties[base]
+    couples -= problem.space.hidden(base)
+    chances, present = given_guesses(distribution, base, couples, Constraints()), couples.among(ties)
+    near, far = bounds.room(ties)
+    if received:
+        couples, near, far = couples.reversed(), far, near
     if not problem.network.directed:
-        couples, present = stacked([couples, couples.reversed()]), np.tile(present, 2)
-        chances = np.tile(chances, 2) * (present | (room[couples.target] > 0))
-    room = room + np.bincount(couples.source[present], minlength=len(room))
+        couples = stacked([couples, couples.reversed()])
+        chances, present = np.tile(chances, 2), np.tile(present, 2)
+    chances = np.where(far.blocks(couples.target, present), present, chances)
+    released = np.bincount(couples.source[present], minlength=problem.frame.nodes)
+    least, room = released - near.fewer, released + near.more
     counts = np.arange(min(room.max(), problem.frame.block_sizes.max()) + 1)
     shares = np.tile(1.0 * (counts == 0), (len(room), 1))
     # Every node takes up its first couple, then its second, and so on.
@@ -41,5 +47,8 @@ def limited_degrees(distribution: Distribution, base: Base, couples: Couples, mo
         own[:, 1:] += shares[nodes, :-1] * chance
         own *= counts <= room[nodes, None]
         shares[nodes] = own / own.sum(axis=1, keepdims=True)
+    if bounds.has_minimum:
+        shares *= counts >= least[:, None]
+        shares /= shares.sum(axis=1, keepdims=True)
     mean = shares @ counts
     return np.array([mean, shares @ counts**2 - mean**2])

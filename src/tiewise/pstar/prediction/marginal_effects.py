@@ -36,12 +36,16 @@ def marginal_effects(
     changes, present, blocks, weight = _pairs(distribution, probe, impute, run)
     predictors, own = Predictors(), changes[:, :size]
     predictors.add(probe, changes)
-    log_odds, pull, taper = own @ coefficients, np.zeros_like(own), distribution.taper
-    if taper is not None and distribution.centre is not None:
-        away = (problem.totals - distribution.centre)[blocks.astype(int)] - present[:, None] * own
-        taper = taper[blocks.astype(int)]
+    log_odds, pull, taper = own @ coefficients, np.zeros_like(own), None
+    if distribution.taper is not None:
+        away = (problem.totals - distribution.taper.centre)[blocks.astype(int)] - present[:, None] * own
+        taper = distribution.taper.weights[blocks.astype(int)]
         log_odds, pull = log_odds - (taper * own * (2 * away + own)).sum(axis=1), 2 * taper * (away + own)
-    limit = ["with room for the tie"] if problem.constraints else []
+    limit = []
+    if problem.constraints:
+        limit = [
+            "with room for the tie" if problem.constraints.allow_empty else "whose tie could be otherwise"
+        ]
     names, values, jacobian, kinds, among = [], [], [], [], []
     for column in columns:
         run.check()
@@ -85,9 +89,7 @@ def _pairs(
     states: list[Problem] = [problem]
     if impute:
         draws = completions(distribution, _COMPLETIONS, np.random.SeedSequence(0), run)
-        states = [problem.with_binding(probed) for _ in range(_COMPLETIONS)]
-        for state, (_, ties) in zip(states, draws, strict=True):
-            state.ties = ties
+        states = [problem.with_ties(ties) for _, ties in draws]
     table = collected(
         outcomes_of(state.with_binding(probed), False, np.random.default_rng(0), run) for state in states
     )

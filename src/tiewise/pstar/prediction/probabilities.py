@@ -1,17 +1,18 @@
 """Tie probabilities: given all the other observed ties of the wave, or given none of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
 from tiewise.engine.statistics import TrackedGraph, outcome_changes
 from tiewise.errors import TiewiseError
-from tiewise.model.observed import Ties, frozen, hidden, stacked
+from tiewise.model.observed import Ties
+from tiewise.model.space import Variable, hidden
 from tiewise.network import Couples
-from tiewise.pstar.constraints import sent_by_node
+from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.logit.actor_kinds import averaged
-from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, Variable, variables
+from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, blocked_bits, variables
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.draws import INDEPENDENT, Distribution
 from tiewise.running import Run
@@ -27,12 +28,12 @@ _EFFECTIVE_DRAWS = 100
 def tie_changes(problem: Problem, base: Base, couples: Couples) -> Floats:
     """Couples by statistics: the change when each tie goes from absent to present."""
     variable = problem.binding.modelled.index(base), False
-    changes = outcome_changes(problem.tally, couples.source, couples.target, [variable])[:, 0]
-    return np.where(problem.among(base, couples)[:, None], -changes, changes) + 0.0
+    changes = outcome_changes(problem.tracked, couples.source, couples.target, [variable])[:, 0]
+    return np.where(couples.among(problem.ties[base])[:, None], -changes, changes) + 0.0
 
 
 def require_single_ties(problem: Problem, wanted: str) -> None:
-    if problem.constraints.fixed:
+    if not problem.constraints.single_toggles:
         raise TiewiseError(
             f"With {problem.constraints.words}, a tie can only take the place of another, so the other ties "
             f"decide it and there are no {wanted}. A coefficient is the log odds ratio of such an exchange: "
@@ -45,20 +46,12 @@ def number_of_draws(couples: int) -> int:
     return int(np.clip(_WORK // max(couples, 1), _FEWEST_DRAWS, _MOST_DRAWS))
 
 
-def _ties_of(problem: Problem, tally: TrackedGraph) -> Ties:
-    """The data's bases, with the modelled ties of a state."""
-    return problem.ties | {
-        base: stacked([free, problem.ties[base] & problem.marked(frozen(base))])
-        for base, free in problem.free_ties(tally).items()
-    }
-
-
 def completions(
     distribution: Distribution, n: int, seed: np.random.SeedSequence, run: Run
 ) -> Iterator[tuple[TrackedGraph, Ties]]:
     """The data with their unobserved ties drawn from the model, given the observed ones."""
-    for tally in distribution.states(n, seed, run, conditional=True):
-        yield tally, _ties_of(distribution.problem, tally)
+    for tracked in distribution.states(n, seed, run, conditional=True):
+        yield tracked, distribution.problem.modelled_ties(tracked)
 
 
 def _variables(problem: Problem, base: Base, joint: bool) -> list[Variable]:
@@ -67,48 +60,50 @@ def _variables(problem: Problem, base: Base, joint: bool) -> list[Variable]:
     return [own, *(other for other in every if other != own and joint and len(every) <= MAX_JOINT)]
 
 
-def _toggle_chances(
+def _toggle_probabilities(
     distribution: Distribution,
-    tally: TrackedGraph,
-    ties: Ties,
+    tracked: TrackedGraph,
+    ties: Mapping[Base, Couples],
     couples: Couples,
     together: list[Variable],
     observed_stay: bool = False,
+    constraints: Constraints | None = None,
 ) -> Floats:
-    """The probability that the first variable is not as in a state, summed over the other variables."""
+    """The probability that the first variable is not as in a state, summed over the other variables.
+
+    With `observed_stay`, only over the unobserved ones. `constraints` replace the model's.
+    """
     problem = distribution.problem
-    stay = np.zeros(len(couples), np.int64)
-    for bit, (number, reverse) in enumerate(together):
-        base, own = problem.binding.modelled[number], couples.reversed() if reverse else couples
-        stays = problem.among(frozen(base), own)
-        if observed_stay and bit > 0:
-            stays |= ~problem.among(hidden(base), own)
-        if (most := problem.constraints.most) is not None:
-            full = sent_by_node(problem.frame, ties[base]) >= most
-            blocked = full[own.source] if problem.network.directed else full[own.source] | full[own.target]
-            stays |= blocked & ~own.among(ties[base])
-        stay |= stays << bit
+    stay, unobserved = problem.space.masks(couples, together)
+    if observed_stay:
+        stay |= ~(unobserved | 1)
+    constraints = problem.constraints if constraints is None else constraints
+    stay |= blocked_bits(constraints, [ties[base] for base in problem.binding.modelled], couples, together)
     status = (np.arange(1, 1 << len(together)) & stay[:, None] == 0).astype(np.int8)
-    changes = outcome_changes(tally, couples.source, couples.target, together)
+    changes = outcome_changes(tracked, couples.source, couples.target, together)
     coefficients, blocks = distribution.coefficients, problem.frame.block[couples.source]
-    if distribution.taper is not None and distribution.centre is not None:
-        away = (tally.totals - distribution.centre)[blocks, None]
-        penalty = (distribution.taper[blocks, None] * changes * (2 * away + changes)).sum(axis=2)
+    if (taper := distribution.taper) is not None:
+        away = (tracked.totals - taper.centre)[blocks, None]
+        penalty = (taper.weights[blocks, None] * changes * (2 * away + changes)).sum(axis=2)
         changes, coefficients = (changes @ coefficients - penalty)[..., None], np.ones(1)
     table = Outcomes(changes, status, np.ones(len(couples)), blocks, blocks)
-    return np.asarray(table.chances(coefficients)[0][:, ::2].sum(axis=1))
+    return np.asarray(table.probabilities(coefficients)[0][:, ::2].sum(axis=1))
 
 
 def _of_tie(present: Bools, toggled: Floats) -> Floats:
     return np.where(present, 1 - toggled, toggled)
 
 
-def given_guesses(distribution: Distribution, base: Base, couples: Couples) -> Floats:
+def given_guesses(
+    distribution: Distribution, base: Base, couples: Couples, constraints: Constraints | None = None
+) -> Floats:
     """Each tie's probability in the data, with the unobserved ties of its own pair summed out."""
     problem = distribution.problem
-    together = _variables(problem, base, problem.has_hidden)
-    toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together, True)
-    return _of_tie(problem.among(base, couples), toggled)
+    together = _variables(problem, base, problem.space.has_hidden)
+    toggled = _toggle_probabilities(
+        distribution, problem.tracked, problem.ties, couples, together, True, constraints
+    )
+    return _of_tie(couples.among(problem.ties[base]), toggled)
 
 
 def given_rest(
@@ -127,23 +122,24 @@ def given_rest(
     """
     problem = distribution.problem
     require_single_ties(problem, "probabilities given the rest")
+    problem.require_known_room("probabilities given the rest", 'Use given="none".')
     if not impute:
         return given_guesses(distribution, base, couples)
-    together, present = _variables(problem, base, True), problem.among(base, couples)
+    together, present = _variables(problem, base, True), couples.among(problem.ties[base])
     draws, (odds, chances) = number_of_draws(len(couples)), np.zeros((2, len(couples)))
-    for tally, ties in completions(distribution, draws, seed, run):
-        toggled = _toggle_chances(distribution, tally, ties, couples, together, True)
+    for tracked, ties in completions(distribution, draws, seed, run):
+        toggled = _toggle_probabilities(distribution, tracked, ties, couples, together, True)
         odds += toggled / np.maximum(1 - toggled, np.finfo(float).eps) / draws
         chances += _of_tie(couples.among(ties[base]), toggled) / draws
-    return np.where(problem.among(hidden(base), couples), chances, _of_tie(present, odds / (1 + odds)))
+    return np.where(couples.among(problem.space.hidden(base)), chances, _of_tie(present, odds / (1 + odds)))
 
 
 def given_other_pairs(distribution: Distribution, base: Base, couples: Couples) -> Floats:
     """Each tie's probability in the data, with the other ties of its own pair summed out."""
     problem = distribution.problem
     together = _variables(problem, base, True)
-    toggled = _toggle_chances(distribution, problem.tally, problem.ties, couples, together)
-    return _of_tie(problem.among(base, couples), toggled)
+    toggled = _toggle_probabilities(distribution, problem.tracked, problem.ties, couples, together)
+    return _of_tie(couples.among(problem.ties[base]), toggled)
 
 
 def given_none(
@@ -160,15 +156,15 @@ def given_none(
         return given_other_pairs(distribution, base, couples)
     draws, together = number_of_draws(len(couples)), _variables(problem, base, False)
     total: Floats = np.zeros(len(couples))
-    for tally in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws / INDEPENDENT):
-        ties = _ties_of(problem, tally)
+    for tracked in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws / INDEPENDENT):
+        ties = problem.modelled_ties(tracked)
         present = couples.among(ties[base])
-        if problem.constraints.fixed:
+        if not problem.constraints.single_toggles:
             total += present
         else:
-            total += _of_tie(present, _toggle_chances(distribution, tally, ties, couples, together))
+            total += _of_tie(present, _toggle_probabilities(distribution, tracked, ties, couples, together))
     # With no given tie and no limit, actors whom the terms do not tell apart have the same chances.
     modelled = problem.binding.modelled
-    if not problem.constraints and set(problem.ties) <= {*modelled, *map(hidden, modelled)}:
+    if not problem.constraints and {*problem.ties, *problem.marks} <= {*modelled, *map(hidden, modelled)}:
         total = averaged(problem.binding.kinds, couples, total, problem.network.directed)
     return total / draws

@@ -13,8 +13,6 @@ from tiewise.model.binding import Binding, bind
 from tiewise.network import Couples, Network, TieTable
 from tiewise.network.names import position
 from tiewise.network.parts import EVERY
-from tiewise.pstar.constraints import sent_by_node
-from tiewise.pstar.problem import Problem
 from tiewise.terms.context import Context
 from tiewise.terms.layers import Base
 from tiewise.terms.nodes import Nodes
@@ -128,11 +126,3 @@ def staged(binding: Binding, ties: list[StatedTie], actors: Mapping[str, int], w
             name: table(name, EVERY) if name in given else old for name, old in network.covariates.items()
         },
     )
-
-
-def has_room(problem: Problem, ties: Couples, wave: int, focal: Couples) -> bool:
-    """Whether a limit on each actor's ties allows the focal tie beside these."""
-    if (most := problem.constraints.most) is None:
-        return True
-    sent = sent_by_node(problem.frame, problem.frame.to_nodes(wave, ties | focal))
-    return bool(np.all(sent <= most))

@@ -1,7 +1,5 @@
 """Chains for a problem."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
@@ -18,6 +16,7 @@ from tiewise.engine.proposals import (
 )
 from tiewise.engine.sampler import Sampler
 from tiewise.engine.statistics import TrackedGraph
+from tiewise.engine.trails import longest_trail, trail_step_address
 from tiewise.engine.tuning import fitted_weights, list_sizes, returned_share
 from tiewise.model.layout import regrouped
 from tiewise.pstar.problem import Problem
@@ -25,8 +24,13 @@ from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
 MAX_TIES = 20_000_000
-_WINDOW = 700
+"""A chain stops here, before it fills the memory."""
+_WINDOW, _FEWEST_WINDOWS = 700, 3
+"""The nodes of a window, which should fit the processor's cache. A smaller network is visited whole."""
 _SWEEPS_PER_VISIT = 1.5
+"""Long enough to repay bringing a window into the cache. Chosen by trial."""
+_MOSTLY_RETURNED, _DYAD_SHARES = 0.6, (0.01, 0.7)
+"""Above this share of returned ties, steps on whole dyads rise between these shares. Chosen by trial."""
 
 
 class Chains:
@@ -42,28 +46,29 @@ class Chains:
     ) -> None:
         self.problem, self.conditional, self._seed = problem, conditional, seed
         modelled = problem.binding.modelled
-        proposal = Proposal(lists=problem.lists[conditional], guide=problem.layout.number(problem.guide))
+        proposal = Proposal(lists=problem.lists(conditional), visible=problem.layout.number(problem.visible))
         self._proposal = with_partitions(
             proposal, [problem.frame.block] if conditional else [*problem.partitions.values()]
         )
-        free = sum(self._may_vary(k) << k for k in range(len(modelled)))
-        most = problem.constraints.most
         template = Sampler(
-            tally=start or problem.tally,
+            tracked=start or problem.tracked,
             relations=len(modelled),
-            free=free,
-            limited=most is not None,
-            most=[] if most is None else most,
+            free=problem.space.may_vary(problem.layout.states, conditional),
             ceiling=MAX_TIES,
         )
+        if problem.constraints.bounded:
+            bounds = problem.constraints.bounds(problem.frame)
+            template = template.sharing(
+                limited=True,
+                least_sent=bounds.sent.least,
+                most_sent=bounds.sent.most,
+                receivers_limited=bounds.on_receivers,
+                least_received=bounds.received.least,
+                most_received=bounds.received.most,
+                longest_trail=longest_trail(problem.frame.block_sizes.max()),
+            )
         self.samplers = [branch(template, own) for own in seed.spawn(number)]
         self.tune()
-
-    def _may_vary(self, number: int) -> Ints:
-        """For each state of a couple's bases. The modelled bit is set, since a layer holds only ties."""
-        layout, base = self.problem.layout, self.problem.binding.modelled[number]
-        holds = self.problem.varying(base, base, self.conditional).holds(layout.states)
-        return np.asarray(holds[np.arange(len(holds)) | 1 << number], np.int64)
 
     def set(self, **fields: object) -> None:
         for sampler in self.samplers:
@@ -78,10 +83,10 @@ class Chains:
     def group_totals(self, unit: Ints) -> None:
         """Keep totals for these units of blocks, which must be unions of the present units."""
         for sampler in self.samplers:
-            tally = sampler.tally
-            merged = np.zeros(len(tally.totals), np.int64)
-            merged[tally.unit] = unit
-            tally.totals, tally.unit = private_copy(regrouped(tally.totals, merged)), unit
+            tracked = sampler.tracked
+            merged = np.zeros(len(tracked.totals), np.int64)
+            merged[tracked.unit] = unit
+            tracked.totals, tracked.unit = private_copy(regrouped(tracked.totals, merged)), unit
 
     def fork(self, number: int) -> None:
         """Go on with this many chains, from the present states."""
@@ -91,45 +96,38 @@ class Chains:
     @property
     def ties(self) -> int:
         """The first chain's ties that may vary."""
-        return int(list_sizes(self._proposal, self.samplers[0].tally.graph)[:REVIVE].sum())
+        return int(list_sizes(self._proposal, self.samplers[0].tracked.graph)[:REVIVE].sum())
 
     @property
     def sweep(self) -> int:
         """About how many steps it takes to offer a change to each couple that is apt to change."""
-        new, kept, ended = list_sizes(self._proposal, self.samplers[0].tally.graph)
+        new, kept, ended = list_sizes(self._proposal, self.samplers[0].tracked.graph)
         spare = 0 if self.conditional else self.problem.frame.nodes // 2
         return int(2 * (new + min(kept, ended)) + kept // 4 + spare + 10)
 
     def tune(self) -> None:
         """Fit the moves to the first chain's state. Never do so between draws that are pooled."""
-        problem, graph = self.problem, self.samplers[0].tally.graph
+        problem, graph = self.problem, self.samplers[0].tracked.graph
         useful = np.full(self._proposal.moves, 1.0 - self.conditional)
         useful[RETURN] *= problem.network.directed
         useful[CLOSE] *= problem.dependence is Dependence.NETWORK
         useful[REVIVE] = list_sizes(self._proposal, graph)[END:].any()
         proposal = with_weights(self._proposal, fitted_weights(self._proposal, graph, useful))
-        self.set(proposal=proposal, kinds=np.cumsum(self._kinds())[:3])
-        # Under a fixed number of ties, windows would each keep their own number.
-        if problem.frame.nodes > 3 * _WINDOW and not problem.constraints.fixed:
+        moves = problem.constraints.moves(self._dyad_share())
+        self.set(proposal=proposal, kinds=np.cumsum([moves.single, moves.dyad, moves.rewire]))
+        if moves.trail:
+            self.set(other_share=moves.trail, other_step=trail_step_address())
+        # Windows would each keep their own number of ties if that is fixed, and would cut trails short.
+        if problem.frame.nodes > _FEWEST_WINDOWS * _WINDOW and moves.single and not moves.trail:
             windows = problem.frame.nodes // _WINDOW
             self.set(windows=windows, stay=int(_SWEEPS_PER_VISIT * self.sweep / windows) + 1)
 
-    def _kinds(self) -> Sequence[float]:
-        """The shares of single, dyad, rewiring and swapping moves."""
-        constraints, directed = self.problem.constraints, self.problem.network.directed
-        if constraints.fixed:
-            return (
-                [0, 0, 1, 0]
-                if constraints.fixed == "odegrees"
-                else [0, 0, 0.2 * directed, 1 - 0.2 * directed]
-            )
-        dyad = 0.0
-        if directed and self.problem.dependence:
-            dyad = np.clip(
-                2 * (returned_share(self._proposal, self.samplers[0].tally.graph) - 0.6), 0.01, 0.7
-            )
-        rewire = 0.3 * (1 - dyad) * (directed and constraints.most is not None)
-        return [1 - dyad - rewire, dyad, rewire, 0]
+    def _dyad_share(self) -> float:
+        """Where most ties are returned, they hardly come or go except both at once."""
+        if not (self.problem.network.directed and self.problem.dependence):
+            return 0.0
+        returned = returned_share(self._proposal, self.samplers[0].tracked.graph)
+        return float(np.clip(2 * (returned - _MOSTLY_RETURNED), *_DYAD_SHARES))
 
     def steered(
         self, coefficients: Floats, gain: Floats, target: Floats, count: int, interval: int, run: Run

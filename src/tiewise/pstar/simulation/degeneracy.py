@@ -17,7 +17,7 @@ _MARGIN = 5.0
 
 def ceiling(problem: Problem) -> int:
     """More ties of the first relation than any model that fits the data would give."""
-    ties, couples = len(problem.ties[problem.binding.modelled[0]]), problem.couples
+    ties, couples = len(problem.ties[problem.binding.modelled[0]]), problem.space.couples
     deviation = math.sqrt(max(ties, 4) * (1 - ties / couples))
     return int(ties + min(ties + 20, 0.6 * (couples - ties)) + 10 * deviation)
 
@@ -40,7 +40,9 @@ def remedies(
     """What to try when a likelihood fit fails, of what suits these data."""
     degrees = "gwidegree(0.5)" if problem.network.directed else "gwdegree(0.5)"
     terms = f"adding {degrees}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
-    pseudo = '; or method="mple", which needs no simulation' * (not problem.constraints.fixed)
+    pseudo = ""
+    if problem.constraints.single_toggles and not problem.constraints.hide_room(problem.space):
+        pseudo = '; or method="mple", which needs no simulation'
     return f"Try {taper}; or {terms}; or fewer terms{pseudo}."
 
 
@@ -78,18 +80,18 @@ def check_distant_starts(
     """
     observed = problem.totals.sum(axis=0)
 
-    def outweighs(tally: TrackedGraph, share: float) -> bool:
-        return bool(coefficients @ (tally.totals.sum(axis=0) - observed) > share * surprise + _MARGIN)
+    def outweighs(tracked: TrackedGraph, share: float) -> bool:
+        return bool(coefficients @ (tracked.totals.sum(axis=0) - observed) > share * surprise + _MARGIN)
 
     def after(start: TrackedGraph, steps: int, most: int) -> TrackedGraph:
         chains = Chains(problem, seed, 1, start=start)
         chains.set(coefficients=coefficients, ceiling=most)
         chains.draw(1, steps, run)
-        return chains.samplers[0].tally
+        return chains.samplers[0].tracked
 
-    if problem.constraints.fixed:
+    if not problem.constraints.allow_empty:
         return
-    ties = int(problem.tally.graph.tie_count[0])
+    ties = int(problem.tracked.graph.tie_count[0])
     try:
         if outweighs(problem.emptied, 1):
             halfway = (ties + int(problem.emptied.graph.tie_count[0])) // 2
@@ -99,10 +101,10 @@ def check_distant_starts(
     except OverCeiling:
         pass
     if not problem.constraints:
-        crowded = problem.filled(problem.clique)
+        crowded = problem.filled(problem.space.clique)
         added = int(crowded.graph.tie_count[0]) - ties
         relaxed = after(crowded, 2 * added + 1, 2**62)
-        block = problem.frame.block[problem.clique.source[0]]
+        block = problem.frame.block[problem.space.clique.source[0]]
         share = problem.frame.block_sizes[block] / problem.frame.nodes
         if relaxed.graph.tie_count[0] - ties > added / 2 > 20 and outweighs(relaxed, share):
             raise ran_away(problem, relaxed.totals.sum(axis=0), "from a crowded start")

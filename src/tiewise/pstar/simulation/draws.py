@@ -17,6 +17,7 @@ from tiewise.network import Network
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import MAX_TIES, Chains
+from tiewise.pstar.tapering import Taper
 from tiewise.running import Run
 
 _CHAINS = 2
@@ -48,8 +49,7 @@ class Distribution:
 
     problem: Problem
     coefficients: Floats
-    taper: Floats | None = None
-    centre: Floats | None = None
+    taper: Taper | None = None
     fitted: bool = False
     """Whether its networks should look like the data, so that any other kind is an error."""
     correlation_time: float | None = None
@@ -61,8 +61,9 @@ class Distribution:
             coefficients=self.coefficients,
             ceiling=degeneracy.ceiling(self.problem) if self.fitted else MAX_TIES,
         )
-        chains.set_taper(self.taper, self.centre)
-        if self.taper is None:
+        if self.taper is not None:
+            chains.set_taper(self.taper.weights, self.taper.centre)
+        else:
             chains.group_totals(np.zeros(len(self.problem.totals), np.int64))
         return chains
 
@@ -87,19 +88,19 @@ class Distribution:
                 chains.draw(1, math.ceil(_FORGETTING * max(steps, chains.sweep)), run)
             if self.fitted and not conditional and chains.ties < self.problem.tie_count / 4 - 30:
                 raise OverCeiling(chains.samplers[0])
-            yield chains.samplers[0].tally
+            yield chains.samplers[0].tracked
             chains.fork(min(_CHAINS, n))
             walk = _spaced(chains, steps, times, run)
             for done in range(1, n, _CHAINS):
                 run.report(done / n, "simulating")
                 next(walk)
-                yield from (sampler.tally for sampler in chains.samplers[: n - done])
+                yield from (sampler.tracked for sampler in chains.samplers[: n - done])
         except OverCeiling as runaway:
-            raise self.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
+            raise self.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
 
-    def network(self, tally: TrackedGraph) -> Network:
+    def network(self, tracked: TrackedGraph) -> Network:
         """The data with the modelled ties of a state. Ties that were not modelled stay."""
-        return self.problem.network.with_ties(self.problem.as_actors(tally, self.problem.observed_panel))
+        return self.problem.network.with_ties(self.problem.as_actors(tracked, self.problem.observed_panel))
 
 
 def _spaced(chains: Chains, steps: float, times: float, run: Run) -> Iterator[None]:

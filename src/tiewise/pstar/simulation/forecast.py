@@ -69,7 +69,12 @@ def futures(
             raise TiewiseError(
                 "Coefficients that belong to one wave say nothing about the next. Fit without ByWave."
             )
-        unseen = Problem(later, read_constraints(constraints, frame), held="none")
+        # The chain starts from the last wave, whose unobserved ties may be needed to meet a lower bound.
+        unknown = {
+            base: frame.to_nodes(wave, network.unobserved_couples(last, relation))
+            for base, relation in zip(later.modelled, later.relations, strict=True)
+        }
+        unseen = Problem.of(later, read_constraints(constraints, frame), held="none", unknown=unknown)
         ahead[wave] = Transitions(Distribution(unseen, fitted.coefficients), seed, run)
 
     future = guessed_panel(extended, binding.relations)

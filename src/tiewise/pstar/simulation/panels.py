@@ -14,7 +14,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
-from tiewise.model.observed import Panel, guessed_panel, hidden, stacked
+from tiewise.model.observed import Panel, guessed_panel, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
@@ -36,16 +36,16 @@ class Transitions:
         self, distribution: Distribution, seed: np.random.SeedSequence, run: Run, conditional: bool = False
     ) -> None:
         old = distribution.problem
-        self._problem = Problem(old.binding, old.constraints, held="none")
+        self._problem = Problem.of(old.binding, old.constraints, held="none")
         self._distribution, self._run = replace(distribution, problem=self._problem), run
         self._chains = self._distribution.chains(seed, 1, conditional)
         time = None if conditional else distribution.correlation_time
         try:
             time = time or burn_in(self._chains, run, wanted=25, to_come=100)
         except OverCeiling as runaway:
-            raise self._distribution.runaway(runaway.sampler.tally.totals.sum(axis=0)) from None
+            raise self._distribution.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
         # Unobserved couples are proposed uniformly, so finding an earlier tie among them takes their number.
-        marks = [self._problem.marked(hidden(base)) for base in old.binding.modelled if conditional]
+        marks = [self._problem.space.hidden(base) for base in old.binding.modelled if conditional]
         self._steps = math.ceil(_RELAXATION * max(time, self._chains.sweep, sum(map(len, marks))))
 
     def draw(self, earlier: Mapping[int, Panel], coefficients: Floats) -> Panel:
@@ -55,19 +55,19 @@ class Transitions:
         """
         problem, (sampler,) = self._problem, self._chains.samplers
         binding, frame = problem.binding, problem.frame
-        ties = problem.ties | problem.modelled_ties(sampler.tally)
+        ties = problem.modelled_ties(sampler.tracked)
         for base, relation in zip(binding.modelled, binding.relations, strict=True):
             for lag in range(1, binding.depth + 1):
                 ties[replace(base, lag=lag)] = stacked(
                     frame.to_nodes(wave, earlier[wave][wave - lag, relation]) for wave in frame.waves
                 )
-        self._chains.set(tally=problem.layout.tally(ties), coefficients=coefficients)
+        self._chains.set(tracked=problem.tracking(ties), coefficients=coefficients)
         try:
             self._chains.draw(1, self._steps, self._run)
         except OverCeiling:
-            raise self._distribution.runaway(sampler.tally.totals.sum(axis=0)) from None
+            raise self._distribution.runaway(sampler.tracked.totals.sum(axis=0)) from None
         places = product(frame.waves, binding.relations)
-        return problem.as_actors(sampler.tally, {place: earlier[place[0]][place] for place in places})
+        return problem.as_actors(sampler.tracked, {place: earlier[place[0]][place] for place in places})
 
 
 def drawn_networks(
