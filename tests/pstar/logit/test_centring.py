@@ -7,13 +7,13 @@ import pytest
 import tiewise as tw
 
 
-def lawyers(offset):
+def lawyers(offset, count=71):
     """Lazega's friendships, with z = age + offset, and a covariate of pairs w = |age difference| + offset."""
     network = tw.example("lazega").select(relation="friendship")
-    nodes = network.nodes.reset_index()
+    nodes, ties = network.nodes.reset_index()[:count], network.to_matrix().iloc[:count, :count]
     age = nodes["age"].to_numpy(float)
-    gaps = pd.DataFrame(abs(age[:, None] - age) + offset, network.ids, network.ids)
-    return tw.read(network.to_matrix(), nodes=nodes.assign(z=age + offset), covariates={"w": gaps})
+    gaps = pd.DataFrame(abs(age[:, None] - age) + offset, ties.index, ties.index)
+    return tw.read(ties, nodes=nodes.assign(z=age + offset), covariates={"w": gaps})
 
 
 def assert_alike(far, near, names, tolerance):
@@ -43,12 +43,14 @@ def test_the_standard_error_is_the_same_for_any_offset(offset):
         ('edges + nodeicov("z")*nodematch("office")', {}, ["nodeicov.z", "nodeicov.z:nodematch.office"]),
         ('nodemix("gender", levels2=TRUE) + nodeocov("z")', {}, ["nodeocov.z"]),
         ('edges + nodeocov("z") + gwesp(0.25)', {"method": "mple"}, ["nodeocov.z", "gwesp.OTP.fixed.0.25"]),
-        ('edges + nodeocov("z") + mutual', {"constraints": "bd(maxout=25)"}, ["nodeocov.z", "mutual"]),
+        ('edges + nodeocov("z") + mutual', {"constraints": "bd(maxout=21)"}, ["nodeocov.z", "mutual"]),
         ('nodeocov("z") + mutual', {"constraints": "edges"}, ["nodeocov.z", "mutual"]),
     ],
 )
 def test_every_estimator_and_kind_of_term(formula, options, slopes):
-    near, far = (tw.ergm(lawyers(each), formula, seed=1, **options) for each in (0, 1e9))
+    # Fits under a constraint are simulated, so they take the 36 partners alone. One of them names 21.
+    count = 36 if "constraints" in options else 71
+    near, far = (tw.ergm(lawyers(each, count), formula, seed=1, **options) for each in (0, 1e9))
     simulated = near.estimate.method == "mcmle"
     assert_alike(far, near, slopes, 0.12 if simulated else 1e-4)
     if simulated:
