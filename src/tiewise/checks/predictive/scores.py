@@ -101,7 +101,7 @@ def _some_couples(target: HeldOut, random: np.random.Generator) -> Couples:
     compared = target.compared
     actors = np.flatnonzero(compared.actors)
     actors = actors[np.argsort(compared.network.group[actors], kind="stable")]
-    groups, others = compared.network.group[actors], compared.group_size[actors] - 1
+    groups, others = compared.network.group[actors], compared.partners[actors]
     numbers = random.choice(compared.size, min(compared.size, _MOST_PAIRS), replace=False)
     sender = np.searchsorted(np.cumsum(others), numbers, side="right")
     receiver = np.searchsorted(groups, groups[sender]) + numbers - (np.cumsum(others) - others)[sender]
