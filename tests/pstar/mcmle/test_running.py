@@ -1,6 +1,7 @@
 """Seeds, threads, time limits and Ctrl-C."""
 
 import _thread
+import signal
 import threading
 
 import pandas as pd
@@ -57,6 +58,8 @@ def test_a_bad_start_is_no_reason_to_give_up(monks, fit, start):
 @pytest.mark.usefixtures("fit")
 def test_ctrl_c_stops_a_fit_and_its_threads(monks):
     before = set(threading.enumerate())
+    # A shell starts background jobs with Ctrl-C ignored.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(0.5, _thread.interrupt_main)
     timer.start()
     try:
@@ -65,4 +68,5 @@ def test_ctrl_c_stops_a_fit_and_its_threads(monks):
     finally:
         timer.cancel()
         timer.join()
+        signal.signal(signal.SIGINT, handler)
     assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
