@@ -27,7 +27,7 @@ class HeldOut:
     @property
     def size(self) -> int:
         """The number of known couples."""
-        return self.compared.size // (1 if self.compared.directed else 2) - len(self.unknown)
+        return self.compared.couples - len(self.unknown)
 
 
 def later_wave(model: Model, held_out: Network, wave: int | str | None) -> tuple[int, int]:
