@@ -104,5 +104,7 @@ class Model(Protocol):
 class Limited(Protocol):
     """A model that can have a limit on each actor's ties."""
 
-    def limited_degrees(self, estimate: Estimate, wave: int, relation: int) -> Floats | None:
+    def limited_degrees(
+        self, estimate: Estimate, wave: int, relation: int, received: bool = False
+    ) -> Floats | None:
         """By actor, the mean and variance of its observed ties given the others'. None with no limit."""

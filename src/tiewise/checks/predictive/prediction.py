@@ -134,9 +134,10 @@ def surprises(
         moments = _uncorrelated_moments(model.network, part)
         moments[1] = variances.get(part, moments[1])
         if given == "rest" and isinstance(model, Limited):
-            limited = model.limited_degrees(estimate, part.wave, part.relation)
-            if limited is not None:
-                moments[:, 0] = limited
+            for role in range(moments.shape[1]):
+                limited = model.limited_degrees(estimate, part.wave, part.relation, received=role == 1)
+                if limited is not None:
+                    moments[:, role] = limited
         actors.append(_actor_residuals(model.network, part, moments))
     tables = [pd.concat(parts, ignore_index=True) for parts in (ties, actors)]
     worst = [table.take(_largest(table["residual"].to_numpy(), n)).reset_index(drop=True) for table in tables]
