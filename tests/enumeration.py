@@ -1,5 +1,6 @@
 """Exact answers for tiny studies, by listing every network."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -37,9 +38,12 @@ class Enumeration:
                 elif constraint == "odegrees":
                     allowed &= (sent == observed).all(axis=(1, 2))
                 else:
-                    limit = constraint.removeprefix("bd(maxout=").strip('")')
-                    most = int(limit) if limit.isdigit() else study.attributes[limit][first:]
-                    allowed &= (sent <= most).all(axis=(1, 2))
+                    received = ties[:, first:].sum(axis=2)
+                    for key, limit in re.findall(r'(\w+)="?(\w+)', constraint):
+                        bound = int(limit) if limit.isdigit() else study.attributes[limit][first:]
+                        degrees = sent if key.endswith("out") else received
+                        within = degrees <= bound if key.startswith("max") else degrees >= bound
+                        allowed &= within.all(axis=(1, 2))
         return states[allowed]
 
     @cached_property

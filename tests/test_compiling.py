@@ -14,7 +14,7 @@ from numba import types
 
 import tiewise
 from tiewise import compiling
-from tiewise.engine import statistics as tally
+from tiewise.engine import statistics
 from tiewise.engine.graph import Graph, outgoing
 
 PACKAGE = Path(tiewise.__file__).parent
@@ -109,8 +109,8 @@ def test_counting_comes_up_for_ctrl_c_soon_after_it_meets_a_hub(monkeypatch):
     pairs = np.arange(40_000).reshape(-1, 2)
     star = np.column_stack([np.full(2_000, 40_000), np.arange(2_000)])
     ties = [{"source": f"{i:05}", "target": f"{j:05}"} for i, j in np.vstack([pairs, star])]
-    walk, ends = tally._walk, [0]
-    monkeypatch.setattr(tally, "_walk", lambda *given: ends.append(walk(*given)) or ends[-1])
+    walk, ends = statistics._walk, [0]
+    monkeypatch.setattr(statistics, "_walk", lambda *given: ends.append(walk(*given)) or ends[-1])
     network = tiewise.read(pd.DataFrame(ties), directed=True)
     assert tiewise.statistics(network, "ostar(2)").to_numpy().item() == 2_000 * 1_999 / 2
     assert ends[-1] == 22_000

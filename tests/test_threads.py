@@ -66,7 +66,7 @@ def test_threads_share_no_scratch_space_for_change_statistics():
     assert found == {model.change(network, 0, couples).tobytes()}
 
 
-def test_a_tally_outlives_a_layout_that_another_thread_replaced():
+def test_a_tracked_graph_outlives_a_layout_that_another_thread_replaced():
     problem = tw.ergm(tw.example("florentine").select(relation="marriage"), "edges").model.problem
     layout = Layout(problem.binding)
     tracked, term = copy_tracked(layout.track({})), weakref.ref(*layout._terms.values())

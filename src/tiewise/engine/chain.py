@@ -14,8 +14,11 @@ from tiewise.engine.updates import focus, make_room
 from tiewise.running import Run
 
 _TURN_SECONDS = 0.1
+"""How long a chain runs before Python looks for Ctrl-C and moves the progress bar."""
 _WORTH_A_THREAD = 3_000
+"""Fewer steps than this are run in the calling thread, to save handing them over."""
 _FIRST_PIECE = 5_000
+"""The steps of a turn's first compiled call. They double while a call takes a small part of a turn."""
 
 
 class OverCeiling(Exception):

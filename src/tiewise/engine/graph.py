@@ -9,8 +9,12 @@ The nodes of a *block* (one group at one wave) are numbered consecutively, and n
 from tiewise.compiling import inlined
 from tiewise.engine.native import Int32s, Int64s, Struct, count_bits, lowest_bit, wide
 
-HEADER = 4
-"""Integers kept per view and node: its degree, and where its neighbours start and how many fit."""
+DEGREE, START, ROOM, HEADER = 0, 1, 2, 4
+"""The integers kept per view and node: its degree, and where its neighbours start and how many fit.
+
+A fourth is spare, so that no header straddles two cache lines."""
+_WORDS_PER_LOOKUP = 4
+"""Looking up one neighbour is taken to cost as much as comparing this many words of bits."""
 FILTER_WORDS = 2
 """The words per view and node where blocks are too large for a bit per node."""
 
@@ -113,13 +117,13 @@ def row(graph: Graph, view: int, i: int) -> int:
 @inlined
 def degree(graph: Graph, view: int, i: int) -> int:
     """The number of i's neighbours."""
-    return wide(graph.headers[row(graph, view, i) * HEADER])
+    return wide(graph.headers[row(graph, view, i) * HEADER + DEGREE])
 
 
 @inlined
 def neighbour(graph: Graph, view: int, i: int, rank: int) -> int:
     """One of i's neighbours, for `rank` below its degree."""
-    return wide(graph.neighbours[graph.headers[row(graph, view, i) * HEADER + 1] + rank])
+    return wide(graph.neighbours[graph.headers[row(graph, view, i) * HEADER + START] + rank])
 
 
 @inlined
@@ -138,7 +142,9 @@ def has(graph: Graph, view: int, i: int, j: int) -> int:
 def _needs_lists(graph: Graph, a: int, i: int, b: int, j: int) -> bool:
     """Whether shared neighbours must be sought in a list. If not, the bits give them or show none."""
     if graph.exact:
-        return graph.words > 4 and graph.words > 4 * min(degree(graph, a, i), degree(graph, b, j))
+        return graph.words > _WORDS_PER_LOOKUP and graph.words > _WORDS_PER_LOOKUP * min(
+            degree(graph, a, i), degree(graph, b, j)
+        )
     first, second = row(graph, a, i) * FILTER_WORDS, row(graph, b, j) * FILTER_WORDS
     overlap = 0
     for word in range(FILTER_WORDS):

@@ -1,4 +1,8 @@
-"""Choosing the couple to toggle, from a mixture of moves whose weights follow the network."""
+"""Choosing the couple to toggle, from a mixture of moves whose weights follow the network.
+
+A couple's proposal probability is the sum over the moves of weight times probability. Each move's share can
+be worked out from the couple's own neighbourhood, before the toggle and after, as `sampler` needs.
+"""
 
 from collections.abc import Sequence
 
@@ -26,6 +30,10 @@ REMOVE, END, REVIVE, RETURN, CLOSE, WITHIN = range(6)
 any other couple, END a tie of a likely couple, and REVIVE a likely couple with no tie. RETURN takes the
 reverse of a tie, and CLOSE the ends of a two-path. From WITHIN on, each takes two nodes of one cell of a
 partition."""
+_LISTS = 3
+"""REMOVE, END and REVIVE each draw from a list of their own."""
+_FIRST, _OTHERS = range(2)
+"""The places in an entry of `Proposal.cells`."""
 
 
 class Proposal(Struct):
@@ -48,8 +56,8 @@ def with_partitions(proposal: Proposal, partitions: Sequence[Ints]) -> Proposal:
     cells = np.empty((nodes, len(partitions), 2), np.int32)
     for number, cell in enumerate(partitions):
         sizes = np.bincount(cell)
-        cells[:, number, 0] = (np.cumsum(sizes) - sizes + number * nodes)[cell]
-        cells[:, number, 1] = sizes[cell] - 1
+        cells[:, number, _FIRST] = (np.cumsum(sizes) - sizes + number * nodes)[cell]
+        cells[:, number, _OTHERS] = sizes[cell] - 1
     members = np.concatenate([np.argsort(cell, kind="stable") for cell in partitions])
     moves = WITHIN + len(partitions)
     return proposal.sharing(partitions=len(partitions), moves=moves, cells=cells, members=members)
@@ -71,7 +79,7 @@ def _any_tie(graph: Graph, layer: int, stream: Ints) -> tuple[int, int]:
 @inlined
 def any_in_block(proposal: Proposal, i: int, stream: Ints) -> int:
     cell = starting_at(proposal.cells, 2 * i * proposal.partitions)
-    return wide(proposal.members[cell[0] + below(stream, cell[1] + 1)])
+    return wide(proposal.members[cell[_FIRST] + below(stream, cell[_OTHERS] + 1)])
 
 
 @inlined
@@ -92,10 +100,10 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
     if move >= WITHIN:
         i = graph.window_first + below(stream, graph.window_end - graph.window_first)
         cell = starting_at(proposal.cells, 2 * (i * proposal.partitions + move - WITHIN))
-        j = wide(proposal.members[cell[0] + below(stream, cell[1])])
-        return i, j if j != i else wide(proposal.members[cell[0] + cell[1]])
+        j = wide(proposal.members[cell[_FIRST] + below(stream, cell[_OTHERS])])
+        return i, j if j != i else wide(proposal.members[cell[_FIRST] + cell[_OTHERS]])
     i, j = _any_tie(
-        graph, proposal.lists[RETURN * relation + move] if move < RETURN else proposal.visible, stream
+        graph, proposal.lists[_LISTS * relation + move] if move < RETURN else proposal.visible, stream
     )
     if move != CLOSE or i == j:
         return (j, i) if move == RETURN else (i, j)
@@ -119,11 +127,11 @@ def proposal_probabilities(
     within = 0.0
     for number in range(proposal.partitions):
         together = proposal.cells[ours + 2 * number] == proposal.cells[theirs + 2 * number]
-        within += together * weights[WITHIN + number] / max(proposal.cells[ours + 2 * number + 1], 1)
+        within += together * weights[WITHIN + number] / max(proposal.cells[ours + 2 * number + _OTHERS], 1)
     forward = backward = within * senders / (graph.window_end - graph.window_first)
 
-    for move in range(RETURN * is_listed(graph, i, j)):
-        layer = proposal.lists[RETURN * relation + move]
+    for move in range(_LISTS * is_listed(graph, i, j)):
+        layer = proposal.lists[_LISTS * relation + move]
         # The couple is in this list before the toggle or after it, or at neither time.
         if present(graph, layer):
             forward += weights[move] / graph.list_count[layer]

@@ -26,6 +26,8 @@ _PIECE_SECONDS = 0.02
 """Ctrl-C is seen only between compiled calls. A call that is quicker than this gets twice the effort next."""
 _FIRST_EFFORT, _MOST_EFFORT = 2_000, 200_000
 """A pair takes 1, and 1 for each tie of its two actors, so that a call ends soon after it meets a hub."""
+_KERNEL, _TERM, _READS, _FIRST_STATISTIC, _CALL = range(5)
+"""The places in a term's entry of `TrackedGraph.calls`, and their number."""
 
 
 class Term(Struct):
@@ -100,9 +102,9 @@ def measure(tracked: TrackedGraph, i: int, j: int) -> None:
     scale = starting_at(tracked.scale, tracked.block[i] * tracked.size)
     changed = graph.before ^ graph.after
     for term in range(tracked.terms):
-        entry = starting_at(tracked.calls, 4 * term)
-        if entry[2] & changed and scale[entry[3]] != 0:
-            call(entry[0], (graph, entry[1], i, j, starting_at(change, entry[3])))
+        entry = starting_at(tracked.calls, _CALL * term)
+        if entry[_READS] & changed and scale[entry[_FIRST_STATISTIC]] != 0:
+            call(entry[_KERNEL], (graph, entry[_TERM], i, j, starting_at(change, entry[_FIRST_STATISTIC])))
 
 
 @inlined

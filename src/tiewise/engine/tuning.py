@@ -23,8 +23,15 @@ from tiewise.engine.proposals import (
 from tiewise.engine.updates import consider, listed_ties
 
 _TIES = 400
+"""About how many ties are surveyed. Any weights give a valid chain, so rough ones will do."""
 _ITERATIONS = 15
+"""Of the EM algorithm for the weights of a mixture."""
 _LEAST = 0.02
+"""A move with less weight than this is not worth working out at every step."""
+_CLOSING_BONUS = 1.5
+"""Ties in triangles are the slowest to change, so they repay more than their share. Chosen by trial."""
+_EXTRA_NEW, _EXTRA_LIKELY, _SHARE_OF_KEPT = 5, 3, 0.05
+"""Effort, counted in ties, that keeps a move in use when its list is nearly empty. Chosen by trial."""
 
 
 class _Survey(Struct):
@@ -64,8 +71,8 @@ def fitted_weights(proposal: Proposal, graph: Graph, useful: Floats) -> Floats:
     if adding.any():
         weights = _addition_weights(proposal, graph, adding / adding.sum())
         weights[REMOVE] = weights.sum()
-        weights *= (new + 5) / weights[REMOVE]
-    weights[[END, REVIVE]] = useful[REVIVE] * (min(kept, ended) + 0.05 * kept + 3)
+        weights *= (new + _EXTRA_NEW) / weights[REMOVE]
+    weights[[END, REVIVE]] = useful[REVIVE] * (min(kept, ended) + _SHARE_OF_KEPT * kept + _EXTRA_LIKELY)
     return np.asarray(weights / weights.sum())
 
 
@@ -80,8 +87,7 @@ def _addition_weights(proposal: Proposal, graph: Graph, even: Floats) -> Floats:
         credit = weights * ((1 / (survey.probabilities @ weights)) @ survey.probabilities) + even
         weights = credit / credit.sum()
     weights[weights < _LEAST] = 0
-    # Ties in triangles are the slowest to change, so they repay more than their share.
-    weights[CLOSE] *= 1.5
+    weights[CLOSE] *= _CLOSING_BONUS
     # Only the first partition reaches every couple, and two-paths may yet come to matter.
     weights[[WITHIN, CLOSE]] += _LEAST * (even[[WITHIN, CLOSE]] > 0)
     return weights
@@ -90,9 +96,7 @@ def _addition_weights(proposal: Proposal, graph: Graph, even: Floats) -> Floats:
 def returned_share(proposal: Proposal, graph: Graph) -> float:
     """The share of the first base's ties that have a reverse, among those of REMOVE and END."""
     ties = np.vstack([listed_ties(graph, layer) for layer in proposal.lists[0, :REVIVE]]).astype(np.int64)
+    if not len(ties):
+        return 0.0
     keys, reverses = np.sort(ties[:, 0] << 32 | ties[:, 1]), ties[:: 1 + len(ties) // _TIES] @ [1, 1 << 32]
-    return (
-        float(np.mean(keys.take(np.searchsorted(keys, reverses), mode="clip") == reverses))
-        if len(ties)
-        else 0.0
-    )
+    return float(np.mean(keys.take(np.searchsorted(keys, reverses), mode="clip") == reverses))

@@ -5,8 +5,11 @@ import numpy as np
 from tiewise.arrays import Ints
 from tiewise.compiling import callee, compiled, inlined
 from tiewise.engine.graph import (
+    DEGREE,
     FILTER_WORDS,
     HEADER,
+    ROOM,
+    START,
     Graph,
     degree,
     has,
@@ -20,9 +23,12 @@ from tiewise.engine.graph import (
 from tiewise.engine.native import lowest_bit, private_copy, starting_at, wide
 
 MAX_LAYERS = 62
+"""A set of layers is a mask in one signed 64-bit word."""
 _EXACT_BLOCK = 4096
 _EXACT_BYTES = 1 << 27
+"""Every couple gets a bit of its own in blocks up to this size, if that takes no more memory than this."""
 _SPARE_SLOTS = 64
+"""Places at the end of each list of ties, for the step that is under way when it fills."""
 
 
 def empty_graph(
@@ -108,7 +114,7 @@ def consider(graph: Graph, base: int, i: int, j: int) -> None:
 
 @inlined
 def _place(graph: Graph, view: int, i: int, j: int) -> int:
-    place = wide(graph.headers[row(graph, view, i) * HEADER + 1])
+    place = wide(graph.headers[row(graph, view, i) * HEADER + START])
     while graph.neighbours[place] != j:
         place += 1
     return place
@@ -123,17 +129,17 @@ def _flip_bit(graph: Graph, view: int, i: int, j: int, added: bool) -> None:
 @inlined
 def _append(graph: Graph, view: int, i: int, j: int, slot: int) -> None:
     header = starting_at(graph.headers, row(graph, view, i) * HEADER)
-    size = header[0]
-    if size == header[2]:
+    size = header[DEGREE]
+    if size == header[ROOM]:
         for rank in range(size):
-            graph.neighbours[graph.used + rank] = graph.neighbours[header[1] + rank]
-            graph.slots[graph.used + rank] = graph.slots[header[1] + rank]
-        header[1], header[2] = graph.used, 2 * size + 4
-        graph.used += header[2]
+            graph.neighbours[graph.used + rank] = graph.neighbours[header[START] + rank]
+            graph.slots[graph.used + rank] = graph.slots[header[START] + rank]
+        header[START], header[ROOM] = graph.used, 2 * size + 4
+        graph.used += header[ROOM]
         graph.full |= graph.used >= graph.usable
-    graph.neighbours[header[1] + size] = j
-    graph.slots[header[1] + size] = slot
-    header[0] = size + 1
+    graph.neighbours[header[START] + size] = j
+    graph.slots[header[START] + size] = slot
+    header[DEGREE] = size + 1
     _flip_bit(graph, view, i, j, True)
 
 
@@ -142,9 +148,9 @@ def _delete(graph: Graph, view: int, i: int, j: int) -> int:
     header = starting_at(graph.headers, row(graph, view, i) * HEADER)
     place = _place(graph, view, i, j)
     slot = wide(graph.slots[place])
-    header[0] -= 1
-    graph.neighbours[place] = graph.neighbours[header[1] + header[0]]
-    graph.slots[place] = graph.slots[header[1] + header[0]]
+    header[DEGREE] -= 1
+    graph.neighbours[place] = graph.neighbours[header[START] + header[DEGREE]]
+    graph.slots[place] = graph.slots[header[START] + header[DEGREE]]
     bit_shared = False
     if not graph.exact:
         for rank in range(degree(graph, view, i)):
@@ -196,7 +202,7 @@ def focus(graph: Graph, first: int, end: int) -> None:
         ends, count = starting_at(graph.ends, graph.list_start[layer]), 0
         for i in range(first, end):
             header = starting_at(graph.headers, row(graph, outgoing(graph, layer), i) * HEADER)
-            for place in range(header[1], header[1] + header[0]):
+            for place in range(header[START], header[START] + header[DEGREE]):
                 if graph.directed or i < graph.neighbours[place]:
                     ends[2 * count], ends[2 * count + 1] = i, graph.neighbours[place]
                     graph.slots[place] = count

@@ -15,6 +15,9 @@ from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.terms.nodes import Nodes
 
+_ROUNDING = 1e-12
+"""The relative error that summing many changes can leave."""
+
 
 def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
     """Counts a network's modelled waves, given the binding's earlier ones. An unobserved tie counts 0."""
@@ -33,7 +36,7 @@ def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
         # Sums of thirds and sixths land a few bits from the whole number that they are.
         whole = np.rint(totals)
         return pd.DataFrame(
-            np.where(abs(totals - whole) <= 1e-12 * np.maximum(abs(whole), 1), whole + 0.0, totals),
+            np.where(abs(totals - whole) <= _ROUNDING * np.maximum(abs(whole), 1), whole + 0.0, totals),
             waves,
             names,
         )

@@ -14,6 +14,7 @@ from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Layer
 
 MAX_BASES = 16
+"""The engine keeps a table with an entry for every combination of bases."""
 _SCRATCH = 32
 """Spare places after the statistics, which kernels may work in."""
 

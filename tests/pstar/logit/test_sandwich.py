@@ -22,6 +22,11 @@ from tiewise.running import Run
         (4, False, "edges + triangle", "bd(maxout=2)", [0.3, 0.5]),
         (3, True, "edges + mutual + ttriple", None, [-0.7, 1.0, 0.4]),
         (3, True, "edges + mutual", "bd(maxout=1)", [0.2, 0.8]),
+        (3, True, "edges + mutual", "bd(maxin=1)", [0.2, 0.8]),
+        (3, True, "edges + mutual", "bd(maxout=1, maxin=1)", [0.2, 0.8]),
+        (3, True, "edges", "bd(minout=1)", [0.2]),
+        (3, True, "edges + mutual + ttriple", "bd(minout=1, minin=1)", [-0.7, 1.0, 0.4]),
+        (4, False, "edges + triangle", "bd(minout=1, maxout=2)", [0.3, 0.5]),
     ],
 )
 def test_the_variance_is_unbiased_over_all_networks(
@@ -35,9 +40,10 @@ def test_the_variance_is_unbiased_over_all_networks(
         ties = np.zeros((actors, actors))
         ties[tuple(np.transpose(couples))] = state
         ties = ties if directed else ties + ties.T
-        if constraints and ties.sum(axis=1).max() > int(constraints[-2]):
-            continue
-        problem = PStarModel(tw.read(ties, directed=directed), formula, False, constraints).problem
+        try:
+            problem = PStarModel(tw.read(ties, directed=directed), formula, False, constraints).problem
+        except tw.DataError:
+            continue  # It breaks a bound.
         with Run("") as run:
             _, scores, information = outcomes_of(problem, False, np.random.default_rng(0), run).fit_at(values)
             # One network's information may be singular, so the identity stands in and is taken out again.

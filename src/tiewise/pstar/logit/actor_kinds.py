@@ -6,6 +6,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.network import Couples
 
 _MOST_TRIES = 1_000_000
+"""Pairs drawn in one round of the search for usual ones, which bounds its memory."""
 
 
 def _of_kinds(kinds: Ints, couples: Couples) -> Couples:

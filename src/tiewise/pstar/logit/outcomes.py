@@ -1,4 +1,10 @@
-"""Likelihoods that are products of small multinomials: over dyads (exact), or over couples (pseudo)."""
+"""Likelihoods that are products of small multinomials: over dyads (exact), or over couples (pseudo).
+
+A row has the outcome in the data and some others, which would change the statistics by δ₁, δ₂, … It adds
+-log(1 + Σ exp(θ·δ_k)) to the log-likelihood. Where ties are unobserved, it gets back the same logarithm over
+the outcomes that agree with what was observed. With a row per couple this is the pseudolikelihood of
+Strauss & Ikeda (1990).
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +22,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
 MAX_TABLE_BYTES = 2 * 2**30
+"""A larger table is refused, before it fills the memory."""
 MAX_JOINT = 6
 """The most ties of one pair whose outcomes are enumerated together."""
 BARRED, OPEN, COMPATIBLE = range(3)
@@ -47,9 +54,9 @@ class Outcomes:
 
     def moments(self, coefficients: Floats, least: int = OPEN) -> tuple[float, Floats, Floats]:
         """The log normaliser, each row's mean change, and the sum of covariances, all weighted."""
-        chances, log_totals = self.probabilities(coefficients, least)
+        probabilities, log_totals = self.probabilities(coefficients, least)
         flat = self.changes.reshape(-1, len(coefficients))
-        weighted = flat * (chances * self.weight[:, None]).reshape(-1, 1)
+        weighted = flat * (probabilities * self.weight[:, None]).reshape(-1, 1)
         means = weighted.reshape(self.changes.shape).sum(axis=1)
         covariance = weighted.T @ flat - (means / self.weight[:, None]).T @ means
         return float(self.weight @ log_totals), means, covariance
@@ -91,9 +98,8 @@ def collected(tables: Iterable[Outcomes]) -> Outcomes:
         size += parts[-1].changes.nbytes
         if size > MAX_TABLE_BYTES:
             raise TiewiseError(
-                f"The change statistics of this model need more than {MAX_TABLE_BYTES >> 30} GB, "
-                "which is the "
-                "limit. Use fewer terms with one coefficient per actor or level, or fewer actors."
+                f"The change statistics of this model need more than {MAX_TABLE_BYTES >> 30} GB, which is "
+                "the limit. Use fewer terms with one coefficient per actor or level, or fewer actors."
             )
     return parts[0] if len(parts) == 1 else concatenated(parts).merged()
 
@@ -141,8 +147,8 @@ def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | Non
         fixed |= blocked_bits(problem.constraints, ties, pairs, together)
         outcomes = np.arange(1, 1 << len(together))
         rows = np.flatnonzero(((fixed | unknown) != outcomes[-1]) & usable)
-        is_open = outcomes & fixed[rows, None] == 0
-        status = is_open * (1 + (outcomes & ~unknown[rows, None] == 0).astype(np.int8))
+        status = np.where(outcomes & ~unknown[rows, None] == 0, np.int8(COMPATIBLE), np.int8(OPEN))
+        status[outcomes & fixed[rows, None] != 0] = BARRED
         changes = outcome_changes(problem.tracked, pairs.source[rows], pairs.target[rows], together)
         parts.append(
             Outcomes(

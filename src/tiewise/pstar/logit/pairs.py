@@ -19,8 +19,11 @@ from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
 _CHUNK_CELLS = 400_000
+"""Change statistics worked out at a time, which bounds the memory and the wait for Ctrl-C."""
 _FEW_PAIRS = 2_000
+"""Fewer pairs than this are simply listed."""
 _MOST_PATHS = 20_000_000
+"""With more two-paths than this, listing their ends would take too much memory, and they are sampled."""
 
 
 class _Within:

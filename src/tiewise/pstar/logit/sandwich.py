@@ -44,6 +44,8 @@ _CHUNK_CELLS = 400_000
 """Change statistics worked out at a time, which bounds the memory and the wait for Ctrl-C."""
 _ROUNDING = 1e-9
 """Smaller differences of log-odds are taken for rounding."""
+_SINGULAR = 1e-12
+"""An eigenvalue of a correlation matrix below this is taken for 0."""
 _LEAST_SHARE = 0.25
 """V is kept above this share of H in every direction. An unbiased estimate need not be positive."""
 
@@ -171,7 +173,7 @@ def _products(
     Each loses `interaction` when the other tie goes, and its log-odds lose `strength`.
     """
 
-    def log_chance(logit: Floats) -> Floats:
+    def log_probability(logit: Floats) -> Floats:
         return np.asarray(-np.logaddexp(0, -logit))
 
     products: list[tuple[Floats, Floats]] = []
@@ -180,7 +182,7 @@ def _products(
             own, other = logit_a - (1 - z) * strength, logit_b - (1 - x) * strength
             # log π_xz / π₁₁, then the logs of |x - p_c| and |z - p_d|.
             log_weight = -(1 - x) * own - (1 - z) * logit_b
-            log_weight += log_chance((1 - 2 * x) * own) + log_chance((1 - 2 * z) * other)
+            log_weight += log_probability((1 - 2 * x) * own) + log_probability((1 - 2 * z) * other)
             # A cell with no weight in the limit model would otherwise give ∞ · 0.
             weight = (-1) ** (x + z) * np.exp(np.where(is_infinite(strength), -np.inf, log_weight))
             products.append(((a - (1 - z) * interaction) * weight[:, None], b - (1 - x) * interaction))
@@ -191,7 +193,7 @@ def _floored(variance: Floats, information: Floats) -> Floats:
     """One wave alone may say nothing in some directions, and there both matrices are 0."""
     scale = np.sqrt(np.maximum(np.diag(information), TINY))
     sizes, vectors = np.linalg.eigh(information / np.outer(scale, scale))
-    kept = vectors[:, sizes > 1e-12]
+    kept = vectors[:, sizes > _SINGULAR]
     down, up = kept / scale[:, None], kept * scale[:, None]
     inner = rescaled(
         down.T @ variance @ down, down.T @ information @ down, lambda shares: np.maximum(shares, _LEAST_SHARE)
@@ -262,10 +264,12 @@ def _nearby(
 
     work = np.bincount(near, touching.sizes[far], nodes)[ends].sum()
     wanted = max(count * MOST_PAIRS / max(work, 1), _FEWEST_TIES)
-    chance = np.ones(count)
+    inclusion = np.ones(count)
     if wanted < count:
-        chance = np.minimum(wanted * (1 / count + leverage / max(leverage.sum(), TINY)) / 2, 1)
-    chosen = np.flatnonzero(np.diff(np.floor(np.cumsum(np.append(random.random(), chance)))) + (chance == 1))
+        inclusion = np.minimum(wanted * (1 / count + leverage / max(leverage.sum(), TINY)) / 2, 1)
+    chosen = np.flatnonzero(
+        np.diff(np.floor(np.cumsum(np.append(random.random(), inclusion)))) + (inclusion == 1)
+    )
 
     # Each chosen tie with its own two actors, and with their neighbours.
     own = Couples(np.tile(chosen, 2), ends[np.append(chosen, chosen + count)])
@@ -281,7 +285,7 @@ def _nearby(
         twice = Couples(first, other).among(circle) & (other < circle.target[owner])
         if circle is around:
             twice |= Couples(first, other).among(own)
-        parts.append((first[~twice], end[~twice] % count, stride / chance[first[~twice]]))
+        parts.append((first[~twice], end[~twice] % count, stride / inclusion[first[~twice]]))
     first, second, weight = map(np.concatenate, zip(*parts, strict=True))
     order = np.argsort(first, kind="stable")
     return first[order], second[order], weight[order]

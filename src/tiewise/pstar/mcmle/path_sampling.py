@@ -1,4 +1,10 @@
-"""The log-likelihood by path sampling (Gelman & Meng 1998), from a model whose likelihood is known."""
+"""The log-likelihood by path sampling (Gelman & Meng 1998), from a model whose likelihood is known.
+
+Along a path of exponents h_t from that model at t = 0 to the fitted one at t = 1, the log-likelihood has the
+slope ḣ_t(y_obs) - E_t[ḣ_t(Y)]. The mean is simulated at Gauss-Legendre points, and the slopes are summed.
+With unobserved ties, the first term is a mean too, given the observed ties. The known model is the exact fit
+of the terms that leave dyads independent or, under constraints, the uniform distribution.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,20 +19,29 @@ from tiewise.model.diagnostics import effective_size
 from tiewise.pstar.coefficients import CoefficientMap, far_along
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.chains import Chains
+from tiewise.pstar.simulation.chains import NO_CEILING, Chains
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
 _POINTS = 12
 _TIMES, _WIDTHS = (leggauss(_POINTS) + np.array([[1], [0]])) / 2
+"""The Gauss-Legendre points and weights on [0, 1]. The slope is smooth, so few are needed."""
 _PILOT = 72
+"""Draws per chain from which a point's variance and correlation time are judged. Chosen by trial."""
 _CHEAP_STEPS = 4_000
 """The least per point and chain. A shorter run can miss a rare event, and understate its error."""
 _LONGEST_DELAY = 2.0
+"""The cap on `_Path.delay`, which is estimated from a short run. Chosen by trial."""
 _MOST_SWEEPS = 30_000
+"""The budget for one path."""
 _ERROR = 0.1
 _ERROR_PER_ROOT_TIE = 0.01
+"""The Monte Carlo error that is aimed at: the larger of these. Differences in AIC grow with the data too."""
+_APPROACH = 3
+"""An infinite coefficient grows as -log(1 - t) times this, so what it forbids fades as (1 - t)³."""
+_BURN_IN, _FEWEST_DRAWS = 12, 32
+"""At each point of the run that counts. Chosen by trial."""
 
 
 def _uniform_likelihood(problem: Problem) -> float:
@@ -101,7 +116,7 @@ class _Path:
     def chains(self, seed: np.random.SeedSequence, conditional: bool = False) -> Chains:
         chains = self.target.chains(seed, 2, conditional)
         if self.target.problem.constraints:
-            chains.set(ceiling=2**62)
+            chains.set(ceiling=NO_CEILING)
         return chains
 
     def slopes(self, chains: Chains, time: float, count: int, interval: int, run: Run) -> Floats:
@@ -109,11 +124,11 @@ class _Path:
         taper, observed = self.target.taper, self.target.problem.totals
         delay = self.delay * self._delayed
         change = self.change * np.exp(delay * (time - 1))
-        chains.set(coefficients=self.start + time * change - 3 * np.log1p(-time) * self.direction)
+        chains.set(coefficients=self.start + time * change - _APPROACH * np.log1p(-time) * self.direction)
         if taper is not None:
             chains.set_taper(time * taper.weights, taper.centre)
         totals = chains.draw(count, interval, run)
-        speed = change * (1 + delay * time) + 3 * self.direction / (1 - time)
+        speed = change * (1 + delay * time) + _APPROACH * self.direction / (1 - time)
         slopes: Floats = (totals.sum(axis=2) - observed.sum(axis=0)) * speed
         if taper is not None:
             squares = (totals - taper.centre) ** 2 - (observed - taper.centre) ** 2
@@ -153,7 +168,9 @@ def _integrate(path: _Path, chains: Chains, error: float, run: Run) -> tuple[flo
     for number, (time, width) in enumerate(zip(_TIMES, _WIDTHS, strict=True)):
         run.report(number / _POINTS, "log-likelihood")
         interval = int(steps[number] / 4) + 1
-        draws, size = slopes(time, 12, int(max(2 * effective[number], 32, _CHEAP_STEPS / interval)), interval)
+        draws, size = slopes(
+            time, _BURN_IN, int(max(2 * effective[number], _FEWEST_DRAWS, _CHEAP_STEPS / interval)), interval
+        )
         total += width * draws.mean()
         variance += width**2 * draws.var() / max(size, 1)
     return total, variance

@@ -27,14 +27,14 @@ def limited_degrees(
     problem = distribution.problem
     bounds, ties = problem.constraints.bounds(problem.frame), problem.ties[base]
     couples -= problem.space.hidden(base)
-    chances, present = given_guesses(distribution, base, couples, Constraints()), couples.among(ties)
+    probabilities, present = given_guesses(distribution, base, couples, Constraints()), couples.among(ties)
     near, far = bounds.room(ties)
     if received:
         couples, near, far = couples.reversed(), far, near
     if not problem.network.directed:
         couples = stacked([couples, couples.reversed()])
-        chances, present = np.tile(chances, 2), np.tile(present, 2)
-    chances = np.where(far.blocks(couples.target, present), present, chances)
+        probabilities, present = np.tile(probabilities, 2), np.tile(present, 2)
+    probabilities = np.where(far.blocks(couples.target, present), present, probabilities)
     released = np.bincount(couples.source[present], minlength=problem.frame.nodes)
     least, room = released - near.fewer, released + near.more
     counts = np.arange(min(room.max(), problem.frame.block_sizes.max()) + 1)
@@ -42,9 +42,9 @@ def limited_degrees(
     # Every node takes up its first couple, then its second, and so on.
     turns = pd.Series(couples.source).groupby(couples.source).cumcount()
     for rows in turns.groupby(turns).indices.values():
-        nodes, chance = couples.source[rows], chances[rows, None].clip(max=1 - np.finfo(float).eps)
-        own = shares[nodes] * (1 - chance)
-        own[:, 1:] += shares[nodes, :-1] * chance
+        nodes, probability = couples.source[rows], probabilities[rows, None].clip(max=1 - np.finfo(float).eps)
+        own = shares[nodes] * (1 - probability)
+        own[:, 1:] += shares[nodes, :-1] * probability
         own *= counts <= room[nodes, None]
         shares[nodes] = own / own.sum(axis=1, keepdims=True)
     if bounds.has_minimum:

@@ -21,6 +21,7 @@ from tiewise.terms.layers import Base
 _WORK = 5_000_000
 """Couples times draws, which take about a second."""
 _FEWEST_DRAWS, _MOST_DRAWS = 100, 1000
+"""Whatever the work, a tie's probability rests on a number of networks between these."""
 _EFFECTIVE_DRAWS = 100
 """For the slowest statistic. Single ties change much faster."""
 
@@ -126,12 +127,14 @@ def given_rest(
     if not impute:
         return given_guesses(distribution, base, couples)
     together, present = _variables(problem, base, True), couples.among(problem.ties[base])
-    draws, (odds, chances) = number_of_draws(len(couples)), np.zeros((2, len(couples)))
+    draws, (odds, probabilities) = number_of_draws(len(couples)), np.zeros((2, len(couples)))
     for tracked, ties in completions(distribution, draws, seed, run):
         toggled = _toggle_probabilities(distribution, tracked, ties, couples, together, True)
         odds += toggled / np.maximum(1 - toggled, np.finfo(float).eps) / draws
-        chances += _of_tie(couples.among(ties[base]), toggled) / draws
-    return np.where(couples.among(problem.space.hidden(base)), chances, _of_tie(present, odds / (1 + odds)))
+        probabilities += _of_tie(couples.among(ties[base]), toggled) / draws
+    return np.where(
+        couples.among(problem.space.hidden(base)), probabilities, _of_tie(present, odds / (1 + odds))
+    )
 
 
 def given_other_pairs(distribution: Distribution, base: Base, couples: Couples) -> Floats:
@@ -163,7 +166,7 @@ def given_none(
             total += present
         else:
             total += _of_tie(present, _toggle_probabilities(distribution, tracked, ties, couples, together))
-    # With no given tie and no limit, actors whom the terms do not tell apart have the same chances.
+    # With no given tie and no limit, actors whom the terms do not tell apart have the same probabilities.
     modelled = problem.binding.modelled
     if not problem.constraints and {*problem.ties, *problem.marks} <= {*modelled, *map(hidden, modelled)}:
         total = averaged(problem.binding.kinds, couples, total, problem.network.directed)

@@ -25,6 +25,7 @@ from tiewise.terms.count import Dependence
 
 MAX_TIES = 20_000_000
 """A chain stops here, before it fills the memory."""
+NO_CEILING = 2**62
 _WINDOW, _FEWEST_WINDOWS = 700, 3
 """The nodes of a window, which should fit the processor's cache. A smaller network is visited whole."""
 _SWEEPS_PER_VISIT = 1.5
@@ -108,9 +109,11 @@ class Chains:
     def tune(self) -> None:
         """Fit the moves to the first chain's state. Never do so between draws that are pooled."""
         problem, graph = self.problem, self.samplers[0].tracked.graph
-        useful = np.full(self._proposal.moves, 1.0 - self.conditional)
-        useful[RETURN] *= problem.network.directed
-        useful[CLOSE] *= problem.dependence is Dependence.NETWORK
+        useful = np.full(self._proposal.moves, 0.0 if self.conditional else 1.0)
+        if not problem.network.directed:
+            useful[RETURN] = 0
+        if problem.dependence is not Dependence.NETWORK:
+            useful[CLOSE] = 0
         useful[REVIVE] = list_sizes(self._proposal, graph)[END:].any()
         proposal = with_weights(self._proposal, fitted_weights(self._proposal, graph, useful))
         moves = problem.constraints.moves(self._dyad_share())

@@ -9,17 +9,24 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.engine.statistics import TrackedGraph
 from tiewise.errors import DegeneracyError, listing
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.chains import Chains
+from tiewise.pstar.simulation.chains import NO_CEILING, Chains
 from tiewise.running import Run
 
 _MARGIN = 5.0
+"""On the log scale: how far a distant network must outweigh those like the data, as their weight is rough."""
+_EXTRA_TIES, _SHARE_OF_EMPTY, _DEVIATIONS = 20, 0.6, 10
+"""A chain has run away when it doubles the ties or fills this share of the empty couples, with these margins
+for small networks and for chance. Chosen by trial."""
+_SPLIT_SHARE, _LEAST_SPREAD = 0.1, 4
+"""A normal statistic is within half a deviation of its mean 38% of the time. One that is there less often
+than this has two modes, unless it spreads over too few whole numbers to tell."""
 
 
 def ceiling(problem: Problem) -> int:
     """More ties of the first relation than any model that fits the data would give."""
     ties, couples = len(problem.ties[problem.binding.modelled[0]]), problem.space.couples
     deviation = math.sqrt(max(ties, 4) * (1 - ties / couples))
-    return int(ties + min(ties + 20, 0.6 * (couples - ties)) + 10 * deviation)
+    return int(ties + min(ties + _EXTRA_TIES, _SHARE_OF_EMPTY * (couples - ties)) + _DEVIATIONS * deviation)
 
 
 def runaways(problem: Problem, reached: Floats) -> str:
@@ -59,8 +66,7 @@ def check_one_mode(problem: Problem, deviations: Floats, estimated: Bools) -> No
     """Refuse a fit whose mean matches the data only as the average of two other kinds of network."""
     flat = deviations.reshape(-1, deviations.shape[-1])
     spread = flat.std(axis=0)
-    # A normal statistic is within half a deviation of its mean 38% of the time.
-    split = estimated & (np.mean(abs(flat) < spread / 2, axis=0) < 0.1) & (spread > 4)
+    split = estimated & (np.mean(abs(flat) < spread / 2, axis=0) < _SPLIT_SHARE) & (spread > _LEAST_SPREAD)
     if split.any():
         extreme = flat[np.argmax(abs(flat[:, np.argmax(split)]))]
         raise ran_away(problem, problem.totals.sum(axis=0) + extreme, "to either side of the data")
@@ -103,8 +109,8 @@ def check_distant_starts(
     if not problem.constraints:
         crowded = problem.filled(problem.space.clique)
         added = int(crowded.graph.tie_count[0]) - ties
-        relaxed = after(crowded, 2 * added + 1, 2**62)
+        relaxed = after(crowded, 2 * added + 1, NO_CEILING)
         block = problem.frame.block[problem.space.clique.source[0]]
         share = problem.frame.block_sizes[block] / problem.frame.nodes
-        if relaxed.graph.tie_count[0] - ties > added / 2 > 20 and outweighs(relaxed, share):
+        if relaxed.graph.tie_count[0] - ties > added / 2 > _EXTRA_TIES and outweighs(relaxed, share):
             raise ran_away(problem, relaxed.totals.sum(axis=0), "from a crowded start")

@@ -21,8 +21,11 @@ from tiewise.pstar.tapering import Taper
 from tiewise.running import Run
 
 _CHAINS = 2
+"""Fixed, so that a seed gives the same networks on any number of cores."""
 _MOST_SWEEPS = 200_000
+"""A burn-in that has not settled by then is given up."""
 _QUICK_STEPS, _MANY_STEPS = 20_000, 2_000_000
+"""A burn-in takes at least the first per network. After the second, one network needs only a level trace."""
 _LEAST_EFFECTIVE = 14
 _MOST_EFFECTIVE = 60
 """The effective draws of a burn-in, from `_LEAST_EFFECTIVE` for one network up to this for many."""
@@ -35,10 +38,15 @@ most 0.18 / s, so 3 keeps it under 0.1 even where the time was understated by a 
 _FORGETTING = 4
 """The correlation times after which a chain no longer remembers the data."""
 _FEWEST_SWEEPS = 3
+"""Between draws, since single ties can be slower to change than the statistics show."""
 _LOOKS, _TELLING = 4, 100
 """Records of the statistics per draw, and the effective draws from which they give a correlation time."""
 _CHEAP_STEPS = 2_500
 """They cost no more than handling a draw does."""
+_SHORT_RUN = 1.2
+"""A short run tends to understate the correlation time, so it is raised by this factor. Chosen by trial."""
+_COLLAPSED_SHARE, _COLLAPSED_MARGIN = 0.25, 30
+"""A fitted model has collapsed if it keeps this many ties fewer than this share. Chosen by trial."""
 _LEVEL_R_HAT = 1.4
 """A steady trend gives 2.6."""
 
@@ -81,12 +89,15 @@ class Distribution:
         chains = self.chains(seed, 1, conditional)
         try:
             if conditional or self.correlation_time is None:
-                # A short run tends to understate the correlation time.
-                steps, times = 1.2 * burn_in(chains, run, n, n * times), max(times, 1)
+                steps, times = _SHORT_RUN * burn_in(chains, run, n, n * times), max(times, 1)
             else:
                 steps = self.correlation_time
                 chains.draw(1, math.ceil(_FORGETTING * max(steps, chains.sweep)), run)
-            if self.fitted and not conditional and chains.ties < self.problem.tie_count / 4 - 30:
+            if (
+                self.fitted
+                and not conditional
+                and chains.ties < self.problem.tie_count * _COLLAPSED_SHARE - _COLLAPSED_MARGIN
+            ):
                 raise OverCeiling(chains.samplers[0])
             yield chains.samplers[0].tracked
             chains.fork(min(_CHAINS, n))

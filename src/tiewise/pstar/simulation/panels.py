@@ -36,7 +36,7 @@ class Transitions:
         self, distribution: Distribution, seed: np.random.SeedSequence, run: Run, conditional: bool = False
     ) -> None:
         old = distribution.problem
-        self._problem = Problem.of(old.binding, old.constraints, held="none")
+        self._problem = old if old.held == "none" else Problem.of(old.binding, old.constraints, held="none")
         self._distribution, self._run = replace(distribution, problem=self._problem), run
         self._chains = self._distribution.chains(seed, 1, conditional)
         time = None if conditional else distribution.correlation_time
