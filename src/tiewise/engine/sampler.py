@@ -1,4 +1,4 @@
-"""Metropolis-Hastings steps (Hastings 1970) over the networks y with probability ∝ exp(h(y)).
+"""Metropolis-Hastings steps over the networks y with probability ∝ exp(h(y)).
 
 The exponent is h(y) = θ·g(y), less the taper's penalty if there is one. A step proposes y' by one or two
 toggles, and accepts it with probability

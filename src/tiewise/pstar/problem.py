@@ -82,6 +82,17 @@ class Problem:
         """With these bases' ties in place of the data's."""
         return replace(self, ties={**self.ties, **ties})
 
+    def for_proofs(self) -> "Problem":
+        """The problem whose single toggles may show that terms coincide or that a coefficient is infinite.
+
+        Under lower bounds, or bounds on receivers, most toggles can be blocked although the network could
+        change in many ways. What holds without the bounds holds within them too.
+        """
+        bounds = self.constraints.bounds(self.frame)
+        if bounds.has_minimum or (bounds.directed and bounds.on_receivers):
+            return replace(self, constraints=Constraints())
+        return self
+
     @property
     def frame(self) -> Nodes:
         return self.binding.frame

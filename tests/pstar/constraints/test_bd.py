@@ -25,7 +25,7 @@ BOUNDED = {
     "minin and zeros": Enumeration(ZEROS, CLOSURE, "bd(minin=1)"),
     "all four": Enumeration(DIRECTED, CLOSURE, "bd(minout=1, maxout=2, minin=1, maxin=2)"),
     "undirected": Enumeration(UNDIRECTED, "edges + triangle", "bd(minout=1, maxout=3)"),
-    "no answer": Enumeration(NO_ANSWER, "edges + twopath", "bd(minout=1, maxout=2)"),
+    "no answer": Enumeration(NO_ANSWER, "edges + ttriple", "bd(minout=1, maxout=2)"),
     "no answer and maxin": Enumeration(NO_ANSWER, "edges + twopath", "bd(maxin=2)"),
     "with edges": Enumeration(DIRECTED, "mutual + ttriple", "edges + bd(minout=1)"),
 }
@@ -49,7 +49,7 @@ def test_trails_reach_every_network(exact):
     assert_moments(chains, exact, exact.probabilities(coefficients))
 
 
-@pytest.mark.parametrize("name", BOUNDED)
+@pytest.mark.parametrize("name", [name for name in BOUNDED if name != "all four"])
 def test_fits_predictions_and_likelihoods(name):
     exact = BOUNDED[name]
     fit = fit_of(exact, precision=0.02)

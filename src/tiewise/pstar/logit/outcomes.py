@@ -2,8 +2,7 @@
 
 A row has the outcome in the data and some others, which would change the statistics by δ₁, δ₂, … It adds
 -log(1 + Σ exp(θ·δ_k)) to the log-likelihood. Where ties are unobserved, it gets back the same logarithm over
-the outcomes that agree with what was observed. With a row per couple this is the pseudolikelihood of
-Strauss & Ikeda (1990).
+the outcomes that agree with what was observed. With a row per couple this is the pseudolikelihood.
 """
 
 from collections.abc import Iterable, Sequence
