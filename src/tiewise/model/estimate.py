@@ -21,7 +21,7 @@ class Likelihood:
     mc_error: float
     parameters: int
     observations: int
-    """Observed, modelled couples."""
+    """The possible ties that were observed and modelled."""
     sample_space: str = ""
     """Names whatever else must be equal for two values to be comparable: constraints, a taper."""
 
@@ -75,7 +75,7 @@ class Estimate:
     degrees_of_freedom: Floats | None = None
     """Of each coefficient's t distribution, where its variance rests on few imputations. None is normal."""
     observations: int | None = None
-    """The couples that the estimator used, if not just the model's: imputing adds some, for one."""
+    """The possible ties that the estimator used, if not just the model's: imputing adds some, for one."""
     likelihood: Likelihood | None = None
     """Where it came free with the fit. Otherwise ask the model."""
     pseudo_deviance: float | None = None

@@ -103,9 +103,8 @@ class PStarModel:
         problem, frame = self.problem, self.problem.frame
         if problem.space.couples > MAX_LISTED_COUPLES:
             raise DataError(
-                f"There are {problem.space.couples:,} couples, and the limit for a row per couple is "
-                f"{MAX_LISTED_COUPLES:,}. "
-                "Select a group or fewer waves."
+                f"There are {problem.space.couples:,} possible ties, and the limit for a row per tie is "
+                f"{MAX_LISTED_COUPLES:,}. Select a group or fewer waves."
             )
         return frame.to_actors(wave, problem.space.listed(wave, self._base(relation)))
 

@@ -83,7 +83,8 @@ def _pairs(
     problem = distribution.problem
     binding = problem.binding
     # The tables hold the effects of toggles. One more count shows each toggle's direction and block.
-    numbers = np.arange(len(binding.frame.block_sizes)) * (distribution.taper is not None) + 1.0
+    blocks = len(binding.frame.block_sizes)
+    numbers = np.ones(blocks) if distribution.taper is None else np.arange(1.0, blocks + 1)
     marker = replace(tie_count("", "", dict.fromkeys(binding.modelled, 1.0)), scale=numbers)
     probed = replace(binding, counts=(*probe.counts, marker))
     states: list[Problem] = [problem]
@@ -94,4 +95,5 @@ def _pairs(
         outcomes_of(state.with_binding(probed), False, np.random.default_rng(0), run) for state in states
     )
     toggles, marks = table.changes[:, 0, :-1], table.changes[:, 0, -1]
-    return toggles * np.sign(marks)[:, None], 1.0 * (marks < 0), abs(marks) - 1, table.weight / len(states)
+    present = (marks < 0).astype(float)
+    return toggles * np.sign(marks)[:, None], present, abs(marks) - 1, table.weight / len(states)
