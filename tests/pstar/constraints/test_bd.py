@@ -49,7 +49,7 @@ def test_trails_reach_every_network(exact):
     assert_moments(chains, exact, exact.probabilities(coefficients))
 
 
-@pytest.mark.parametrize("name", [name for name in BOUNDED if name != "all four"])
+@pytest.mark.parametrize("name", BOUNDED)
 def test_fits_predictions_and_likelihoods(name):
     exact = BOUNDED[name]
     fit = fit_of(exact, precision=0.02)

@@ -96,7 +96,10 @@ def find_start(
     size = _LEAST_SAMPLE + problem.tie_count // _TIES_PER_SAMPLED_PAIR
     table = pilot_outcomes(problem, Pairs(problem, _AFFORDABLE_PAIRS, random), False, run, size)
     separation.check_offsets(problem, parameters, table)
-    rows = separation.open_rows(table)
+    proving, whole = problem.for_proofs(), table
+    if proving is not problem:
+        whole = pilot_outcomes(proving, Pairs(proving, _AFFORDABLE_PAIRS, random), False, run, size)
+    rows = separation.open_rows(whole)
     bounds = separation.at_bounds(problem, parameters.estimated)
     separation.check_passable(problem, parameters.direction + bounds)
     intercept = parameters.estimated | (np.array(problem.binding.names) == ALL_TIES)
@@ -109,7 +112,7 @@ def find_start(
         values, converged = maximise(table, bounded, run)
         if converged:
             return bounded, values, np.zeros(len(values))
-        further = independent_part(problem, own, random, run)[1].direction
+        further = independent_part(proving, own, random, run)[1].direction
         separated = separation.limited(bounded, rows, further)
         return separated, maximise(table, separated, run, _RIDGE)[0], further
 
