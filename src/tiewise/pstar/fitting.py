@@ -157,7 +157,7 @@ def _estimate(
             *notes.on_model(problem, settings, parameters),
             *notes.on_transitions(problem, solution, method),
         ),
-        advice=notes.advice(solution),
+        advice=notes.advice(problem, solution, method),
         arrays=arrays,
     )
     if solution.value is None or (method != "exact" and (problem.dependence or problem.constraints)):

@@ -119,14 +119,19 @@ def on_transitions(problem: Problem, solution: Solution, method: str) -> list[st
     return notes
 
 
-def advice(solution: Solution) -> tuple[str, ...]:
-    test = constancy_test(solution)
-    if test is None or test.p_value >= _SIGNIFICANT:
-        return ()
-    return (
-        "The coefficients differ between waves. Give terms one for each wave with ByWave(~...), or add "
-        "timecov().",
-    )
+def advice(problem: Problem, solution: Solution, method: str) -> tuple[str, ...]:
+    lines = []
+    if method == "mple" and problem.space.has_hidden and problem.dependence is Dependence.NETWORK:
+        lines.append(
+            "Guesses at unobserved ties bias pseudolikelihood, and most often weaken closure. "
+            'method="mle" needs no guesses.'
+        )
+    if (test := constancy_test(solution)) and test.p_value < _SIGNIFICANT:
+        lines.append(
+            "The coefficients differ between waves. Give terms one for each wave with ByWave(~...), or add "
+            "timecov()."
+        )
+    return tuple(lines)
 
 
 class ChiSquare(NamedTuple):
