@@ -9,17 +9,21 @@ import numpy as np
 from numba import config
 from threadpoolctl import threadpool_limits
 
+from tiewise.dyadic.binding.initial_conditions import InitialConditions
 from tiewise.dyadic.maximum.collinearity import require_distinct
 from tiewise.dyadic.maximum.fixed_effects import fit_fixed, separation
 from tiewise.dyadic.maximum.laplace import fit_laplace
 from tiewise.dyadic.model import DyadicModel
-from tiewise.dyadic.posterior.chains import PosteriorChains
 from tiewise.dyadic.posterior.estimator import fit_posterior
-from tiewise.dyadic.posterior.priors import compiled_prior, require_near_zero
+from tiewise.dyadic.posterior.priors import require_near_zero
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.estimate import Estimate
 from tiewise.running import OutOfTime, Run
 
+_INITIAL_NOTE = (
+    "The actors' effects may depend on their degrees at the first wave (Wooldridge 2005), so that lasting "
+    "differences between actors are not taken for an effect of earlier ties. The variances include that part."
+)
 _LARGE_BLOCK = 1500
 """Effects in one group, from which their Cholesky factor is given several threads."""
 _ROUNDING = 1e-6
@@ -73,10 +77,12 @@ def _linear_algebra(model: DyadicModel, run: Run) -> AbstractContextManager[obje
     return cast(AbstractContextManager[object], threadpool_limits(threads, "blas"))
 
 
-def _maximum(model: DyadicModel, start: Mapping[str, float], run: Run) -> Estimate:
+def _maximum(
+    model: DyadicModel, initial: InitialConditions | None, start: Mapping[str, float], run: Run
+) -> Estimate:
     with _linear_algebra(model, run):
         if model.specification.random:
-            return fit_laplace(model.design, model.coefficients, start, model.observations, run)
+            return fit_laplace(model, initial, start, run)
         return fit_fixed(model.design, model.coefficients, model.observations, run)
 
 
@@ -84,17 +90,15 @@ def fit(
     model: DyadicModel, method: str, start: Mapping[str, float], chains: int, ess: int, seed: int, run: Run
 ) -> Estimate:
     """`method` is `exact`, `laplace` or `mcmc`; `chains`, `ess` and `seed` serve the last."""
-    design, coefficients = model.design, model.coefficients
     try:
         require_distinct(model, run)
+        initial = InitialConditions.of(model, run)
         if method == "mcmc":
-            require_near_zero(coefficients, model.specification.priors)
-            prior, notes = compiled_prior(design, coefficients, model.priors), _prior_notes(model, run)
-            estimate = fit_posterior(
-                PosteriorChains(design, prior, chains, seed, run), coefficients, start, ess
-            )
+            require_near_zero(model.coefficients, model.specification.priors)
+            priors, notes = model.priors, _prior_notes(model, run)
+            estimate = fit_posterior(model, initial, priors, start, chains, ess, seed, run)
         else:
-            estimate = _maximum(model, start, run)
+            estimate = _maximum(model, initial, start, run)
             notes = _effect_notes(model, estimate)
     except np.linalg.LinAlgError:
         raise ConvergenceError(
@@ -103,4 +107,7 @@ def fit(
         ) from None
     except OutOfTime:
         raise ConvergenceError("max_time ran out before there was an estimate. Allow more.") from None
+    if initial:
+        notes += (_INITIAL_NOTE,)
+        estimate = replace(estimate, arrays={**estimate.arrays, "loading_count": np.array([initial.count])})
     return replace(estimate, notes=(*estimate.notes, *notes, *_model_notes(model)))

@@ -22,6 +22,9 @@ _WORKS = {
     "networks. Journal of the Royal Statistical Society B, 76(1), 29–46.",
     "Strauss & Ikeda, 1990": "Strauss, D., & Ikeda, M. (1990). Pseudolikelihood estimation for social "
     "networks. Journal of the American Statistical Association, 85(409), 204–212.",
+    "Wooldridge, 2005": "Wooldridge, J. M. (2005). Simple solutions to the initial conditions problem in "
+    "dynamic, nonlinear panel data models with unobserved heterogeneity. Journal of Applied Econometrics, "
+    "20(1), 39–54.",
 }
 _ESTIMATORS = {"mple": " (Strauss & Ikeda, 1990)", "mcmle": " (Geyer & Thompson, 1992)"}
 
@@ -55,6 +58,8 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         sentences.append("The model was tapered around the observed statistics (Fellows & Handcock, 2017).")
     estimator = "Markov chain Monte Carlo" if is_posterior(estimate) else estimate.description
     sentences.append(f"Estimation was by {estimator}{_ESTIMATORS.get(estimate.method, '')}.")
+    if "loading_count" in estimate.arrays:
+        sentences.append("The actors' effects could depend on their first wave's degrees (Wooldridge, 2005).")
     if "bias" in estimate.arrays:
         sentences.append("Intervals and tests were corrected for the first-order bias of the fixed effects.")
     layers = [(wave, relation) for wave in model.modelled_waves for relation in model.modelled_relations]

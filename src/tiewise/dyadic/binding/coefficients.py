@@ -90,6 +90,13 @@ class Coefficients:
         """The reported entries of any array of covariance matrices."""
         return covariance[..., [v.row for v in self.variances], [v.column for v in self.variances]]
 
+    def covariance(self, reported: Floats) -> Floats:
+        """Among the four kinds of effect, from values in the order of `all_names`. Absent kinds have 1."""
+        covariance = np.eye(len(KINDS))
+        for (_, _, row, column), value in zip(self.variances, reported[len(self.names) :], strict=True):
+            covariance[row, column] = covariance[column, row] = value
+        return covariance
+
     def reported(self, parameters: Floats, covariance: Floats) -> Floats:
         """In the order of `all_names`, for any array of parameters and covariances."""
         return np.concatenate(

@@ -6,16 +6,19 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from tiewise.arrays import Array, Floats
+from tiewise.arrays import Array, Bools, Floats
 from tiewise.compiling import compiled
 from tiewise.dyadic.likelihood.cholesky import cholesky, cholesky_by_panels, inverse_by_panels
 from tiewise.dyadic.likelihood.design import (
     FIRST_DENSITY,
+    FIRST_MU,
     FIRST_RECEIVER,
     FIRST_SENDER,
     RECEIVER,
     RECIPROCITY,
+    RHO,
     SECOND_DENSITY,
+    SECOND_MU,
     SECOND_RECEIVER,
     SECOND_SENDER,
     SENDER,
@@ -33,6 +36,14 @@ def dyad_weights(design: Design, odds: Floats, run: Run | None = None, expected:
         if run:
             run.check()
         weights[:, :, piece] = information(design.marginal, odds[:, piece], design.outcomes[piece])
+    return weights
+
+
+def unit_weights(counted: Bools) -> Floats:
+    """Those of least squares on the `counted` ties, which are given as dyads by their two couples."""
+    weights = np.zeros((3, 3, len(counted)))
+    weights[FIRST_MU, FIRST_MU], weights[SECOND_MU, SECOND_MU] = counted.T
+    weights[RHO, RHO] = counted.all(axis=1)
     return weights
 
 

@@ -8,9 +8,8 @@ coefficients that changes no observed tie's probability.
 import numpy as np
 
 from tiewise.dyadic.binding.regression import Regression
-from tiewise.dyadic.likelihood.design import FIRST_MU, RHO, SECOND_MU
 from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED
-from tiewise.dyadic.likelihood.information import Information, InformationFactor
+from tiewise.dyadic.likelihood.information import Information, InformationFactor, unit_weights
 from tiewise.dyadic.maximum.fixed_effects import fixed_penalty
 from tiewise.errors import FormulaError, listing
 from tiewise.running import Run
@@ -24,10 +23,7 @@ _NEGLIGIBLE = 1e-4
 def require_distinct(model: Regression, run: Run) -> None:
     run.check()
     design = model.design.without_effects() if model.specification.random else model.design
-    first, second = model.dyads.states.T < UNOBSERVED
-    weights = np.zeros((3, 3, len(design.outcomes)))
-    weights[FIRST_MU, FIRST_MU], weights[SECOND_MU, SECOND_MU] = first, second
-    weights[RHO, RHO] = first & second
+    weights = unit_weights(model.dyads.states < UNOBSERVED)
     factor = InformationFactor(Information(design, weights, run), fixed_penalty(design, _RIDGE), run)
     sizes, axes = np.linalg.eigh(factor.profile)
     if sizes[0] > _NEGLIGIBLE:

@@ -7,18 +7,21 @@ conditional modes, with errors that include those of the coefficients.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.dyadic.binding.coefficients import Coefficients
+from tiewise.dyadic.binding.initial_conditions import InitialConditions
+from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY, SENDER, Design
-from tiewise.dyadic.maximum.marginal_likelihood import Objective
+from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, SENDER, Design
+from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE, Objective
 from tiewise.dyadic.maximum.separation import limit_notes
 from tiewise.errors import ConvergenceError, DataError, listing
-from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.running import Run
 
 _GRADIENT_STEP = 3e-3
@@ -31,6 +34,8 @@ _MOST_ITERATIONS = 200
 """Of BFGS. It only ends a search that will not settle."""
 _LEAST_CURVATURE = 1e-6
 """Below it, a standard error would be a thousand times the rough one: there is no peak."""
+_ROUNDING = 1e-6
+"""A loading with a smaller part in an infinite unit direction has none."""
 _ZERO_SD, _PERFECT_CORRELATION = 0.01, 0.999
 """Where an estimate is said to lie on the boundary. No SD falls below the root of `LEAST_VARIANCE`, 0.003."""
 _NO_MAXIMUM = 'The Laplace approximation has no clear maximum. Use method="mcmc", whose priors give one.'
@@ -73,7 +78,9 @@ def _degrees_of_freedom(design: Design, coefficients: Coefficients) -> Floats:
     return np.asarray(np.maximum(freedom, 1))
 
 
-def _boundary_notes(coefficients: Coefficients, covariance: Floats, errors: Floats) -> tuple[str, ...]:
+def _boundary_notes(coefficients: Coefficients, estimate: Estimate) -> tuple[str, ...]:
+    covariance = coefficients.covariance(estimate.values) + LEAST_VARIANCE * np.eye(len(KINDS))
+    errors = np.sqrt(estimate.covariance.diagonal())
     sds, edge = np.sqrt(covariance.diagonal()), []
     for name, _, row, column in coefficients.variances:
         if row == column and sds[row] < _ZERO_SD:
@@ -86,7 +93,7 @@ def _boundary_notes(coefficients: Coefficients, covariance: Floats, errors: Floa
     return (note,) if edge else ()
 
 
-def fit_laplace(
+def _maximum(
     design: Design, coefficients: Coefficients, start: Mapping[str, float], observations: int, run: Run
 ) -> Estimate:
     from scipy.optimize import minimize
@@ -110,7 +117,6 @@ def fit_laplace(
     axes /= np.sqrt(curvatures)
     spans = [objective.reported(best.x + axis) - objective.reported(best.x - axis) for axis in axes.T]
     root = np.column_stack(spans) / 2
-    notes = _boundary_notes(coefficients, objective.at(best.x)[2], np.linalg.norm(root, axis=1))
     moves = objective.axes @ axes[: objective.axes.shape[1]]
     return Estimate(
         names=coefficients.all_names,
@@ -124,12 +130,87 @@ def fit_laplace(
         degrees_of_freedom=_degrees_of_freedom(design, coefficients),
         not_log_odds=coefficients.variance_names,
         likelihood=Likelihood(-float(best.fun), 0.0, len(values), observations),
-        notes=limit_notes(coefficients.all_names, objective.limit) + notes,
-        advice=('Use method="mcmc" for intervals of variances that hold at a boundary.',) if notes else (),
         arrays={
             "parameters": mode.parameters[None, None],
             "effects": mode.parameters[design.coefficients :],
             "effect_errors": np.hypot(errors, np.linalg.norm(mode.factor.response @ moves, axis=1)),
             "error_axes": np.vstack([moves, mode.factor.response @ moves]),
         },
+    )
+
+
+def _plain_covariance(estimate: Estimate, initial: InitialConditions, axes: Floats) -> tuple[Floats, Floats]:
+    """The reported values without the loadings, and their covariance. `axes` are the regression's."""
+    own, count = initial.model.coefficients, initial.loadings.start
+
+    def plain(values: Floats) -> Floats:
+        explained = initial.explained(values[initial.loadings])
+        whole = initial.whole_covariance(initial.coefficients.covariance(values), explained)
+        return np.append(values[:count], own.entries(whole))
+
+    # As that is quadratic, central differences are its exact derivatives.
+    steps = np.diag(_GRADIENT_STEP * np.maximum(np.sqrt(estimate.covariance.diagonal()), LEAST_VARIANCE))
+    spans = [plain(estimate.values + step) - plain(estimate.values - step) for step in steps]
+    jacobian = np.column_stack(spans) / (2 * steps.diagonal())
+    covariance, root = jacobian @ estimate.covariance @ jacobian.T, own.report @ axes[:count]
+    covariance[:count, :count] += root @ root.T
+    # A Wishart's entries have cov(E[a, b], E[c, d]) = (E[a, c] E[b, d] + E[a, d] E[b, c]) / freedom.
+    e = np.pad(initial.explained(estimate.values[initial.loadings]), (0, len(KINDS) - initial.sides))
+    wishart = np.einsum("ac,bd->abcd", e, e) + np.einsum("ad,bc->abcd", e, e)
+    covariance[count:, count:] += own.entries(np.moveaxis(own.entries(wishart), -1, 0)) / initial.freedom
+    return plain(estimate.values), covariance
+
+
+def _restated(estimate: Estimate, initial: InitialConditions) -> Estimate:
+    """From the model with loadings to the plain one. The likelihood still counts them as parameters."""
+    own, loadings, limit = initial.model.coefficients, initial.loadings, estimate.limit
+    if limit is not None:
+        if np.abs(limit.undetermined[loadings]).max() > _ROUNDING:
+            raise ConvergenceError(_NO_MAXIMUM)
+        limit = Limit(np.delete(limit.direction, loadings), np.delete(limit.undetermined, loadings, axis=0))
+    further = initial.regression_axes(initial.explained(estimate.values[loadings]))
+    values, covariance = _plain_covariance(estimate, initial, further)
+    old_axes, parameters = (
+        estimate.arrays["error_axes"],
+        initial.plain_parameters(estimate.arrays["parameters"]),
+    )
+    axes = np.hstack([initial.plain_parameters(old_axes.T).T, further])
+    given_coefficients = estimate.arrays["effect_errors"] ** 2 - np.sum(
+        old_axes[loadings.stop :] ** 2, axis=1
+    )
+    assert estimate.degrees_of_freedom is not None
+    return replace(
+        estimate,
+        names=own.all_names,
+        labels=own.all_labels,
+        values=values,
+        covariance=covariance,
+        mc_error=np.zeros(len(values)),
+        limit=limit,
+        degrees_of_freedom=np.delete(estimate.degrees_of_freedom, loadings),
+        arrays={
+            "parameters": parameters,
+            "effects": parameters[0, 0, loadings.start :],
+            "effect_errors": np.sqrt(given_coefficients + np.sum(axes[loadings.start :] ** 2, axis=1)),
+            "error_axes": axes,
+            "residual_covariance": initial.coefficients.covariance(estimate.values),
+        },
+    )
+
+
+def fit_laplace(
+    model: Regression, initial: InitialConditions | None, start: Mapping[str, float], run: Run
+) -> Estimate:
+    model.coefficients.starting(start)  # a wrong name is refused before the loadings' names could be listed
+    fitted = initial or model
+    estimate = _maximum(fitted.design, fitted.coefficients, start, model.observations, run)
+    if initial:
+        estimate = _restated(estimate, initial)
+    at_boundary = _boundary_notes(model.coefficients, estimate)
+    return replace(
+        estimate,
+        notes=limit_notes(estimate.names, estimate.limit) + at_boundary,
+        advice=('Use method="mcmc" for intervals of variances that hold at a boundary.',)
+        if at_boundary
+        else (),
     )

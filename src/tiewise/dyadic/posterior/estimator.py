@@ -7,17 +7,21 @@ estimates are the posterior means, with Monte Carlo errors of SD / sqrt(effectiv
 
 import math
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
 from tiewise.arrays import Array, Floats
-from tiewise.dyadic.binding.coefficients import Coefficients
+from tiewise.dyadic.binding.initial_conditions import InitialConditions
+from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.posterior.chains import PosteriorChains
-from tiewise.dyadic.posterior.log_density import SPREAD_SIZE, covariance_of
+from tiewise.dyadic.posterior.log_density import SPREAD_SIZE, CompiledPrior, covariance_of
+from tiewise.dyadic.posterior.priors import LOADING_PRIOR, compiled_prior
 from tiewise.errors import ConvergenceError, listing
 from tiewise.model.diagnostics import effective_size, r_hat
 from tiewise.model.estimate import Estimate
-from tiewise.running import OutOfTime
+from tiewise.model.priors import Prior
+from tiewise.running import OutOfTime, Run
 
 MOST_R_HAT = 1.01
 """The customary bound."""
@@ -53,8 +57,24 @@ class _Kept:
         return np.concatenate(self._pieces, axis=1)
 
 
-def _reported(coefficients: Coefficients, states: Floats) -> Floats:
-    return coefficients.reported(states, covariance_of(states[..., -SPREAD_SIZE:]))
+class _Reporter:
+    """From the chains' states to the model's parameters, and to the values that the table reports."""
+
+    def __init__(
+        self, model: Regression, initial: InitialConditions | None, prior: CompiledPrior, seed: int
+    ) -> None:
+        self._coefficients, self._plain_draws = model.coefficients, None
+        if initial:
+            rows = prior.standardise[: initial.loadings.start, : initial.loadings.start]
+            # The chains use this generator's children, whose streams are apart from its own.
+            random = np.random.default_rng(seed)
+            self._plain_draws = partial(initial.plain_draws, initial.projector(rows.T @ rows), random)
+
+    def __call__(self, states: Floats) -> tuple[Floats, Floats]:
+        parameters, covariance = states[..., :-SPREAD_SIZE], covariance_of(states[..., -SPREAD_SIZE:])
+        if self._plain_draws:
+            parameters, covariance = self._plain_draws(parameters, covariance)
+        return parameters, self._coefficients.reported(parameters, covariance)
 
 
 def _shortfall(draws: Floats, ess: int) -> Floats:
@@ -64,35 +84,48 @@ def _shortfall(draws: Floats, ess: int) -> Floats:
 
 
 def _sample(
-    sampler: PosteriorChains, coefficients: Coefficients, ess: int, reported: _Kept, parameters: _Kept
+    sampler: PosteriorChains, reporter: _Reporter, ess: int, reported: _Kept, parameters: _Kept
 ) -> None:
     chains = len(sampler.states)
     wanted = max(math.ceil(_FIRST_LENGTH * ess / chains), _FEWEST_DRAWS)
     most = _ITERATIONS_PER_EFFECTIVE_DRAW * max(ess // chains, _LEAST_SIZE_PER_CHAIN)
     while reported.seen < wanted:
         states = sampler.draw(min(sampler.piece, wanted - reported.seen))
-        reported.add(_reported(coefficients, states))
-        parameters.add(states[..., : sampler.design.size].astype(np.float32))
+        drawn, values = reporter(states)
+        reported.add(values)
+        parameters.add(drawn.astype(np.float32))
         sampler.run.report(reported.seen / wanted, "sampling")
         if reported.seen == wanted and (shortfall := _shortfall(reported.draws, ess).max()) >= 1:
             wanted = min(math.ceil(wanted * min(_MARGIN * shortfall, _MOST_GROWTH)), most)
 
 
 def fit_posterior(
-    sampler: PosteriorChains, coefficients: Coefficients, start: Mapping[str, float], ess: int
+    model: Regression,
+    initial: InitialConditions | None,
+    priors: Mapping[str, Prior],
+    start: Mapping[str, float],
+    chains: int,
+    ess: int,
+    seed: int,
+    run: Run,
 ) -> Estimate:
     """Sample until every reported parameter has an effective size of `ess` and R-hat under 1.01."""
-    chains = len(sampler.states)
+    coefficients, fitted = model.coefficients, initial or model
+    coefficients.starting(start)  # a wrong name is refused before the loadings' names could be listed
+    of_loadings = dict.fromkeys(fitted.coefficients.names[len(coefficients.names) :], LOADING_PRIOR)
+    prior = compiled_prior(fitted.design, fitted.coefficients, {**priors, **of_loadings})
+    sampler = PosteriorChains(fitted.design, prior, chains, seed, run)
+    reporter = _Reporter(model, initial, prior, seed)
     reported = _Kept(max(_KEPT_PER_EFFECTIVE_DRAW * ess, _LEAST_KEPT) // chains)
     parameters = _Kept(min(reported.most, _KEPT_EFFECTS // (chains * sampler.design.size)))
     advice = "Try a simpler model, or narrower priors."
     try:
-        sampler.warm_up(*coefficients.starting(start))
-        _sample(sampler, coefficients, ess, reported, parameters)
+        sampler.warm_up(*fitted.coefficients.starting(start))
+        _sample(sampler, reporter, ess, reported, parameters)
     except OutOfTime:
         advice = "max_time ran out: allow more."
         if reported.seen < _FEWEST_DRAWS:
-            reached = _reported(coefficients, sampler.states).mean(axis=0)
+            reached = reporter(sampler.states[:, None])[1].mean(axis=(0, 1))
             raise ConvergenceError(
                 'max_time ran out before the chains gave any draws. Allow more, or use method="laplace".',
                 dict(zip(coefficients.all_names, reached.tolist(), strict=True)),

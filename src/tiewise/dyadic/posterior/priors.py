@@ -22,6 +22,9 @@ _DEFAULT_COVARIANCE = "huang_wand(2, 1, 1)"
 _FARTHEST_MEAN = 10
 """In SDs. Beyond it, a slope of 0.25 per SD moves an intercept by more than the scale of j2's prior."""
 _DEFAULT_SD = "half_t(3, 1)"
+LOADING_PRIOR = Prior("t", {"df": 3, "mean": 0, "scale": 0.5**0.5})
+"""Of an effect's slope on a standardised initial degree. Two such slopes together explain an SD of about 1,
+which is the scale of the SDs' own priors."""
 _ABSENT_FREEDOM = 3.0
 """For a kind of effect that the model lacks. Its variates are drawn and never used."""
 _PUBLISHED = {_COVARIANCE: "inverse_wishart(3, 1, 1)"}

@@ -41,9 +41,9 @@ def normal_errors(
     """
     (mode,), count, integrated = all_parameters(estimate), design.coefficients, bool(coefficients.variances)
     if integrated:
-        variances = dict(zip(coefficients.variance_names, estimate.values[count:], strict=True))
-        covariance = coefficients.standardised(variances, "the fit")[1]
-        covariance += LEAST_VARIANCE * np.eye(len(covariance))
+        # Where the first wave's degrees explain part of the effects, that part follows the axes.
+        covariance = estimate.arrays.get("residual_covariance", coefficients.covariance(estimate.values))
+        covariance = covariance + LEAST_VARIANCE * np.eye(len(covariance))
         penalty = Penalty.normal(design, covariance, np.zeros((count, count)), np.zeros(count))
     else:
         penalty = finite_penalty(design, np.isfinite(estimate.arrays["effects"]))
