@@ -62,6 +62,27 @@ def awkward_network():
     return tw.read([pd.DataFrame(wave.astype(int), ids, ids) for wave in waves], nodes=nodes, directed=True)
 
 
+@cache
+def classes(groups, waves):
+    """Classes c1, c2, … of unequal sizes, with a non-respondent, and a changing attribute with blanks."""
+    random, ties, nodes = np.random.default_rng(0), [], []
+    for group in range(1, groups + 1):
+        size = random.integers(16, 28)
+        ids, sex = [f"{group}-{k}" for k in range(size)], random.choice(["boy", "girl"], size)
+        columns = {"id": ids, "class": f"c{group}", "sex": sex, "age": random.normal(13, 0.6, size)}
+        tie = np.zeros((size, size), bool)
+        for wave in range(1, waves + 1):
+            log_odds = -3.2 + 1.6 * (sex[:, None] == sex) + 2 * tie + tie.T
+            tie = (random.logistic(size=tie.shape) < log_odds) & ~np.eye(size, dtype=bool)
+            silent = int(wave == waves > 1)
+            ties += [(ids[i], ids[j], wave, 1) for i, j in zip(*tie.nonzero(), strict=True) if i >= silent]
+            ties += [(ids[0], other, wave, "NA") for other in ids[1:] if silent]
+            columns[f"smokes_{wave}" if waves > 1 else "smokes"] = random.choice([1, 2, 3, np.nan], size)
+        nodes.append(pd.DataFrame(columns))
+    frame = pd.DataFrame(ties, columns=["source", "target", "wave", "value"])
+    return tw.read(frame, nodes=pd.concat(nodes), groups="class", directed=True)
+
+
 _RECIPES = {
     "exact": lambda: tw.tergm(eies(), "dyadic()", seed=1),
     "infinite": lambda: tw.tergm(eies(), "dyadic(constant_tie=FALSE)", seed=1),

@@ -4,7 +4,7 @@ from lxml import html
 from playwright.sync_api import sync_playwright
 
 import tiewise as tw
-from tests.fits import AWKWARD, fit_of, program
+from tests.fits import AWKWARD, classes, fit_of, program
 
 # What reaches past the page's edge, and each text of a figure that is cut off or too small to read.
 FAULTS = """() => {
@@ -35,14 +35,18 @@ def written(tmp_path_factory):
 
     def write(kind):
         if not (path := folder / f"{kind}.html").exists():
-            fit_of(kind).report(path, n=40, title=AWKWARD[5])
+            if kind == "classes":
+                fit = tw.tergm(classes(24, 2), "Form(~edges + mutual) + Persist(~edges)", seed=1)
+                fit.report(path, n=20, title=AWKWARD[5], colour="smokes", size="age")
+            else:
+                fit_of(kind).report(path, n=40, title=AWKWARD[5])
         return path
 
     return write
 
 
 @pytest.mark.parametrize("width", [375, 1280])
-@pytest.mark.parametrize("kind", ["pseudo", "awkward", "j2"])
+@pytest.mark.parametrize("kind", ["pseudo", "awkward", "j2", "classes"])
 def test_the_report_opens_alone_and_whole(browser, written, kind, width):
     page, requests, errors = browser.new_page(viewport={"width": width, "height": 800}), [], []
     page.on("request", lambda request: requests.append(request.url))
@@ -53,8 +57,23 @@ def test_the_report_opens_alone_and_whole(browser, written, kind, width):
     assert errors == []
     assert page.locator("h1").inner_text() == AWKWARD[5]
     assert page.locator("svg").count() >= 2
+    for heading in page.locator("summary").all():
+        heading.click()
     assert page.evaluate(FAULTS) == []
     page.close()
+
+
+def test_every_class_is_drawn_and_the_figure_of_the_fit_precedes_its_table(written):
+    page = html.parse(written("classes"))
+    titles = page.xpath("//div[not(contains(@class, 'narrow'))]/svg//text[contains(., ', wave 2')]/text()")
+    assert titles == [f"c{k}, wave 2" for k in range(1, 25)]
+    assert page.xpath("//h2[@id='fit']/following-sibling::div/@class")[:3] == [
+        "figure wide",
+        "figure narrow",
+        "table wordy",
+    ]
+    ids = page.xpath("//@id")
+    assert len(ids) == len(set(ids))
 
 
 def test_users_text_stays_text(written):

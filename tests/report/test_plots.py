@@ -6,6 +6,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import tiewise as tw
 from tests.fits import estimate_of, fit_of
+from tiewise.checks.results import GofComparison, GoodnessOfFit
+from tiewise.report.plots.checks import gof_plot
 from tiewise.report.plots.configuration import configuration_plot
 from tiewise.report.plots.fit import coefficient_plot
 from tiewise.report.plots.style import PHONE_WIDTH, WIDTH
@@ -50,6 +52,28 @@ PLOTS = {
 @pytest.mark.parametrize("name", PLOTS)
 def test_no_text_is_clipped_or_overlaps(name):
     assert faults(PLOTS[name]()) == []
+
+
+def test_the_models_own_statistics_take_little_of_the_goodness_of_fit():
+    figure = PLOTS["gof"]()
+    own = figure.axes[-1]
+    assert own.get_title("left").startswith("Model statistics")
+    assert own.get_tightbbox(bbox_extra_artists=[]).height < figure.bbox.height / 6
+    named = fit_of("exact").gof(20, statistics=["model"], seed=1).plot().axes[0].get_xticklabels()
+    assert [label.get_text() for label in named] == list(fit_of("exact").table.index)
+
+
+def test_an_interval_of_no_width_shows_beside_the_data():
+    counts = np.array([400.0, 200, 3])
+    same = GofComparison(
+        "degree", "Degree", "actors", 1, "", ("0", "1", "2"), counts, np.tile(counts, (20, 1)), 0, 1, 0.95
+    )
+    figure = gof_plot(GoodnessOfFit((same,), 20, 1), None)
+    (canvas := FigureCanvasAgg(figure)).draw()
+    pixels = np.asarray(canvas.buffer_rgba())[::-1].astype(int)
+    for x, y in figure.axes[0].transData.transform(list(enumerate(counts))).round().astype(int):
+        beside = pixels[y - 2 : y + 2, x + 6]
+        assert (beside[:, 2] - beside[:, 0]).max() > 100
 
 
 def test_the_intervals_drawn_are_the_tables():

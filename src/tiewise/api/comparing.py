@@ -6,6 +6,7 @@ from tiewise.api.fit import Fit
 from tiewise.checks.criteria import comparable_measures
 from tiewise.errors import TiewiseError
 from tiewise.report.comparison import ComparedFit, Comparison
+from tiewise.report.rows import Rows, chosen_rows
 
 _MOST_DIGITS = 12
 
@@ -14,6 +15,7 @@ def compare(
     fits: Sequence[Fit] | Mapping[str, Fit],
     *,
     names: Sequence[str] | None = None,
+    rows: Rows = None,
     labels: bool = True,
     odds_ratios: bool = False,
     digits: int = 2,
@@ -24,6 +26,8 @@ def compare(
     Args:
         fits: One fit or more, in a list or by name.
         names: A heading for each fit. By default Model 1, Model 2 and so on.
+        rows: The coefficients to show, in order, by name or pattern, as in "gwesp*"; "*" is the rest.
+            With a name, give its heading, or None to leave it out.
         labels: Head each row with the coefficient in words, not with its name.
         odds_ratios: Show odds ratios with intervals, not estimates with standard errors.
         digits: The number of decimals.
@@ -40,10 +44,11 @@ def compare(
         raise TiewiseError(f"names must be {len(fits)} different headings, one for each fit, not {names}.")
     if digits not in range(_MOST_DIGITS + 1):
         raise TiewiseError(f"digits must be a whole number from 0 to {_MOST_DIGITS}, not {digits!r}.")
+    chosen = None if rows is None else chosen_rows(rows, *(fit.estimate.names for fit in fits))
     named = dict(zip(names, fits, strict=True))
     measures, notes = comparable_measures(named, log_likelihood)
     columns = {
         name: ComparedFit(fit.model.title, fit.estimate, fit.level, measures[name])
         for name, fit in named.items()
     }
-    return Comparison(columns, tuple(notes), labels, odds_ratios, digits)
+    return Comparison(columns, tuple(notes), labels, odds_ratios, digits, chosen)

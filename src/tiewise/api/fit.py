@@ -22,6 +22,7 @@ from tiewise.report.arviz import data_tree
 from tiewise.report.checks import Forecast, GoodnessOfFit, Scores, Surprises
 from tiewise.report.display import Displayed, Shown
 from tiewise.report.files import PathLike, replacing, writable
+from tiewise.report.rows import Rows
 from tiewise.report.sheet import Sheet
 from tiewise.report.subject import Subject
 from tiewise.report.summary import fit_summary
@@ -131,15 +132,21 @@ class Fit(Displayed):
 
         return loo_summary(self.family, self.model, self.estimate)
 
-    def summary(self, *, odds_ratios: bool = False, log_likelihood: bool = False) -> Shown:
+    def summary(self, *, rows: Rows = None, odds_ratios: bool = False, log_likelihood: bool = False) -> Shown:
         """Show the data in a line, the model, and each coefficient with its meaning.
 
         Args:
+            rows: The coefficients to show, in order, by name or pattern, as in "gwesp*"; "*" is the rest.
+                With a name, give its heading, or None to leave it out.
             odds_ratios: Add odds ratios, and give the intervals for them.
             log_likelihood: Add the log-likelihood, AIC and BIC even where that takes simulation.
         """
         likelihood = self.likelihood if log_likelihood else self.estimate.likelihood
-        return fit_summary(self._subject, likelihood, odds_ratios)
+        return fit_summary(self._subject, likelihood, odds_ratios, rows)
+
+    def export(self, path: PathLike, *, rows: Rows = None) -> None:
+        """Write the table to a .txt, .json, .csv, .md, .tex, .html, .xlsx or .docx file. See `summary`."""
+        self.summary(rows=rows).export(path)
 
     @property
     def _subject(self) -> Subject:
@@ -280,15 +287,26 @@ class Fit(Displayed):
 
         return Surprises(**vars(surprises(self.model, self.estimate, n=n, given=given, seed=seed)))
 
-    def plot(self, kind: Literal["coefficients", "chains", "actors", "network"] = "coefficients") -> "Figure":
+    def plot(
+        self,
+        kind: Literal["coefficients", "chains", "actors", "network"] = "coefficients",
+        *,
+        rows: Rows = None,
+        colour: str | None = None,
+        size: str | None = None,
+    ) -> "Figure":
         """Draw the coefficients, the chains, the actor effects, or the network over its waves.
 
         Args:
             kind: What to draw.
+            rows: The coefficients to show, in order, by name or pattern, as in "gwesp*"; "*" is the rest.
+                With a name, give its heading, or None to leave it out.
+            colour: An attribute that gives each actor a colour and a shape.
+            size: A numeric attribute that gives each actor a size; or "indegree", or "degree" if undirected.
         """
         from tiewise.report.plots.fit import fit_plot
 
-        return fit_plot(kind, self.model, self.estimate, self.level)
+        return fit_plot(kind, self.model, self.estimate, self.level, rows=rows, colour=colour, size=size)
 
     def report(
         self,
@@ -296,8 +314,11 @@ class Fit(Displayed):
         *,
         title: str | None = None,
         n: int = 100,
+        rows: Rows = None,
         odds_ratios: bool = False,
         log_likelihood: bool = False,
+        colour: str | None = None,
+        size: str | None = None,
         seed: int | None = None,
     ) -> None:
         """Write one self-contained HTML page with the data, table, plots, checks and methods.
@@ -306,17 +327,23 @@ class Fit(Displayed):
             path: The .html file to write.
             title: The page's heading. By default, the name of the model.
             n: How many networks to simulate for goodness of fit; 0 leaves it out.
+            rows: The coefficients to show, in order, by name or pattern, as in "gwesp*"; "*" is the rest.
+                With a name, give its heading, or None to leave it out.
             odds_ratios: Add odds ratios, and give the intervals for them.
             log_likelihood: Add the log-likelihood, AIC and BIC even where that takes simulation.
+            colour: An attribute that gives each actor a colour and a shape.
+            size: A numeric attribute that gives each actor a size; or "indegree", or "degree" if undirected.
             seed: Repeats the simulations. By default, the fit's own.
         """
         from tiewise.checks.gof.run import FEWEST_SIMULATIONS
         from tiewise.report.page import page
+        from tiewise.report.plots.network import Drawing
 
         writable(path, (".html", ".htm"))
         check_count("n", n, FEWEST_SIMULATIONS if n else 0)
         seed = chosen_seed(self.seed if seed is None else seed)
-        summary = self.summary(odds_ratios=odds_ratios, log_likelihood=log_likelihood)
+        drawing = Drawing(self.network, tuple(self.model.modelled_relations), colour, size)
+        summary = self.summary(rows=rows, odds_ratios=odds_ratios, log_likelihood=log_likelihood)
         gof: GoodnessOfFit | str
         try:
             gof = self.gof(n, seed=seed) if n else "It was left out on request."
@@ -324,7 +351,8 @@ class Fit(Displayed):
             gof = str(error)
         call = python_call(self.family, self.network, self.options)
         priors = self.priors if inference.is_posterior(self.estimate) else None
-        text = page(self._subject, title, summary.sheets[0], priors, gof, filter(None, [self.command, call]))
+        calls = filter(None, [self.command, call])
+        text = page(self._subject, title, summary.sheets[0], priors, gof, calls, rows, drawing)
         with replacing(path) as file:
             file.write(text.encode())
 

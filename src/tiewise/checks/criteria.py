@@ -1,6 +1,6 @@
 """Likelihoods, information criteria and scores, and which fits they can be compared between."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping
 from typing import Any, Protocol
 
@@ -44,8 +44,9 @@ def _comparable(keys: dict[str, Hashable], what: str, notes: list[str]) -> list[
         return list(keys)
     commonest, size = Counter(keys.values()).most_common(1)[0]
     kept = [name for name, key in keys.items() if key == commonest and size > 1]
+    which = f" for {listing(name for name in keys if name not in kept)}" if kept else ""
     notes.append(
-        f"No {what} is shown for {listing(name for name in keys if name not in kept)}: "
+        f"No {what} is shown{which}: "
         "values for different pairs of actors, constraints or tapers are not comparable."
     )
     return kept
@@ -62,12 +63,21 @@ def comparable_measures(
     }
     outcomes = {name: modelled_outcome(fit.model, fit.estimate) for name, fit in fits.items()}
     keys: dict[str, Hashable] = {}
-    for name, fit in fits.items():
-        if fit.estimate.likelihood or (simulate and fit.estimate.method == "mcmle"):
-            try:
-                keys[name] = outcomes[name], fit.likelihood.sample_space
-            except TiewiseError as error:
-                notes.append(f"{name} has no log-likelihood. {error}")
+    wanted = {
+        name: outcomes[name]
+        for name, fit in fits.items()
+        if fit.estimate.likelihood or (simulate and fit.estimate.method == "mcmle")
+    }
+    uses, lacking = Counter(wanted.values()), defaultdict(list)
+    for name, outcome in wanted.items():
+        # The likelihood of ties that no other fit has, such as a group's, would be simulated for nothing.
+        alone = uses[outcome] == 1 and len(wanted) > 1
+        try:
+            keys[name] = outcome, None if alone else fits[name].likelihood.sample_space
+        except TiewiseError as error:
+            lacking[str(error)].append(name)
+    for reason, names in lacking.items():
+        notes.append(f"{listing(names)} {'has' if len(names) == 1 else 'have'} no log-likelihood. {reason}")
     for name in _comparable(keys, "likelihood", notes):
         found = fits[name].likelihood
         aic, bic = criteria(found)

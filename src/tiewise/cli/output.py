@@ -16,6 +16,7 @@ from tiewise.errors import TiewiseError
 from tiewise.io.reading import files_read, read_from_folder
 from tiewise.report.display import FIGURE_SUFFIXES, TABLE_SUFFIXES, Displayed, Format, Tabular, frame_sheet
 from tiewise.report.files import replacing, writable
+from tiewise.report.rows import chosen_rows
 from tiewise.report.sheet import Sheet
 
 _FIGURE = f"to a file ({' '.join(FIGURE_SUFFIXES)})"
@@ -90,6 +91,8 @@ class Output:
         self._parser, self._gives = parser, command.gives
         self._unprinted: OSError | None = None
         self._showing = list(options_of(Fit.summary))[1:] if command.gives == "fit" else []
+        drawing = [option for option in options_of(Fit.report) if option.name in ("colour", "size")]
+        self._drawing = drawing if command.gives == "fit" else []
         group = parser.add_argument_group("output")
         if command.gives not in ("figure", "file"):
             default = "csv" if command.gives == "data" else "text"
@@ -97,7 +100,7 @@ class Output:
             group.add_argument("--format", choices=get_args(Format), default=default, help=text)
         for name, _, text in _FILES[command.gives]:
             group.add_argument(f"--{name}", metavar="FILE", help=text, required=command.gives == "figure")
-        for option in self._showing:
+        for option in self._showing + self._drawing:
             option.declare(group)
         if command.gives == "fit":
             text = "Fit each of the --groups apart, and set the fits side by side."
@@ -105,6 +108,11 @@ class Output:
 
     def check(self, parsed: Namespace, inputs: Iterable[str]) -> None:
         """Refuse a file that cannot be written, or must not be, before the work starts."""
+        given(self._showing, parsed, self._parser)
+        if (drawing := given(self._drawing, parsed, self._parser)) and not parsed.report:
+            self._parser.error(
+                f"--{next(iter(drawing))} is for the actors in --report. See also: tiewise draw"
+            )
         sources = list(map(Path, filter(os.path.exists, map(os.path.expanduser, inputs))))
         folders = [source for source in sources if source.is_dir()]
         taken = {file: "an input of this command" for source in sources for file in files_read(source)}
@@ -141,7 +149,12 @@ class Output:
             self._deliver_fit(result, parsed)
         elif self._gives == "fit":
             showing: dict[str, Any] = {"log_likelihood": False} | given(self._showing, parsed, self._parser)
-            comparison = compare(result, **showing)
+            try:
+                comparison = compare(result, **showing)
+            except TiewiseError:  # a slip in --rows must not lose the fits
+                showing["rows"] = None
+                self._print(compare(result, **showing).render(parsed.format))
+                raise
             self._print(comparison.render(parsed.format))
             if parsed.output:
                 comparison.export(parsed.output)
@@ -174,13 +187,17 @@ class Output:
             attempt(lambda: fit.save(parsed.save))
         if showing.get("log_likelihood"):
             showing["log_likelihood"] = attempt(lambda: fit.likelihood)
+        rows = showing.get("rows")
+        if rows is not None and not attempt(lambda: chosen_rows(rows, fit.estimate.names)):
+            showing["rows"] = None
+        drawing = given(self._drawing, parsed, self._parser)
         summary = fit.summary(**showing)
         self._print(summary.render(parsed.format))
         steps: dict[str, Callable[[], object]] = {
             "output": lambda: summary.export(parsed.output),
-            "plot": lambda: _draw(fit.plot(), parsed.plot),
+            "plot": lambda: _draw(fit.plot(rows=showing.get("rows")), parsed.plot),
             "gof": lambda: _draw(fit.gof(seed=fit.seed).plot(), parsed.gof),
-            "report": lambda: fit.report(parsed.report, **showing),
+            "report": lambda: fit.report(parsed.report, **showing, **drawing),
         }
         for name, step in steps.items():
             if getattr(parsed, name):

@@ -9,6 +9,7 @@ import numpy as np
 from tiewise.errors import TiewiseError
 from tiewise.jobs import spread
 from tiewise.network import Network
+from tiewise.network.names import natural_order
 from tiewise.running import SEEDS, Run
 
 Result = TypeVar("Result")
@@ -45,4 +46,5 @@ def fit_each_group(
         for name, own in zip(network.group_names, seeds, strict=True)
     ]
     with Run("Fitting groups", n_jobs=n_jobs) as run:
-        return dict(zip(network.group_names, spread(_fit_group, jobs, run, ""), strict=True))
+        outcomes = dict(zip(network.group_names, spread(_fit_group, jobs, run, ""), strict=True))
+    return {name: outcomes[name] for name in natural_order(outcomes)}

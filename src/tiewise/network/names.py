@@ -41,6 +41,16 @@ def reading_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (len(name) if name.isdecimal() else math.inf, name))
 
 
+def natural_order(names: Iterable[str]) -> list[str]:
+    """As people list them: each run of digits by its size, so `2b` and `A2` precede `10a` and `A10`."""
+
+    def key(name: str) -> tuple[list[str | tuple[int, str]], str]:
+        parts = re.split(r"0*([0-9]+)", name.casefold())
+        return [(len(part), part) if k % 2 else part for k, part in enumerate(parts)], name
+
+    return sorted(names, key=key)
+
+
 def number_in(name: object) -> int | None:
     """The one whole number in a name such as `T2`."""
     found = re.fullmatch(r"\D*(\d{1,18})\D*", str(name))

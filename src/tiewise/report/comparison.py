@@ -1,26 +1,31 @@
 """The table that sets several fits side by side."""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tiewise.errors import listing
 from tiewise.model.estimate import Estimate
 from tiewise.report.display import Displayed
 from tiewise.report.inference import coefficient_table, with_odds_ratios
+from tiewise.report.notes import merged_notes
 from tiewise.report.numbers import decimals_for, estimate_text, interval, number, percent, stars
+from tiewise.report.rows import arranged, left_out
 from tiewise.report.sheet import Sheet
 
 Key = tuple[str, str]
-"""A coefficient's name, and the heading of its row."""
+"""A coefficient's name and the heading of its row. Under a heading that the user gave, the name is empty."""
 
 _MOST_WITH_ERRORS, _MOST_WITH_INTERVALS = 3, 2
 """How many fits a page has room for with each spread beside its value. With more, it goes underneath."""
+_MOST_IN_ONE, _MOST_IN_A_PART = 6, 5
+"""More fits would not fit across a page, so the table goes on below, in parts that fit with ease."""
 _MEASURES = {
     "actors": ("Actors", ",.0f"),
     "couples": ("Pairs modelled", ",.0f"),
@@ -52,19 +57,27 @@ class Comparison(Displayed):
     labels: bool
     odds_ratios: bool
     digits: int
+    rows: Mapping[str, str] | None = None
+    """As `chosen_rows` gives them, if the user chose."""
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
         tables = {name: coefficient_table(fit.estimate, fit.level) for name, fit in self.columns.items()}
         if self.odds_ratios:
-            return {name: with_odds_ratios(tables[name], fit.estimate) for name, fit in self.columns.items()}
-        return tables
+            tables = {
+                name: with_odds_ratios(tables[name], fit.estimate) for name, fit in self.columns.items()
+            }
+        return {name: arranged(table, self.rows) for name, table in tables.items()} if self.rows else tables
 
     @property
     def table(self) -> pd.DataFrame:
         """By coefficient, the numbers of every fit, in columns such as `Model 1 estimate`."""
         parts = [table.drop(columns="label").add_prefix(f"{name} ") for name, table in self._tables.items()]
-        return pd.concat(parts, axis=1, sort=False)
+        table = pd.concat(parts, axis=1, sort=False)
+        if not self.rows:
+            return table
+        table = table.loc[list(self.rows)]
+        return table.assign(label=list(self.rows.values())) if any(self.rows.values()) else table
 
     @property
     def measures(self) -> pd.DataFrame:
@@ -81,9 +94,8 @@ class Comparison(Displayed):
 
     def _cell(self, fit: str, key: Key) -> tuple[str, str, str]:
         """The value, its spread and its stars."""
-        if key not in self._keys(fit):
+        if (name := self._keys[fit].get(key)) is None:
             return "", "", ""
-        name = key[0]
         row, estimate = self._tables[fit].loc[name], self.columns[fit].estimate
         digits = decimals_for(row["std_error"], self.digits)
         if self.odds_ratios and name not in estimate.not_log_odds:
@@ -94,22 +106,41 @@ class Comparison(Displayed):
         spread = "(fixed)" if name in estimate.fixed else spread
         return estimate_text(value, digits), spread, stars(row.get("p_value", math.nan))
 
-    def _keys(self, fit: str) -> list[Key]:
-        """In words, a name that means two things, as under two reference levels, gets two rows."""
-        estimate = self.columns[fit].estimate
-        return list(zip(estimate.names, estimate.labels if self.labels else estimate.names, strict=True))
+    @cached_property
+    def _keys(self) -> dict[str, dict[Key, str]]:
+        """By fit, the coefficient in each of its rows.
+
+        In words, a name that means two things, as under two reference levels, gets two rows. Names that
+        the user has headed alike share one.
+        """
+
+        def key(name: str, label: str) -> Key:
+            if self.rows and self.rows[name]:
+                return "", self.rows[name]
+            return name, label if self.labels else name
+
+        return {
+            fit: {key(name, label): name for name, label in table["label"].items()}
+            for fit, table in self._tables.items()
+        }
 
     def _headings(self) -> dict[Key, str]:
-        """The rows, in an order that keeps each fit's own as far as it can."""
+        """The rows in the user's order, or else in one that keeps each fit's own as far as it can."""
         order: list[Key] = []
-        for fit in self.columns:
+        for keys in self._keys.values():
             place = len(order)
-            for key in reversed(self._keys(fit)):
+            for key in reversed(keys):
                 if key not in order:
                     order.insert(place, key)
                 place = order.index(key)
+        if self.rows:
+            names = {key: name for keys in reversed(self._keys.values()) for key, name in keys.items()}
+            places = {name: k for k, name in enumerate(self.rows)}
+            order.sort(key=lambda key: places[names[key]])
         uses = Counter(label for _, label in order)
-        return {(name, label): label if uses[label] == 1 else f"{label} ({name})" for name, label in order}
+        return {
+            (name, label): f"{label} ({name})" if name and uses[label] > 1 else label for name, label in order
+        }
 
     def _remarks(self) -> list[str]:
         """The key to the table, then what is said of each set of fits."""
@@ -117,26 +148,34 @@ class Comparison(Displayed):
         key = f"Odds ratios [{levels} intervals]." if self.odds_ratios else "Estimates (standard errors)."
         if any("p_value" in table for table in self._tables.values()):
             key += " * p < 0.05, ** p < 0.01, *** p < 0.001."
-        said_of, said = defaultdict(list), defaultdict(list)
-        for name, column in self.columns.items():
-            for sentence in (f"{column.title}; {column.estimate.description}.", *column.estimate.notes):
-                said_of[sentence].append(name)
-        for sentence, names in said_of.items():
-            said[listing(names, len(names))].append(sentence)
-        return [key, *(f"{names}: {' '.join(sentences)}" for names, sentences in said.items()), *self.notes]
+        said = {
+            name: [
+                f"{fit.title}; {fit.estimate.description}.",
+                *left_out(fit.estimate.names, self._tables[name].index),
+                *fit.estimate.notes,
+            ]
+            for name, fit in self.columns.items()
+        }
+        return [key, *merged_notes(said), *self.notes]
 
     @property
     def sheets(self) -> Sequence[Sheet]:
-        headings, measures = self._headings(), self.measures
-        stacked = len(self.columns) > (_MOST_WITH_INTERVALS if self.odds_ratios else _MOST_WITH_ERRORS)
-        columns: dict[str, list[str]] = {"": []}
+        headings, measures, fits = self._headings(), self.measures, list(self.columns)
+        stacked = len(fits) > (_MOST_WITH_INTERVALS if self.odds_ratios else _MOST_WITH_ERRORS)
+        stub: list[str] = []
         for heading in headings.values():
-            columns[""] += [heading, ""] if stacked else [heading]
-        columns[""] += [_MEASURES[name][0] for name in measures.index]
-        for fit in self.columns:
-            columns[fit] = []
+            stub += [heading, ""] if stacked else [heading]
+        stub += [_MEASURES[name][0] for name in measures.index]
+        columns: dict[str, list[str]] = {fit: [] for fit in fits}
+        for fit in fits:
             for value, spread, marks in (self._cell(fit, key) for key in headings):
                 columns[fit] += [value + marks, spread] if stacked else [f"{value} {spread}".strip() + marks]
             for name, value in measures[fit].items():
                 columns[fit].append("" if math.isnan(value) else format(value, _MEASURES[name][1]))
-        return [Sheet(columns, below=self._remarks(), footer=len(measures))]
+        count = 1 if len(fits) <= _MOST_IN_ONE else math.ceil(len(fits) / _MOST_IN_A_PART)
+        parts = np.array_split(range(len(fits)), count)
+        *first, last = (
+            Sheet({"": stub} | {fits[k]: columns[fits[k]] for k in part}, footer=len(measures))
+            for part in parts
+        )
+        return [*first, replace(last, below=self._remarks())]

@@ -14,6 +14,7 @@ from tiewise.network.description import counted, headline
 from tiewise.report.display import Shown
 from tiewise.report.inference import coefficient_table, is_posterior, with_odds_ratios
 from tiewise.report.numbers import decimals_for, estimate_text, interval, number, p_text, percent
+from tiewise.report.rows import Rows, arranged, chosen_rows, left_out, row_headings
 from tiewise.report.sheet import Sheet
 from tiewise.report.subject import Subject
 
@@ -69,10 +70,10 @@ def remarks(table: pd.DataFrame, estimate: Estimate, likelihood: Likelihood | No
         lines.append(f"The Monte Carlo error of each estimate is at most {worst:.2g} {unit}.")
     if "odds_ratio" in table:
         lines.append("Where there is an odds ratio, the interval is for it.")
-    return [*lines, *estimate.notes]
+    return [*lines, *left_out(estimate.names, table.index), *estimate.notes]
 
 
-def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None) -> Sheet:
+def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None, renamed: bool) -> Sheet:
     model, estimate, options = subject.model, subject.estimate, subject.options
     stated = [part for part in subject.family.specified_by if options.get(part)]
     random = estimate.draws is not None or bool(np.any(estimate.mc_error > 0))
@@ -86,21 +87,27 @@ def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None)
     ]
     columns = coefficient_columns(table, estimate, subject.level)
     below = remarks(table, estimate, likelihood)
-    # A paper heads each row by its meaning, where that tells the rows apart.
+    # A paper heads each row by its meaning, and so does any table once the user has given headings.
     in_words = {name: cells for name, cells in columns.items() if name != "Meaning"}
-    in_words[""] = columns["Meaning" if table["label"].is_unique else ""]
+    in_words[""] = row_headings(table)
     said = [f"{line}." for line in (above[0], *above[2:])]
     paper = Sheet(in_words, (), [f"{model.title} ({extent(model, estimate)})"], [*said, *below])
-    return Sheet(columns, ["Meaning"], above, below, for_paper=paper, advice=estimate.advice)
+    return Sheet(
+        in_words if renamed else columns, ["Meaning"], above, below, for_paper=paper, advice=estimate.advice
+    )
 
 
-def fit_summary(subject: Subject, likelihood: Likelihood | None, odds_ratios: bool) -> Shown:
+def fit_summary(
+    subject: Subject, likelihood: Likelihood | None, odds_ratios: bool, rows: Rows = None
+) -> Shown:
     """The table for a reader, with the same facts for a program."""
     model, estimate = subject.model, subject.estimate
     table = coefficient_table(estimate, subject.level)
     if odds_ratios:
         table = with_odds_ratios(table, estimate)
-    sheet = _sheet(subject, table, likelihood)
+    chosen = chosen_rows(rows, estimate.names)
+    table = arranged(table, chosen)
+    sheet = _sheet(subject, table, likelihood, renamed=any(chosen.values()))
     facts: dict[str, Any] = {"table": table, "model": model.title, "method": estimate.method}
     if likelihood is not None:
         facts |= {"log_likelihood": likelihood.value, "log_likelihood_error": likelihood.mc_error}

@@ -8,8 +8,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from tiewise.arrays import Bools
 from tiewise.checks.results import GofComparison, GoodnessOfFit, Scores
 from tiewise.errors import TiewiseError, listing
+from tiewise.network.description import counted
 from tiewise.report.numbers import p_text, percent
 from tiewise.report.plots.style import (
     BLUE,
@@ -27,8 +29,11 @@ from tiewise.report.plots.style import (
 
 _MIXED_SCALES = ("model", "formula")
 _MOST_TICKS = 12
-_PANEL_HEIGHT, _MARGIN = 1.65, 0.8
+_PANEL_HEIGHT, _BRIEF_HEIGHT, _MARGIN = 1.65, 0.8, 0.8
 """Inches."""
+_INTERVAL = "#d3eaf8"
+_CAP = 0.8
+"""The width, in points, of the lines that end an interval."""
 _WIDE_LETTERS = 92
 """How many letters fit under a panel of full width."""
 _LONGEST_NAME = 36
@@ -36,7 +41,7 @@ _FARTHEST = 6.0
 """In standard deviations. A statistic beyond it is drawn at the edge."""
 
 
-def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, whole: float) -> None:
+def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, wide: bool, brief: bool) -> None:
     table = comparison.table
     outside = ((table["observed"] < table["lower"]) | (table["observed"] > table["upper"])).to_numpy()
     table["low_quartile"], table["high_quartile"] = np.quantile(comparison.simulated, [0.25, 0.75], axis=0)
@@ -44,26 +49,37 @@ def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, whole: fl
     if mixed:
         scale = table["std_dev"].clip(lower=1e-9)
         table = table.sub(table["mean"], axis=0).div(scale, axis=0).clip(-_FARTHEST, _FARTHEST)
-        axes.set_ylabel("SDs from the mean")
+        axes.set_ylabel("SDs from mean")
     else:
         axes.set_ylabel(comparison.unit)
-        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         if comparison.family in ("triads", "transitions", "distance") and table["upper"].max() > 100:
             axes.set_yscale("symlog", linthresh=1, linscale=0.4)
             axes.locator_params("y", numticks=8)
             axes.minorticks_off()
         axes.yaxis.set_major_formatter(EngFormatter(sep=""))
-    places, half = np.arange(len(table)), min(0.32, len(table) * (0.015 if mixed else 0.035))
-    for low, high, colour in (("lower", "upper", SKY), ("low_quartile", "high_quartile", BLUE)):
+    places, half = np.arange(len(table)), min(0.4, len(table) * (0.015 if wide else 0.025 if mixed else 0.04))
+    for low, high, colour in (("lower", "upper", _INTERVAL), ("low_quartile", "high_quartile", SKY)):
         # Gaps between the steps turn one filled shape into a bar for each statistic.
         edges = (places[:, None] + [-half, half, 0.5]).ravel()
         ends = [(table[end].to_numpy()[:, None] * [1, 1, np.nan]).ravel() for end in (low, high)]
-        axes.fill_between(edges, *ends, color=colour, alpha=0.45, lw=0.4)
+        axes.fill_between(edges, *ends, color=colour, lw=0)
+    # However narrow an interval is, its ends show on either side of the data's mark.
+    for end in ("lower", "upper"):
+        axes.hlines(table[end], places - half, places + half, color=BLUE, lw=_CAP, zorder=2)
     observed = table["observed"].to_numpy()
-    axes.plot(places[~outside], observed[~outside], "o", color=INK, ms=3, clip_on=False, zorder=3)
-    axes.plot(places[outside], observed[outside], "D", color=RED, ms=3.5, clip_on=False, zorder=3)
-    ticks, names, upright = _ticks(comparison, whole)
-    axes.set_xticks(ticks, names, rotation=90 if upright else 0, fontsize=8)
+    bar = 72 * axes.bbox.width / axes.figure.dpi * 2 * half / (len(table) + 0.4)  # in points
+    mark = float(np.clip(0.5 * bar, 2.2, 4))
+    axes.plot(places[~outside], observed[~outside], "o", color=INK, ms=mark, mew=0, clip_on=False, zorder=3)
+    axes.plot(
+        places[outside], observed[outside], "D", color=RED, ms=1.1 * mark, mew=0, clip_on=False, zorder=3
+    )
+    if brief:
+        axes.set_xticks([])
+        axes.set_xlabel(_summarised(comparison, outside, wide), size=8)
+    else:
+        ticks, names, upright = _ticks(comparison, wide)
+        axes.set_xticks(ticks, names, rotation=90 if upright else 0, fontsize=8)
     axes.set_xlim(-0.7, len(table) - 0.3)
     p_value = p_text(comparison.p_value)
     test = f"p < {p_value.removeprefix('<')}" if p_value.startswith("<") else f"p = {p_value}"
@@ -73,9 +89,17 @@ def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, whole: fl
     axes.set_title(title, loc="left", y=1)
 
 
-def _ticks(comparison: GofComparison, whole: float) -> tuple[list[int], list[str], float]:
+def _summarised(comparison: GofComparison, outside: Bools, wide: bool) -> str:
+    """In place of all the names, those that miss."""
+    if not outside.any():
+        return f"{counted(len(outside), 'statistic')}, none outside its interval"
+    names = listing((shortened(name, _LONGEST_NAME) for name in np.array(comparison.labels)[outside]), 3)
+    return wrapped(f"{outside.sum()} of {len(outside)} outside: {names}", _WIDE_LETTERS // (1 if wide else 2))
+
+
+def _ticks(comparison: GofComparison, wide: bool) -> tuple[list[int], list[str], float]:
     """Which statistics are named, their names, and the inches that those need if they must stand on end."""
-    labels, wide = comparison.labels, comparison.family in _MIXED_SCALES and whole == WIDTH
+    labels = comparison.labels
     ordered = comparison.family not in (*_MIXED_SCALES, "triads", "transitions")
     longest = max(map(len, labels))
     room = _WIDE_LETTERS if wide else _WIDE_LETTERS // 2
@@ -90,11 +114,12 @@ def _ticks(comparison: GofComparison, whole: float) -> tuple[list[int], list[str
     return places, names, max(map(inches, names)) if upright else 0.0
 
 
-def _arranged(shown: list[GofComparison], columns: int) -> list[list[GofComparison]]:
-    """Rows of panels. One whose statistics have names takes a row alone."""
-    narrow = [each for each in shown if each.family not in _MIXED_SCALES]
+def _arranged(shown: list[GofComparison], columns: int, brief: bool) -> list[list[GofComparison]]:
+    """Rows of panels. One whose statistics all have their names takes a row alone."""
+    alone = [each for each in shown if each.family == "formula" or (each.family == "model" and not brief)]
+    narrow = [each for each in shown if each not in alone]
     rows = [narrow[k : k + columns] for k in range(0, len(narrow), columns)]
-    return rows + [[each] for each in shown if each.family in _MIXED_SCALES]
+    return rows + [[each] for each in alone]
 
 
 @styled
@@ -106,25 +131,33 @@ def gof_plot(result: GoodnessOfFit, wave: int | str | None, whole: float = WIDTH
             known = listing(dict.fromkeys(each.wave for each in result.comparisons))
             raise TiewiseError(f"No wave {wave!r} was modelled. The choices are {known}.")
     columns = 2 if whole == WIDTH else 1
-    rows = _arranged(shown, columns)
-    feet = [0.15 + max(0.15, *(_ticks(each, whole)[2] for each in row)) for row in rows]
+    # A likelihood fit reproduces its own statistics by design, so beside others they get little room.
+    brief = [each for each in shown if each.family == "model" and len(shown) > 1]
+    rows = _arranged(shown, columns, bool(brief))
+    spans = [len(row) == 1 and row[0].family in _MIXED_SCALES for row in rows]
+    feet = [
+        0.15
+        + max(0.22 if each in brief else max(0.15, _ticks(each, span and columns > 1)[2]) for each in row)
+        for row, span in zip(rows, spans, strict=True)
+    ]
+    heights = [_BRIEF_HEIGHT if row == brief else _PANEL_HEIGHT for row in rows]
     several = len({each.relation for each in shown} - {""}) > 1
     head = 0.45 if several else 0.3
-    height = top = sum(feet) + len(rows) * (head + _PANEL_HEIGHT) + 0.15 + 0.4 / columns
+    height = top = sum(feet) + sum(heights) + len(rows) * head + 0.15 + 0.4 / columns
     figure = Plot(height, whole, layout=None)
-    for row, foot in zip(rows, feet, strict=True):
-        top -= head + _PANEL_HEIGHT
+    for row, span, tall, foot in zip(rows, spans, heights, feet, strict=True):
+        top -= head + tall
         for k, comparison in enumerate(row):
             left = k / columns + _MARGIN / whole
-            width = (1 if comparison.family in _MIXED_SCALES else 1 / columns) - (_MARGIN + 0.15) / whole
-            axes = figure.add_axes((left, top / height, width, _PANEL_HEIGHT / height))
-            _panel(axes, comparison, several, whole)
+            width = (1 if span else 1 / columns) - (_MARGIN + 0.15) / whole
+            axes = figure.add_axes((left, top / height, width, tall / height))
+            _panel(axes, comparison, several, span and columns > 1, comparison in brief)
         top -= foot
     keys = [
         Line2D([], [], marker="o", ls="", color=INK, ms=4, label="data"),
         Line2D([], [], marker="D", ls="", color=RED, ms=4, label="data, outside the interval"),
-        Patch(color=BLUE, alpha=0.6, label="middle 50%"),
-        Patch(color=SKY, alpha=0.45, label=f"{percent(shown[0].level)} of the simulations"),
+        Patch(color=SKY, label="middle 50%"),
+        Patch(fc=_INTERVAL, ec=BLUE, lw=_CAP, label=f"{percent(shown[0].level)} of the simulations"),
     ]
     figure.legend(handles=keys, loc="lower center", ncols=2 * columns)
     return figure

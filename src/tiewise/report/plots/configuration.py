@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -28,10 +29,13 @@ class Stroke:
     alpha: float = 1.0
 
     @property
+    def style(self) -> Any:
+        return (0, self.dashes) if self.dashes else "solid"
+
+    @property
     def key(self) -> Line2D:
         """Its entry in a legend."""
-        style = (0, self.dashes) if self.dashes else "solid"
-        return Line2D([], [], color=self.colour, lw=1.3 * self.width, ls=style, label=self.meaning)
+        return Line2D([], [], color=self.colour, lw=1.3 * self.width, ls=self.style, label=self.meaning)
 
 
 _STROKES = {
@@ -53,6 +57,23 @@ def strokes(pictures: Iterable[str]) -> dict[str, Stroke]:
     return {label: stroke for label, stroke in _STROKES.items() if label in labels} | further
 
 
+def arrows(
+    starts: Floats,
+    ends: Floats,
+    gaps: tuple[Floats | float, Floats | float],
+    head: float,
+    shift: Floats | float,
+) -> tuple[Floats, Floats]:
+    """The two ends of each shaft and the three corners of each head. `gaps` are at the tail and the tip."""
+    along = (ends - starts) / np.maximum(np.linalg.norm(ends - starts, axis=1, keepdims=True), 1e-12)
+    across = along[:, ::-1] * [1, -1]
+    aside = across * np.reshape(shift, (-1, 1))
+    tails, tips = starts + aside + gaps[0] * along, ends + aside - gaps[1] * along
+    necks = tips - head * along
+    corners = [tips, necks + 0.42 * head * across, necks - 0.42 * head * across]
+    return np.stack([tails, necks], axis=1), np.stack(corners, axis=1)
+
+
 def draw_ties(
     axes: Axes,
     starts: Floats,
@@ -64,17 +85,10 @@ def draw_ties(
     shift: Floats | float,
 ) -> None:
     """Lines that stop `gap` short of their points, `shift` to the right, with heads of length `head`."""
-    along = (ends - starts) / np.maximum(np.linalg.norm(ends - starts, axis=1, keepdims=True), 1e-12)
-    across = along[:, ::-1] * [1, -1]
-    aside = across * np.reshape(shift, (-1, 1))
-    tails, tips = starts + aside + gap * along, ends + aside - gap * along
-    necks = tips - head * along
-    style = (0, stroke.dashes) if stroke.dashes else "solid"
-    shafts = list(np.stack([tails, necks], axis=1))
-    lines = LineCollection(shafts, color=stroke.colour, lw=stroke.width, ls=style, alpha=stroke.alpha)
+    shafts, corners = map(list, arrows(starts, ends, (gap, gap), head, shift))
+    lines = LineCollection(shafts, color=stroke.colour, lw=stroke.width, ls=stroke.style, alpha=stroke.alpha)
     axes.add_collection(lines, autolim=False)
     if head:
-        corners = list(np.stack([tips, necks + 0.42 * head * across, necks - 0.42 * head * across], axis=1))
         axes.add_collection(
             PolyCollection(corners, fc=stroke.colour, lw=0, alpha=stroke.alpha), autolim=False
         )

@@ -13,7 +13,7 @@ from tiewise.model.protocol import Model
 from tiewise.report.inference import coefficient_table, is_posterior
 from tiewise.report.numbers import percent
 from tiewise.report.plots.configuration import draw_configuration, strokes
-from tiewise.report.plots.network import network_plot
+from tiewise.report.plots.network import Drawing, network_plot
 from tiewise.report.plots.style import (
     BLUE,
     GREY,
@@ -27,6 +27,7 @@ from tiewise.report.plots.style import (
     styled,
     wrapped,
 )
+from tiewise.report.rows import Rows, arranged, chosen_rows, row_headings
 
 KINDS = ("coefficients", "chains", "actors", "network")
 _MOST_ROWS = 150
@@ -37,15 +38,28 @@ _ROW, _STRIP, _LABELS, _PICTURE = 0.52, 0.2, 3.9, 0.8
 """Inches."""
 
 
-def fit_plot(kind: str, model: Model, estimate: Estimate, level: float) -> Plot:
+def fit_plot(
+    kind: str,
+    model: Model,
+    estimate: Estimate,
+    level: float,
+    *,
+    rows: Rows,
+    colour: str | None,
+    size: str | None,
+) -> Plot:
+    if rows is not None and kind != "coefficients":
+        raise TiewiseError('rows= is for the plot of "coefficients".')
+    if (colour is not None or size is not None) and kind != "network":
+        raise TiewiseError('colour= and size= are for the plot of the "network".')
     if kind == "coefficients":
-        return coefficient_plot(estimate, level)
+        return coefficient_plot(estimate, level, rows=rows)
     if kind == "chains":
         return chain_plot(estimate)
     if kind == "actors":
         return actor_plot(model.actor_effects(estimate, level), level, named=True)
     if kind == "network":
-        return network_plot(model.network, model.modelled_relations)
+        return network_plot(Drawing(model.network, tuple(model.modelled_relations), colour, size))
     raise TiewiseError(f"No plot {kind!r}.{suggestion(str(kind), KINDS)} The kinds are {', '.join(KINDS)}.")
 
 
@@ -60,30 +74,47 @@ def _mark_unbounded(axes: Axes, value: float, row: float) -> None:
 
 
 def _write_label(axes: Axes, row: float, name: str, label: str, room: float) -> None:
-    """The meaning, in smaller type if it needs three lines, over the name."""
+    """The meaning, in smaller type if it needs three lines, over the name if there is one."""
     for size, lines in ((8.5, 2), (7.5, 3)):
         letters = int(0.92 * room / inches(label or " ", size) * len(label or " "))
         meaning = wrapped(label, letters, lines)
         if not meaning.endswith("…"):
             break
+    if not name:
+        axes.text(0.08, row, meaning, va="center", size=size, linespacing=1.0)
+        return
     base = row - 0.02 - 0.06 * meaning.count("\n")
     axes.text(0.08, base + 0.01, meaning, va="bottom", size=size, linespacing=1.0)
     axes.text(0.08, base - 0.01, shortened(name, int(15 * room)), va="top", color="#666666", size=7)
 
 
+def _labels(table: pd.DataFrame, estimate: Estimate, renamed: bool) -> list[tuple[str, str]]:
+    """Each row's name and meaning. Once the user has given headings, the names are left out."""
+    marks = [" (fixed)" if name in estimate.fixed else "" for name in table.index]
+    if renamed:
+        return [("", heading + mark) for heading, mark in zip(row_headings(table), marks, strict=True)]
+    return list(zip(table.index + marks, table["label"], strict=True))
+
+
 @styled
-def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> Plot:
+def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH, *, rows: Rows = None) -> Plot:
     """Estimates and intervals, each beside its meaning and a drawing of what it counts; if narrow, below."""
-    table = coefficient_table(estimate, level)
+    chosen = chosen_rows(rows, estimate.names)
+    table = arranged(coefficient_table(estimate, level).assign(picture=estimate.pictures or ""), chosen)
     if len(table) > _MOST_ROWS:
-        raise TiewiseError(f"{len(table):,} coefficients are too many to draw; the limit is {_MOST_ROWS}.")
-    styles = strokes(estimate.pictures)
+        raise TiewiseError(
+            f"{len(table):,} coefficients are too many to draw; the limit is {_MOST_ROWS}. "
+            "Choose some with rows=."
+        )
+    styles, labels = strokes(table["picture"]), _labels(table, estimate, renamed=any(chosen.values()))
     stacked, keys = whole < WIDTH, int(whole // 2)
     legend_rows = math.ceil(len(styles) / keys) if len(styles) > 1 else 0
     step, picture = _ROW + _STRIP if stacked else _ROW, _PICTURE if styles else 0
     room = min(_LABELS, whole - picture)
+    if not stacked:
+        room = min(room, 0.3 + max(inches(text, 8.5) for pair in labels for text in pair if text) / 0.92)
     body, foot, head = step * len(table), 0.55, 0.1 + 0.25 * legend_rows
-    height, left = body + foot + head, 0.1 if stacked else _LABELS + picture
+    height, left = body + foot + head, 0.1 if stacked else room + picture
     figure = Plot(height, whole, layout=None)
     # The words and drawings are placed in inches, so that every configuration has the same size.
     words = figure.add_axes((0, foot / height, 1, body / height), xlim=(0, whole), ylim=(-body, 0))
@@ -92,24 +123,24 @@ def coefficient_plot(estimate: Estimate, level: float, whole: float = WIDTH) -> 
         (left / whole, foot / height, 0.98 - left / whole, body / height), ylim=(-body, 0)
     )
     tops = -step * np.arange(len(table))
-    rows = tops - (_ROW + _STRIP / 2 if stacked else _ROW / 2)
-    for k, (top, name, label) in enumerate(zip(tops, estimate.names, estimate.labels, strict=True)):
+    heights = tops - (_ROW + _STRIP / 2 if stacked else _ROW / 2)
+    for k, (top, (name, label)) in enumerate(zip(tops, labels, strict=True)):
         if k % 2 == 0:
             words.axhspan(top - step, top, color=PALE, lw=0, zorder=0)
-        _write_label(
-            words, top - _ROW / 2, f"{name} (fixed)" if name in estimate.fixed else name, label, room
-        )
+        _write_label(words, top - _ROW / 2, name, label, room)
         if styles:
             draw_configuration(
-                words, estimate.pictures[k], (room + _PICTURE / 2, top - _ROW / 2), 0.21, styles
+                words, table["picture"].iloc[k], (room + _PICTURE / 2, top - _ROW / 2), 0.21, styles
             )
         if not np.isfinite(table["estimate"].iloc[k]):
-            _mark_unbounded(points, table["estimate"].iloc[k], rows[k])
+            _mark_unbounded(points, table["estimate"].iloc[k], heights[k])
     reach = (_STRIP if stacked else _ROW) / 2
-    points.plot(np.zeros(3 * len(rows)), np.add.outer(rows, [reach, -reach, np.nan]).ravel(), GREY, lw=0.8)
+    points.plot(
+        np.zeros(3 * len(heights)), np.add.outer(heights, [reach, -reach, np.nan]).ravel(), GREY, lw=0.8
+    )
     bounded = np.isfinite(table["lower"]) & np.isfinite(table["upper"])
-    points.hlines(rows[bounded], table["lower"][bounded], table["upper"][bounded], color=BLUE, lw=1.6)
-    points.plot(table["estimate"], rows, "o", color=INK, ms=4)
+    points.hlines(heights[bounded], table["lower"][bounded], table["upper"][bounded], color=BLUE, lw=1.6)
+    points.plot(table["estimate"], heights, "o", color=INK, ms=4)
     centre = "Posterior mean" if is_posterior(estimate) else "Estimate"
     points.set(yticks=[], facecolor="none", xlabel=f"{centre} and {percent(level)} interval", xmargin=0.1)
     points.spines["left"].set_visible(False)

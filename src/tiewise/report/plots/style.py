@@ -23,6 +23,7 @@ from tiewise.report.sheet import one_line
 
 # From Okabe and Ito's palette, which readers with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9"
+YELLOW = "#f0e442"
 INK, GREY, PALE = "#222222", "#8a8a8a", "#f2f4f6"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, RED)
 WIDTH, PHONE_WIDTH = 8.0, 4.0
