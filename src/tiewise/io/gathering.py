@@ -42,7 +42,7 @@ class Gatherer:
     def gather(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
         """`given` holds the arguments from nodes to fixed, which replace a folder's own."""
         listed = _by_wave(source) is not None
-        covariate, couples = self.options.for_part("covariate"), self.options.for_part("couples")
+        covariate, couples = self.options.holding("covariate"), self.options.holding("couples")
         parts, others = ({}, []) if listed else self._sorted(source)
         found = Findings(
             self.raw_ties(source, "the network", self.options) if listed else [], listed, notes=self.notes
@@ -128,7 +128,7 @@ class Gatherer:
         in_list = not isinstance(source, Mapping)
         if in_list and any(raw.wave is not None for raws in read.values() for raw in raws):
             return [raw for raws in read.values() for raw in raws]  # they say their own waves
-        if in_list and options.part != "ties":
+        if in_list and options.holds != "ties":
             return [replace(raw, nth=(k - 1, len(read))) for k, raws in read.items() for raw in raws]
         if in_list and len(options.wave_order) == len(read):
             read = dict(zip(options.wave_order, read.values(), strict=True))
@@ -204,7 +204,7 @@ class Gatherer:
 
     def _unobserved(self, source: Any) -> Sequence[RawTies | ActorList]:
         """Couples, or actors who did not answer."""
-        couples = self.options.for_part("couples")
+        couples = self.options.holding("couples")
         if _is_ids(source):
             return self._actor_lists(source, "missing")
         if (waves := _by_wave(source)) is not None:

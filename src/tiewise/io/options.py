@@ -30,7 +30,8 @@ class Options:
     sep: str | None = None
     decimal: str | None = None
     encoding: str | None = None
-    part: Literal["ties", "covariate", "couples"] = "ties"
+    part: Sequence[str] = ()
+    holds: Literal["ties", "covariate", "couples"] = "ties"
     """What the table being read holds: ties, a covariate, or couples that are only marked, as by missing=."""
     escaped: bool = False
     """Whether a cell's leading apostrophe was put there by `write`."""
@@ -52,10 +53,10 @@ class Options:
         ):
             raise DataError(f"sep must be the one character between cells, not {self.sep!r}.")
 
-    def for_part(self, part: Literal["covariate", "couples"]) -> "Options":
+    def holding(self, what: Literal["covariate", "couples"]) -> "Options":
         """The user's names of columns hold for every table, but the layout only for the ties."""
         names = {role: name for role, name in self.columns.items() if isinstance(name, str)}
         names = {
             role: name for role, name in names.items() if name not in ("", "none") and not name.isdecimal()
         }
-        return replace(self, part=part, shape=None, nominations=(), columns=names)
+        return replace(self, holds=what, part=(), shape=None, nominations=(), columns=names)

@@ -45,6 +45,7 @@ Source: TypeAlias = str | Path | Any
 def read(
     source: Source,
     *,
+    part: str | Sequence[str] | None = None,
     nodes: Source | None = None,
     missing: Source | None = None,
     absent: Source | None = None,
@@ -67,6 +68,7 @@ def read(
 
     Args:
         source: A file, folder, `example:name`, data frame, matrix or graph; several are the waves.
+        part: The sheets, matrices or objects to read, in a file that holds several.
         nodes: A table of the actors, with `id` and their attributes.
         missing: The pairs that were not observed, or the actors who did not answer, optionally by `wave`.
         absent: The actors who were not there, optionally by `wave`.
@@ -88,6 +90,7 @@ def read(
     parts = {"nodes": nodes, "missing": missing, "absent": absent, "impossible": impossible, "fixed": fixed}
     arguments = {
         "source": source,
+        "part": part,
         **parts,
         "covariates": covariates,
         "directed": directed,
@@ -106,7 +109,7 @@ def read(
     if isinstance(source, str) and source.startswith("example:"):
         source = _example_folder(source.removeprefix("example:"))
     chosen: dict[str, Any] = _settings(source) | given
-    for name in ("nominations", "wave_order", "factors"):
+    for name in ("part", "nominations", "wave_order", "factors"):
         value = chosen.get(name, ())
         several = isinstance(value, Iterable) and not isinstance(value, str)
         chosen[name] = [as_text(item) for item in (value if several else [value])]

@@ -19,7 +19,7 @@ class UnknownShape(DataError):
 
 def table_ties(grid: Grid, options: Options) -> list[RawTies]:
     """Read a list of ties, a survey or a matrix. Only the ties must have the columns that the user named."""
-    main = options.part == "ties"
+    main = options.holds == "ties"
     if not len(grid):
         raise DataError(f"{grid.place.name} is empty. A table without ties still needs its header.")
     shape = "survey" if options.nominations else options.shape

@@ -30,7 +30,7 @@ def tie_list(table: Table, options: Options) -> RawTies:
     directed = None
     if relation is not None and len(relation.texts) == 1 and relation.texts[0].casefold() in _DIRECTIONS:
         directed, relation = _DIRECTIONS[relation.texts[0].casefold()], None  # Gephi's column `Type`
-    if options.part == "covariate" and table.role("value", options) is None:
+    if options.holds == "covariate" and table.role("value", options) is None:
         quantities = _quantities(table, _spare(table, options), options)
         if len(quantities) == 1:  # as in source, target, distance
             options = replace(options, columns={**options.columns, "value": table.header[quantities[0]]})
@@ -71,7 +71,7 @@ def _ignored(table: Table, options: Options) -> list[str]:
                     f'columns={{"wave": "{table.header[k]}"}} '
                     '(or "relation", or "value"); columns={"wave": None} pools the rows.'
                 )
-    if "value" in undecided and options.part != "couples":
+    if "value" in undecided and options.holds != "couples":
         for k in _quantities(table, suspects, options):
             name = table.header[k]
             advice = (
@@ -79,7 +79,7 @@ def _ignored(table: Table, options: Options) -> list[str]:
             )
             raise DataError(
                 f"{table.place.name}: the column {name!r} may hold the values of the pairs. "
-                + (f"Say so with {advice}" if options.part == "ties" else "Call the right column `value`.")
+                + (f"Say so with {advice}" if options.holds == "ties" else "Call the right column `value`.")
             )
     return [table.header[k] for k in suspects]
 
@@ -90,7 +90,7 @@ def _quantities(table: Table, columns: list[int], options: Options) -> list[int]
     def telling(texts: set[str]) -> bool:
         words = {text.casefold() for text in texts}
         denies = words in ({"y", "n"}, {"t", "f"}) or any(ANSWERS.get(word) == 0 for word in words)
-        fewest = 2 if options.part == "ties" else 1
+        fewest = 2 if options.holds == "ties" else 1
         varies = len(texts) >= fewest or "0" in texts
         return (varies and any(map(is_number, texts))) or (denies and len(words) <= 2)
 
