@@ -14,8 +14,8 @@ from tiewise.network.names import as_text
 TITLE_ROWS = 30
 """How far down a header is looked for: past a title and some notes, but not through a long table."""
 _USUAL_NAMES = {
-    "source": "source from ego sender tail nominator respondent src i node1 actor1",
-    "target": "target to alter receiver head nominee recipient dst j node2 actor2",
+    "source": "source from ego sender tail nominator respondent src i node1 actor1 vertex1",
+    "target": "target to alter receiver head nominee recipient dst j node2 actor2 vertex2",
     "wave": "wave time period year date timepoint round occasion",
     "relation": "relation relationship layer network type tietype kind",
     "value": "value weight strength rating sign tie",

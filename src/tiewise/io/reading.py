@@ -46,7 +46,7 @@ def read(
     source: Source,
     *,
     part: str | Sequence[str] | None = None,
-    nodes: Source | None = None,
+    nodes: Source | Mapping[str, Source] | None = None,
     missing: Source | None = None,
     absent: Source | None = None,
     impossible: Source | None = None,
@@ -69,7 +69,7 @@ def read(
     Args:
         source: A file, folder, `example:name`, data frame, matrix or graph; several are the waves.
         part: The sheets, matrices or objects to read, in a file that holds several.
-        nodes: A table of the actors, with `id` and their attributes.
+        nodes: A table of the actors, with `id` and their attributes; or tables without ids, by attribute.
         missing: The pairs that were not observed, or the actors who did not answer, optionally by `wave`.
         absent: The actors who were not there, optionally by `wave`.
         impossible: The pairs that cannot have a tie, optionally by `wave`.

@@ -67,7 +67,9 @@ def read_nodes(grid: Grid, raws: Sequence[RawTies], options: Options) -> ActorTa
 def _without_usual_id(grid: Grid) -> Table:
     if all(map(is_number, grid.row(0))):
         raise DataError(
-            f"{grid.place.name} has no header. Add a first row that names the columns, with `id`."
+            f"{grid.place.name} has no header. Add a first row that names the columns, with `id`. "
+            "If it is one attribute, with a row per actor and a column per wave, name it, as in "
+            f'nodes={{"alcohol": "{grid.place.name}"}}.'
         )
     return headed(grid)
 
