@@ -25,7 +25,7 @@ SAMPLES = {
     "a.net": "*Vertices 2\n*Matrix\n0 1\n0 0\n",
     "a.dl": "DL N=2 NM=2\nFORMAT = FULLMATRIX DIAGONAL PRESENT\n"
     'ROW LABELS:\n"a" b\nLEVEL LABELS:\nx y\nDATA:\n0 1 1 0\n0 2 0 0\n',
-    "b.dl": "dl n=3 nm=2 format=edgelist1\nlabels embedded:\ndata:\na b 2\n!\nb c\n",
+    "b.dl": "dl n=3 nm=2 format=edgelist1\nmatrix labels:\nt1 t2\nlabels embedded:\ndata:\na b 2\n!\nb c\n",
     "c.dl": "dl n=3 format=lowerhalf diagonal absent labels embedded\ndata:\na b c\na\nb 1\nc 0 1\n",
     "a.graphml": '<graphml><key id="w" for="edge" attr.name="weight"><default>1</default></key><key id="l" '
     'attr.name="name"/><graph edgedefault="directed"><node id="n0"><data key="l">a</data></node><node '

@@ -11,57 +11,76 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing
-from tiewise.io.formats.common import Content, Contents
+from tiewise.io.formats.common import Bundle, Content, Contents, Refused
 from tiewise.io.grid import Column, Grid, Place
-from tiewise.io.headers import TITLE_ROWS, Table, below_title, find_table
+from tiewise.io.headers import TITLE_ROWS, Table, below_title, columns_for, find_table
 from tiewise.io.joining.assembly import Findings
 from tiewise.io.joining.presence import ActorList
+from tiewise.io.joining.roster import waves_in
 from tiewise.io.options import Options
+from tiewise.io.parts import PROSE, ROLE_NAMES, names_of, picked, sorted_by_role, unwrapped
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.sources import SUFFIXES, contents, is_rows
-from tiewise.io.tables.detect import UnknownShape, table_ties
+from tiewise.io.sources import SUFFIXES, contents, is_rows, unzipped
+from tiewise.io.stacking import AreGroups, as_groups_unless_named, stacked
+from tiewise.io.tables.actor_columns import side_by_side
+from tiewise.io.tables.detect import UnknownShape
 from tiewise.io.tables.matrices import matrix_ties
 from tiewise.io.waves import chronological
-from tiewise.network.names import find
 
-_PARTS = {
-    **dict.fromkeys(["ties", "edges", "edgelist", "links"], "ties"),
-    **dict.fromkeys(["nodes", "actors", "attributes", "vertices", "roster"], "nodes"),
-    **{name: name for name in ("missing", "absent", "impossible", "fixed")},
-}
-_PROSE = ("readme", "about", "license", "licence", "notes", "codebook")
 _REMARKS = ("", "unnamed: 0", "name", "label", "group", "note", "notes", "reason", "comment")
-RESERVED_NAMES = {*_PARTS, *_PROSE}
+RESERVED_NAMES = {*ROLE_NAMES, *PROSE}
 
 
 @dataclass
 class Gatherer:
     options: Options
     notes: list[str] = field(default_factory=list)
+    by_code: bool = False
+    """Whether SPSS's and Stata's codes name the actors, although they have labels."""
+    labelled_codes: set[str] = field(default_factory=set)
+    whole: Bundle | None = None
+    """The file or folder of the ties, whose parts the other options may name."""
 
     def gather(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
         """`given` holds the arguments from nodes to fixed, which replace a folder's own."""
-        listed = _by_wave(source) is not None
+        found = self._gathered(source, dict(given), covariates)
+        if self.labelled_codes and not self.labelled_codes.isdisjoint(_ids_named(found, self.options)):
+            # One file names by code an actor whom another names by label.
+            return Gatherer(self.options, by_code=True).gather(source, given, covariates)
+        return found
+
+    def _gathered(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
         covariate, couples = self.options.holding("covariate"), self.options.holding("couples")
-        parts, others = ({}, []) if listed else self._sorted(source)
-        found = Findings(
-            self.raw_ties(source, "the network", self.options) if listed else [], listed, notes=self.notes
-        )
-        if not listed:
-            ties, others = (parts["ties"], others) if "ties" in parts else self._chosen_waves(others)
-            found.ties = self._stacked(ties, self.options)
-            for name, content in others:
+        if _by_wave(source) is not None:
+            found = Findings(self.raw_ties(source, "the network", self.options), True, notes=self.notes)
+        else:
+            if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
+                self.whole = self._folder(Path(source).expanduser())
+            else:
+                self.whole = self._opened(source, "the network", self.options)
+            parts = sorted_by_role(self.whole, self.options.part, self.options.wave_order)
+            given |= {role: content for role, content in parts.roles.items() if given[role] is None}
+            try:
+                if self.options.groups is True and given["nodes"] is None:
+                    as_groups_unless_named(parts.ties)
+                found = Findings(stacked(parts.ties, self.options, self.notes), notes=self.notes)
+            except AreGroups as groups:
+                return self._groups(groups, given, covariates)
+            for name, content in parts.spare:
+                if isinstance(content, Refused):
+                    self.notes.append(f"Passed over {name!r}. {content.error}")
+                    continue
                 try:
-                    found.covariates[name] = self._stacked([("", content)], covariate)
+                    found.covariates[name] = stacked(content, covariate, self.notes)
                 except UnknownShape:
                     self.notes.append(
                         f"Passed over {content.place.name}, which is neither a list of pairs nor a matrix."
                     )
-        for part, value in given.items():
-            if value is None and part in parts:
-                given[part] = parts[part][0][1]
-        if given["nodes"] is not None:
-            found.nodes = self._grid(given["nodes"], "nodes")
+        if _names_tables(nodes := given["nodes"]):
+            tables = {str(name): self._grid(table, "nodes") for name, table in nodes.items()}
+            found.nodes = side_by_side(tables, waves_in(found.ties, self.options, found.listed))
+        elif nodes is not None:
+            found.nodes = self._grid(nodes, "nodes")
         if given["absent"] is not None:
             found.absent = self._actor_lists(given["absent"], "absent")
         if given["missing"] is not None:
@@ -74,55 +93,58 @@ class Gatherer:
             found.covariates[str(name)] = self.raw_ties(value, f"the covariate {name!r}", covariate)
         return found
 
-    def _contents(self, source: Any, name: str) -> Contents:
-        return (
-            [("", source)]
-            if isinstance(source, Content)
-            else contents(source, name, self.options, self.notes)
-        )
+    def _groups(self, groups: AreGroups, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
+        if covariates or self.options.groups is False or any(value is not None for value in given.values()):
+            raise groups
+        options = replace(self.options, part=(), groups=None)
+        members = {name: Gatherer(options).gather(own, given, {}) for name, own in groups.bundle.members}
+        note = f"Read {names_of(groups.bundle)} as groups, each with its own actors."
+        return Findings([], groups=members, notes=[note])
 
-    def _sorted(self, source: Any) -> tuple[dict[str, Contents], Contents]:
-        """A folder's files or a workbook's sheets: those whose name gives their part, and the rest."""
-        if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
-            named = []
-            for path in _data_files(Path(source).expanduser()):
-                inner = self._contents(path, "")
-                whole = len(inner) == 1 or path.stem.casefold() == "ties"
-                named += [(path.stem if whole else name, name, content) for name, content in inner]
-        else:
-            named = [(name, "", content) for name, content in self._contents(source, "the network")]
-        parts: dict[str, Contents] = {}
-        others: Contents = []
-        for name, sheet, content in named:
-            if part := _PARTS.get(name.casefold()):
-                parts.setdefault(part, []).append((sheet, content))
-            elif name.casefold() not in _PROSE or len(named) == 1:
-                others.append((name, content))
-        for part, members in parts.items():
-            if len(members) > 1 and (part != "ties" or len({sheet for sheet, _ in members}) < len(members)):
-                places = listing(content.place.name for _, content in members)
-                raise DataError(f"Each of {places} could hold the {part}. Keep one.")
-        if not others and "ties" not in parts:
-            raise DataError(f"{source} holds no ties. Put them in a file or sheet called `ties`.")
-        return parts, others
+    def _opened(self, source: Any, name: str, options: Options) -> Bundle:
+        """A file, an object, or a part of the file of the ties."""
+        if isinstance(source, Content):
+            return Bundle(source.place, [("", source)])
+        if isinstance(source, str | PathLike):
+            name = str(source)
+            parts = dict(self.whole.members + unwrapped(self.whole).members) if self.whole else {}
+            if name and name in parts and not Path(name).exists():
+                return Bundle(parts[name].place, [("", parts[name])])
+        members = contents(source, name, options, self.notes)
+        return Bundle(Place(name), [(title, self._with_ids(content)) for title, content in members])
 
-    def _chosen_waves(self, named: Contents) -> tuple[Contents, Contents]:
-        """Where wave_order names some of the sheets or matrices, the others are covariates."""
-        chosen = [find(name, self.options.wave_order) is not None for name, _ in named]
-        if not any(chosen):
-            return named, []
-        waves = [item for item, is_wave in zip(named, chosen, strict=True) if is_wave]
-        others = [item for item, is_wave in zip(named, chosen, strict=True) if not is_wave]
-        return waves, others
+    def _with_ids(self, content: Content) -> Content:
+        if not isinstance(content, Grid) or content.by_code is None:
+            return content
+        codes, coded = content.by_code
+        if self.by_code:
+            return coded
+        self.labelled_codes |= codes
+        return content
+
+    def _folder(self, folder: Path) -> Bundle:
+        """The sheets of a workbook count as files, unless it is called `ties`."""
+        members: Contents = []
+        for path in _data_files(folder):
+            inner, stem = self._opened(path, "", self.options), unzipped(path).stem
+            if len(inner.members) == 1:
+                members.append((stem, inner.members[0][1]))
+            else:
+                members += [(stem, inner)] if stem.casefold() == "ties" else inner.members
+        return Bundle(Place(str(folder)), members, "folder")
+
+    def _stacked(self, source: Any, name: str, options: Options, as_waves: bool = True) -> list[RawTies]:
+        chosen = picked(self._opened(source, name, options), options.part)
+        return stacked(chosen, options, self.notes, as_waves)
 
     def raw_ties(self, source: Any, name: str, options: Options) -> list[RawTies]:
         """The couples in one source, or in a list or dict with a source per wave."""
         if (waves := _by_wave(source)) is None:
-            return self._stacked(self._contents(source, name), options)
+            return self._stacked(source, name, options)
         if not waves:
             raise DataError(f"No wave is given for {name}. Give at least one.")
         read = {
-            wave: self._stacked(self._contents(item, f"{name}, wave {wave}"), options, as_waves=False)
+            wave: self._stacked(item, f"{name}, wave {wave}", options, as_waves=False)
             for wave, item in waves.items()
         }
         in_list = not isinstance(source, Mapping)
@@ -141,44 +163,24 @@ class Gatherer:
             replace(raw, wave=Column.constant(wave, len(raw))) for wave, own in read.items() for raw in own
         ]
 
-    def _stacked(self, named: Contents, options: Options, as_waves: bool = True) -> list[RawTies]:
-        """Several sheets or matrices are waves if their names have an order in time, and else relations."""
-        groups = [[item] if isinstance(item, RawTies) else table_ties(item, options) for _, item in named]
-        names = [name for name, _ in named]
-        if len(named) == 1:
-            return groups[0]
-        if len(set(names)) < len(names):
-            raise DataError(
-                f"{named[0][1].place.name} holds several networks with one name: {listing(names)}."
-            )
-        timed = any(raw.wave is not None for raws in groups for raw in raws)
-        ordered = chronological(names) or all(find(name, options.wave_order) is not None for name in names)
-        kind = "wave" if as_waves and ordered and not timed else "relation"
-        if kind == "relation" and as_waves and not timed:
-            self.notes.append(
-                f"Read {listing(names)} as relations; if some are waves, list them in wave_order=."
-            )
-        for raw in chain.from_iterable(groups):
-            if getattr(raw, kind) is not None:
-                raise DataError(
-                    f"{raw.place.name} is read as one {kind} among others, but has its own column of "
-                    f"{kind}s. Read it alone."
-                )
-        return [
-            replace(raw, **{kind: Column.constant(name, len(raw))})  # type: ignore[arg-type]
-            for name, raws in zip(names, groups, strict=True)
-            for raw in raws
-        ]
-
     def _grid(self, source: Any, name: str) -> Grid:
         if _is_ids(source):
             return Grid.from_columns(
                 name, ["id"], [source if isinstance(source, np.ndarray) else list(source)]
             )
-        named = self._contents(source, name)
-        fitting = [item for sheet, item in named if len(named) == 1 or _PARTS.get(sheet.casefold()) == name]
+        if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind not in "OU":
+            source = pd.DataFrame(source)
+        whole = unwrapped(self._opened(source, name, self.options))
+        fitting = [
+            item.table if isinstance(item, Refused) else item
+            for title, item in whole.members
+            if len(whole.members) == 1 or ROLE_NAMES.get(title.casefold()) == name
+        ]
         if len(fitting) != 1 or not isinstance(fitting[0], Grid):
-            raise DataError(f"{name} must be one table. If it is a workbook, call the sheet `{name}`.")
+            raise DataError(
+                f"{name} must be one table. If it is a workbook, call the sheet `{name}`. If it is a part of "
+                f'the file that holds the ties, give that part\'s name, as in {name}="pupils".'
+            )
         return fitting[0]
 
     def _actor_lists(self, source: Any, name: str) -> list[ActorList]:
@@ -212,15 +214,31 @@ class Gatherer:
             return (
                 self._actor_lists(source, "missing") if of_ids else self.raw_ties(source, "missing", couples)
             )
-        named = self._contents(source, "missing")
-        if len(named) == 1 and isinstance(grid := named[0][1], Grid):
+        whole = unwrapped(self._opened(source, "missing", couples))
+        if len(whole.members) == 1 and isinstance(grid := whole.members[0][1], Grid):
             top = grid[:TITLE_ROWS]
             of_actors = find_table(top, ["id"], self.options) and not find_table(
                 top, ["source", "target"], self.options
             )
             if below_title(top).width < 2 or (of_actors and not matrix_ties(below_title(grid), self.options)):
                 return self._actor_lists(grid, "missing")
-        return self._stacked(named, couples)
+        return stacked(whole, couples, self.notes)
+
+
+def _ids_named(found: Findings, options: Options) -> set[str]:
+    columns = [own for raw in found.ties for own in (raw.source, raw.target)]
+    if found.nodes is not None and (table := find_table(found.nodes, ["id"], options)):
+        columns += [table.body.column(k) for k in columns_for(table.header, "id", options)]
+    return set().union(*(column.texts for column in columns))
+
+
+def _names_tables(source: Any) -> bool:
+    """Whether it is a dict of tables, and not of columns."""
+    return (
+        isinstance(source, Mapping)
+        and bool(source)
+        and all(isinstance(own, str | PathLike) or getattr(own, "ndim", 0) == 2 for own in source.values())
+    )
 
 
 def _refuse_spare_columns(table: Table, options: Options, part: str) -> None:
@@ -277,6 +295,7 @@ def _data_files(folder: Path) -> Iterable[Path]:
 
 def is_data_file(path: Path) -> bool:
     """By its name. Hidden files, Excel's lock files and prose are not."""
+    path = unzipped(path)
     return (
-        path.suffix.casefold() in SUFFIXES and path.name[0] not in ".~" and path.stem.casefold() not in _PROSE
+        path.suffix.casefold() in SUFFIXES and path.name[0] not in ".~" and path.stem.casefold() not in PROSE
     )

@@ -46,9 +46,7 @@ class Column:
 
     @classmethod
     def of(cls, cells: Any) -> "Column":
-        if not isinstance(cells, np.ndarray | pd.Series | pd.Index):
-            cells = np.array([as_text(cell) for cell in cells], dtype=object)
-        elif cells.dtype == object:
+        if not isinstance(cells, np.ndarray | pd.Series | pd.Index) or cells.dtype == object:
             # Hashing would merge True with 1, and fail on a list.
             cells = np.array([cell if type(cell) is str else as_text(cell) for cell in cells], dtype=object)
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
@@ -107,21 +105,27 @@ class Grid:
     """By a column's name, the order of levels that the source declares."""
     text_columns: frozenset[str] = frozenset()
     """The columns that the source declares to be text, whatever they hold."""
+    typed: bool = False
+    """Whether the source has missing values of its own, as a data frame has. They arrive as blanks."""
+    declared_missing: frozenset[str] = frozenset()
+    """The codes among the nominations that the source declares missing."""
+    by_code: "tuple[frozenset[str], Grid] | None" = None
+    """Where labels stand for the actors' codes: those codes, and the table with them in place of labels."""
 
     @classmethod
     def from_rows(cls, name: str, numbered: Iterable[tuple[Sequence[Any], int]], unit: str) -> "Grid":
         """Rows of hashable cells, each with its line."""
         index: dict[Any, int] = defaultdict(count(1).__next__, {"": 0})
         flat, sizes, lines = ([np.zeros(0, np.int32)] for _ in range(3))
-        numbered = iter(numbered)
+        numbered, height, width = iter(numbered), 0, 0
         while batch := list(islice(numbered, _ROWS_AT_ONCE)):
             rows, numbers = zip(*batch, strict=True)
-            flat.append(np.fromiter(map(index.__getitem__, chain.from_iterable(rows)), np.int32))
             sizes.append(np.fromiter(map(len, rows), np.int32))
+            height, width = height + len(rows), max(width, int(sizes[-1].max()))
+            require_within("cells", height * width, name)
+            flat.append(np.fromiter(map(index.__getitem__, chain.from_iterable(rows)), np.int32))
             lines.append(np.array(numbers, np.int32))
         widths = np.concatenate(sizes)
-        width = int(widths.max(initial=0))
-        require_within("cells", len(widths) * width, name)
         cells = Column.cleaned(np.concatenate(flat), index)
         codes = np.zeros((len(widths), width), np.int32)
         codes[np.arange(width) < widths[:, None]] = cells.codes

@@ -26,7 +26,9 @@ class RawTies:
     actors: list[str] | None = None
     """The actors that it declares, with or without ties."""
     positional: bool = False
-    """Whether the actors have no labels, and so are numbered from 1."""
+    """Whether the actors have no labels, and so are only numbered."""
+    label: str = ""
+    """The column of `nodes` that may hold better ids than a graph's keys."""
     answered: list[str] | None = None
     """The actors whose ties it reports, if not all."""
     mentioned: tuple[Column, Place] | None = None

@@ -1,6 +1,8 @@
 """Files and objects, each handed to its reader, which is imported only then to keep start-up short."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,7 @@ import pandas as pd
 
 from tiewise.errors import DataError, suggestion
 from tiewise.io.formats.common import Contents
+from tiewise.io.formats.edge_dicts import EDGE_LINE, read_edge_dicts
 from tiewise.io.formats.frames import frame_grid
 from tiewise.io.grid import Grid
 from tiewise.io.options import Options
@@ -23,6 +26,13 @@ _UCINET_BINARY = (".##h", ".##d")
 _XML = (".graphml", ".gexf", ".xml")
 _R = (".rda", ".rdata", ".rds")
 SUFFIXES = {*_TEXT_SUFFIXES.split(), *_EXCEL, *_SPSS_AND_STATA, *_UCINET_BINARY, *_XML, *_R}
+_START = 1000
+"""Characters in which a text must show its format."""
+
+
+def unzipped(path: Path) -> Path:
+    """The name without `.gz`."""
+    return path.with_suffix("") if path.suffix.casefold() == ".gz" else path
 
 
 def is_rows(source: Any) -> bool:
@@ -41,20 +51,25 @@ def contents(source: Any, name: str, options: Options, notes: list[str]) -> Cont
         from tiewise.io.formats.graphs import graph_object
 
         return [("", graph_object(source, name, options))]
-    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "OU":
-        source = source.tolist()
+    if isinstance(source, np.ndarray) and source.ndim == 2:
+        if source.dtype.kind in "OU":
+            source = source.tolist()
+        elif options.shape == "list" or ("source" in options.columns and options.holds == "ties"):
+            return [("", frame_grid(pd.DataFrame(source), name))]
+    if "scipy" in library and options.shape == "list":
+        raise DataError(f"{name} is a sparse matrix, and no list of ties. Read it without shape=.")
     if isinstance(source, np.ndarray) or "scipy" in library:
         return [("", array_ties(source, name))]
     if is_rows(source) and not source:
         return [("", Grid.from_columns(name, ["source", "target"], [[], []]))]
     if is_rows(source):
         columns = [column for _, column in pd.DataFrame(source, dtype=object).items()]
-        return [("", Grid.from_columns(name, None, columns))]
+        return [("", replace(Grid.from_columns(name, None, columns), typed=True))]
     return [("", frame_grid(source, name))]
 
 
 def _file(path: Path, options: Options, notes: list[str]) -> Contents:
-    suffix = path.suffix.casefold()
+    suffix = unzipped(path).suffix.casefold()
     try:
         if not path.is_file():
             if path.is_dir():
@@ -62,6 +77,8 @@ def _file(path: Path, options: Options, notes: list[str]) -> Contents:
             near = [other.name for other in path.parent.iterdir()] if path.parent.is_dir() else []
             raise DataError(f"There is no file or folder {str(path)!r}.{suggestion(path.name, near)}")
         if reader := _file_reader(suffix):
+            if path != unzipped(path):
+                raise DataError(f"{path} is compressed, as only a text table may be. Unpack it.")
             return reader(path, options)
         text, encoding = read_text(path, options.encoding)
     except (OSError, ValueError) as problem:
@@ -80,7 +97,7 @@ def _file_reader(suffix: str) -> Callable[[Path, Options], Contents] | None:
 
         return read_workbook
     if suffix in _SPSS_AND_STATA:
-        from tiewise.io.formats.workbooks import read_statistical
+        from tiewise.io.formats.statistical import read_statistical
 
         return read_statistical
     if suffix in _UCINET_BINARY:
@@ -100,17 +117,21 @@ def _file_reader(suffix: str) -> Callable[[Path, Options], Contents] | None:
 
 def _text_reader(text: str, suffix: str) -> Callable[[str, str, Options], Contents] | None:
     """The reader of a text that is no table, known by its suffix or its first word."""
-    first = (text[:1000].casefold().split() or [""])[0]
+    start = text[:_START]
+    first = (start.casefold().split() or [""])[0]
     if suffix == ".dl" or (first == "dl" and suffix != ".csv"):
         from tiewise.io.formats.ucinet import read_dl
 
         return read_dl
-    if suffix == ".paj" or (suffix == ".net" and first[:1] in "*%/") or first in ("*vertices", "*network"):
+    pajek = re.search(r"(?im)^[ \t]*\*(?:vertices|network)(?!\S)", start)
+    if pajek or suffix == ".paj" or (suffix == ".net" and first[:1] in "*%/"):
         from tiewise.io.formats.pajek import read_pajek
 
         return read_pajek
     if suffix == ".gml":
-        from tiewise.io.formats.graph_files import read_gml
+        from tiewise.io.formats.gml import read_gml
 
         return read_gml
+    if EDGE_LINE.fullmatch(start.partition("\n")[0]):
+        return read_edge_dicts
     return None

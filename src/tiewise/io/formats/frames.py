@@ -14,6 +14,10 @@ from tiewise.network.names import as_text
 
 
 def frame_grid(frame: Any, name: str) -> Grid:
+    return replace(_grid(frame, name), typed=True)
+
+
+def _grid(frame: Any, name: str) -> Grid:
     if isinstance(frame, Mapping):
         with reading(name, "a dict of columns"):
             frame = pd.DataFrame(frame)

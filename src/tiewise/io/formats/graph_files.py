@@ -1,7 +1,6 @@
-"""GraphML, GEXF and GML."""
+"""GraphML and GEXF."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -14,12 +13,14 @@ from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
 from tiewise.io.formats.graphs import Edge, Node, graph_ties
 from tiewise.io.grid import Place
+from tiewise.io.numbers import UNOBSERVED
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 from tiewise.io.tables.delimited import read_grid
 
 EXTRAS_KEY = "tiewise"
 """The property of a GraphML graph in which `write` keeps what the format has no place for."""
+_XML_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def read_xml(path: Path, options: Options) -> Contents:
@@ -80,12 +81,14 @@ def _graphml(graph: Element, root: Element, name: str, options: Options) -> RawT
 
     usual = graph.get("edgedefault")
     edges = [
-        (edge, own, {"true": True, "false": False}.get(edge.get("directed", ""), usual != "undirected"))
+        (edge, own, _XML_BOOLEANS.get(edge.get("directed", ""), usual != "undirected"))
         for edge, own in properties("edge")
     ]
     nodes: list[Node] = [(node.get("id"), own) for node, own in properties("node")]
     labels = () if EXTRAS_KEY in keys else ("name", "label")
     raw = _mixed(name, nodes, edges, usual != "undirected", options, labels)
+    if "e_weight" in keys:  # igraph's name; it leaves out a weight that is NaN
+        raw = replace(raw, blank=UNOBSERVED)
     return raw if usual or not raw.directed else replace(raw, directed=None)
 
 
@@ -99,7 +102,7 @@ def _gexf(graph: Element, name: str, options: Options) -> RawTies:
         titles = {item.get("id"): item.get("title") for item in declared}
         defaults = {item.get("title"): item.findtext("{*}default") for item in declared}
         for element in graph.findall(f"{{*}}{kind}s/{{*}}{kind}"):
-            items = element.findall("{*}attvalues/{*}attvalue")
+            items = element.findall(".//{*}attvalue")
             data = {titles.get(item.get("for", item.get("id"))): item.get("value") for item in items}
             direct = {"label": "label"} if kind == "node" else {"weight": "weight", "kind": "relation"}
             yield (
@@ -128,15 +131,3 @@ def _mixed(
         (edge.get("target"), edge.get("source"), data) for edge, data, own in edges if directed and not own
     ]
     return graph_ties(Place(name), nodes, rows, directed, options, labels)
-
-
-def read_gml(text: str, name: str, options: Options) -> Contents:
-    import networkx
-
-    if not re.search(r"\bmultigraph\s+1", text):
-        # Else networkx refuses repeated edges, which are counted and dropped later.
-        text = re.sub(r"\bgraph\s*\[", "graph [ multigraph 1 ", text, count=1)
-    with reading(name, "GML"):
-        graph = networkx.parse_gml(text, label=None)
-    nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
-    return [("", graph_ties(Place(name), nodes, edges, graph.is_directed(), options, ("label", "name")))]

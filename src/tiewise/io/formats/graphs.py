@@ -1,7 +1,8 @@
 """Graphs, from any library or file: nodes and edges, each with a dict of properties."""
 
-import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from tiewise.io.grid import Column, Place
 from tiewise.io.headers import Table, columns_named
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import couples_of, require_distinct, two_mode
+from tiewise.io.tables.matrices import couples_of, numbered, require_distinct
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text, id_suggestion
 
@@ -23,15 +24,11 @@ _USUAL = {"value": ("weight", "value"), "wave": ("wave",), "relation": ("relatio
 def graph_object(graph: Any, name: str, options: Options) -> RawTies:
     """A networkx or igraph graph."""
     if hasattr(graph, "get_edgelist"):
-        nodes = [(vertex.index + 1, vertex.attributes()) for vertex in graph.vs]
-        edges = [(edge.source + 1, edge.target + 1, edge.attributes()) for edge in graph.es]
-        if {type(properties.get("type")) for _, properties in nodes} == {bool}:
-            raise two_mode(name, "its vertices have a logical `type`")
-        return graph_ties(
-            Place(name), nodes, edges, graph.is_directed(), options, ("name", "_nx_name", "label")
-        )
-    if any("bipartite" in properties for _, properties in graph.nodes(data=True)):
-        raise two_mode(name, "its nodes are marked `bipartite`")
+        nodes = [(vertex.index, vertex.attributes()) for vertex in graph.vs]
+        edges = [(edge.source, edge.target, edge.attributes()) for edge in graph.es]
+        labels = ("name", "_nx_name", "label")
+        raw = graph_ties(Place(name), nodes, edges, graph.is_directed(), options, labels)
+        return replace(raw, positional=True)
     nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
     return graph_ties(Place(name), nodes, edges, graph.is_directed(), options)
 
@@ -44,67 +41,51 @@ def graph_ties(
     options: Options,
     labels: Sequence[str] = (),
 ) -> RawTies:
-    """Where the nodes' keys only count them, the first complete property in `labels` holds the ids."""
+    """The actors are named by the nodes' keys. The first property in `labels` may later take their place."""
     require_within("actors", len(nodes), place.name)
     keys = [as_text(key) for key, _ in nodes]
     require_distinct(keys, Place(place.name))
     index = {key: k for k, key in enumerate(keys)}
-    ends = np.array([[index.get(as_text(end), -1) for end in edge[:2]] for edge in edges], int).reshape(-1, 2)
-    if (ends < 0).any():
-        row, side = np.argwhere(ends < 0)[0]
-        stranger = as_text(edges[row][side])
-        hint = id_suggestion(stranger, keys)
-        raise DataError(
-            f"{place.at(row)}: an edge names {stranger!r}, which is not a node.{hint} Correct it."
-        )
+    ends = []
+    for side in (0, 1):
+        column = Column.of([edge[side] for edge in edges])
+        if strangers := [text for text in column.texts if text not in index]:
+            hint = id_suggestion(strangers[0], keys)
+            raise DataError(
+                f"{place.name}: an edge names {strangers[0]!r}, which is not a node.{hint} Correct it."
+            )
+        ends.append(np.array([index[text] for text in column.texts], int)[column.codes])
     properties = _properties([own for _, own in nodes], place.name)
-    ids, notes = _ids(keys, properties, labels, place.name)
     on_edges = _properties([edge[2] for edge in edges], place.name)
     roles = {role: _role(role, on_edges, place, options) for role in _USUAL}
-    if on_edges:
-        notes.append(f"{place.name}: properties of ties not used: {listing(map(repr, on_edges))}.")
+    unused = f"{place.name}: properties of ties not used: {listing(map(repr, on_edges))}."
     return RawTies(
         place,
         "graph",
-        *couples_of(ids, ends[:, 0], ends[:, 1]),
+        *couples_of(keys, ends[0], ends[1]),
         roles["value"],
         roles["wave"],
         roles["relation"],
         blank=1.0,
-        actors=ids,
-        positional=bool(labels) and ids is keys and keys == [str(k + 1) for k in range(len(keys))],
+        actors=keys,
+        positional=bool(labels) and keys == numbered(len(keys), place.name),
+        label=next((label for label in labels if any(map(as_text, properties.get(label, ())))), ""),
         directed=directed,
-        nodes=Table.of(place.name, ids, properties) if properties else None,
-        notes=tuple(notes),
+        nodes=Table.of(place.name, keys, properties) if properties else None,
+        notes=(unused,) if on_edges else (),
     )
 
 
 def _properties(items: Sequence[Mapping[Any, Any]], place: str) -> dict[str, list[Any]]:
     """Columns of the properties that hold single values."""
-    names = dict.fromkeys(name for item in items for name, value in item.items() if _is_cell(value))
+    names = dict.fromkeys(chain.from_iterable(items))
     require_within("sheet cells", len(names) * len(items), place)
-    return {as_text(name): [item.get(name) for item in items] for name in names if as_text(name)}
+    columns = {as_text(name): [item.get(name) for item in items] for name in names}
+    return {name: cells for name, cells in columns.items() if name and any(map(_is_cell, cells))}
 
 
 def _is_cell(value: object) -> bool:
     return value is not None and not isinstance(value, dict | list | tuple | set | np.ndarray)
-
-
-def _ids(
-    keys: list[str], properties: dict[str, list[Any]], labels: Sequence[str], place: str
-) -> tuple[list[str], list[str]]:
-    numbers = {int(key.lstrip("n")) if re.fullmatch(r"n?[0-9]{1,9}", key) else -2 for key in keys}
-    if not keys or numbers not in (set(range(len(keys))), set(range(1, len(keys) + 1))):
-        return keys, []
-    for label in (label for label in labels if label in properties):
-        ids = [as_text(cell) for cell in properties[label]]
-        if "" in ids or len(set(ids)) < len(ids):
-            return keys, [
-                f"{place}: some of the nodes' {label}s are blank or repeated, so their numbers are the ids."
-            ]
-        del properties[label]
-        return ids, []
-    return keys, []
 
 
 def _role(role: str, properties: dict[str, list[Any]], place: Place, options: Options) -> Column | None:

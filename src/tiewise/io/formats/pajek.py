@@ -8,7 +8,7 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.errors import DataError
-from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents
+from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents, deferring
 from tiewise.io.formats.graphs import Node, graph_ties
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.numbers import is_number
@@ -20,6 +20,7 @@ from tiewise.network.limits import require_within
 _WORD = re.compile(r'"[^"]*"|\S+')
 _INTERVAL = re.compile(r"\[[0-9]+[-0-9,*]*\]?")
 _TIES = ("arcs", "edges", "arcslist", "edgeslist", "matrix")
+_NOT_NUMBERS = ("na", "nan", "inf", "infinity")
 _OBJECTS = ("partition", "vector", "permutation", "cluster", "hierarchy")
 
 Row = tuple[tuple[str, str, str, str], int]
@@ -67,7 +68,7 @@ def read_pajek(text: str, name: str, options: Options) -> Contents:
             )
     if not networks:
         raise DataError(f"{name} has no *Vertices line, so it holds no Pajek network.")
-    return [(network.title, network.raw_ties(options)) for network in networks]
+    return [(network.title, deferring(name, network.raw_ties, options)) for network in networks]
 
 
 def _sections(text: str, name: str) -> list[_Section]:
@@ -78,9 +79,7 @@ def _sections(text: str, name: str) -> list[_Section]:
         if line[0] == "*":
             kind, *arguments = _WORD.findall(line)
             sections.append(_Section(kind[1:].casefold(), number, arguments))
-        elif not sections:
-            raise DataError(f"{name}, line {number}: a Pajek file starts with *Network or *Vertices.")
-        else:
+        elif sections:  # what comes before the first is a title
             sections[-1].texts.append((number, line))
     return sections
 
@@ -91,9 +90,7 @@ class _Network:
         sizes = [int(word) for word in vertices.arguments[:2] if WHOLE_NUMBER.fullmatch(word)]
         if not sizes:
             raise self._error(vertices.line, "*Vertices needs the number of vertices after it")
-        if len(sizes) > 1 and 0 < sizes[1] < sizes[0]:
-            raise two_mode(file, "*Vertices gives the sizes of two sets")
-        self.size = sizes[0]
+        self.size, self.two_modes = sizes[0], len(sizes) > 1 and 0 < sizes[1] < sizes[0]
         self.labels: dict[int, str] = {}
         for line, words in vertices.lines:
             self._refuse_times(line, words[2:])
@@ -140,7 +137,8 @@ class _Network:
             if len(words) > 3:
                 self._refuse_times(line, words)
             # After the value, or in its place, come words about the drawing.
-            value = words[2] if len(words) > 2 and not words[2][0].isalpha() else "1"
+            valued = len(words) > 2 and (not words[2][0].isalpha() or words[2].casefold() in _NOT_NUMBERS)
+            value = words[2] if valued else "1"
             yield (words[0], words[1], value, own), line
 
     def _cells(self, section: _Section, relation: str) -> Iterator[Row]:
@@ -163,6 +161,8 @@ class _Network:
         return np.asarray(np.array([int(word) - 1 for word in column.texts], int)[column.codes])
 
     def raw_ties(self, options: Options) -> RawTies:
+        if self.two_modes:
+            raise two_mode(self.file, "*Vertices gives the sizes of two sets")
         kinds = {section.kind.removesuffix("list") for section in self.sections if section.texts}
         directed = kinds != {"edges"}
         place, (source, target, value, relation) = columns_of(self.file, self._all_rows(directed), 4)

@@ -150,7 +150,7 @@ def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
             f"{name} has {found:,} cells and labels after `data:`, where its header implies {expected:,}."
         )
     words = ((line, word) for line, own in lines for word in own)
-    raws = []
+    raws, spellings = [], dict[str, str]()
     for _ in range(header.matrices):
         rows, columns = (header.labels.get(side) for side in ("row", "col"))
         columns = [as_text(next(words)[1]) for _ in range(size)] if "col" in embedded else columns
@@ -167,13 +167,21 @@ def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
                     ties.append((line, i, j, word))
         if header.form != "fullmatrix":
             ties += [(line, j, i, word) for line, i, j, word in ties if i != j]
-        labels = beside or rows or columns
+        labels = _respelled(beside or rows or columns or [], spellings)
+        columns = _respelled(columns or [], spellings)
         ids = labels or numbered(size, name)
         directed = None if header.form == "fullmatrix" else False
         raws.append(
             replace(_raw_ties(name, ties, ids, columns or ids), directed=directed, positional=not labels)
         )
     return raws
+
+
+def _respelled(labels: list[str], spellings: dict[str, str]) -> list[str]:
+    """UCINET ignores letter case, so each label is spelled as it first was, unless that would merge two."""
+    if len({label.casefold() for label in labels}) < len(labels):
+        return labels
+    return [spellings.setdefault(label.casefold(), label) for label in labels]
 
 
 def _list_rows(lines: Iterator[Line], form: str, name: str) -> Iterator[tuple[tuple[str, ...], int]]:
@@ -200,6 +208,7 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
         raise DataError(f"{name} does not have the NM={header.matrices} lists of ties. Put ! between lists.")
     labels = list(header.labels.get("row") or header.labels.get("col") or [])
     index = {label.casefold(): k for k, label in enumerate(labels)}
+    exact = {label: k for k, label in enumerate(labels)}
 
     def actor(word: str, column: Column) -> int:
         if (
@@ -215,7 +224,7 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
         if word.casefold() not in index:
             where = place.at(column.first(word))
             raise DataError(f"{where}: {word!r} is none of the {header.size:,} actors. Correct it or N=.")
-        return index[word.casefold()]
+        return exact.get(word, index[word.casefold()])
 
     def positions(column: Column) -> Ints:
         return np.asarray(np.array([actor(word, column) for word in column.texts], int)[column.codes])

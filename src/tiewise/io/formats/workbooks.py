@@ -1,18 +1,14 @@
-"""Excel, SPSS and Stata."""
+"""Excel's workbooks."""
 
 import re
 import zipfile
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
 from tiewise.io.grid import Grid
-from tiewise.io.headers import columns_for
 from tiewise.io.options import Options
-from tiewise.io.tables.surveys import questions
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -68,33 +64,3 @@ def _column_number(letters: bytes) -> int:
     for letter in letters.upper()[:8]:
         number = 26 * number + letter - ord("A") + 1
     return number
-
-
-def read_statistical(path: Path, options: Options) -> Contents:
-    """A column whose values all have labels is read as those, unless it is a quantity, a value or a wave."""
-    import pyreadstat
-
-    stata = path.suffix.casefold() == ".dta"
-    load = pyreadstat.read_dta if stata else pyreadstat.read_sav
-    with reading(path, "a Stata file" if stata else "an SPSS file"):
-        _, about = load(str(path), metadataonly=True, encoding=options.encoding)
-        require_within("sheet cells", (about.number_rows or 0) * about.number_columns, f"{path}: its header")
-        frame, about = load(str(path), encoding=options.encoding)
-        header = list(frame.columns)
-        asked = [header[k] for columns in questions(header, options).values() for k in columns]
-        if asked:
-            # Blanking a code that is declared missing would turn a non-respondent into one who named nobody.
-            coded, _ = load(str(path), encoding=options.encoding, usecols=asked, user_missing=True)
-            frame[asked] = coded[asked]
-    numbers = {header[k] for role in ("value", "wave") for k in columns_for(header, role, options)}
-    numbers |= {name for name, measure in about.variable_measure.items() if measure in ("ordinal", "scale")}
-    labelled = about.variable_value_labels
-    for name in labelled.keys() - numbers - set(asked):
-        values = pd.unique(frame[name].dropna())
-        if len({labelled[name].get(value) for value in values} - {None}) == len(values):
-            frame[name] = frame[name].map(labelled[name])
-    ids = {as_text(cell) for k in columns_for(header, "id", options) for cell in frame[header[k]]}
-    for name in labelled.keys() & set(asked):
-        names = {code: label for code, label in labelled[name].items() if as_text(label) in ids}
-        frame[name] = [names.get(cell, cell) for cell in frame[name]]
-    return [("", Grid.from_columns(str(path), header, [frame[name] for name in header]))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from tiewise.errors import DataError, listing
 from tiewise.io.grid import Grid
 from tiewise.io.joining import direction, presence
 from tiewise.io.joining.attributes import attributes_of, nodes_within, read_nodes
+from tiewise.io.joining.groups import as_groups
+from tiewise.io.joining.ids import refuse_formula_errors, with_ids
+from tiewise.io.joining.modes import refuse_two_modes
 from tiewise.io.joining.presence import ActorList
 from tiewise.io.joining.roster import Roster, ids_in, names_in, waves_in
 from tiewise.io.joining.rows import Rows
@@ -38,9 +42,16 @@ class Findings:
     covariates: dict[str, list[RawTies]] = field(default_factory=dict)
     relations: Sequence[str] = ()
     notes: list[str] = field(default_factory=list)
+    groups: dict[str, "Findings"] = field(default_factory=dict)
+    """In place of all the rest, where one file holds a network for each group."""
 
 
 def assemble(found: Findings, options: Options) -> Network:
+    if found.groups:
+        within = replace(options, groups=None) if options.groups is True else options
+        network = as_groups({name: assemble(own, within) for name, own in found.groups.items()})
+        return replace(network, notes=(*found.notes, *network.notes))
+    found = _with_one_kind_of_id(found)
     notes = [*found.notes, *(note for raw in found.ties for note in raw.notes)]
     network, roster = _without_ties(found, options, notes)
     rows = Rows.of(found.ties, roster, options).spread()
@@ -75,7 +86,28 @@ def assemble(found: Findings, options: Options) -> Network:
     for name, attribute in network.attributes.items():
         if options.groups is None and name.casefold() == "group" and separates(network, attribute):
             network = replace(network, group_doubt=name)
+    refuse_two_modes(network, found.ties[0].place.name)
     return replace(network, notes=tuple(dict.fromkeys(notes)))
+
+
+def _with_one_kind_of_id(found: Findings) -> Findings:
+    tables = [
+        *found.ties,
+        *found.missing,
+        *found.impossible,
+        *found.fixed,
+        *chain(*found.covariates.values()),
+    ]
+    raws = [table for table in tables if isinstance(table, RawTies)]
+    named = dict(zip(raws, with_ids(raws), strict=True))
+    return replace(
+        found,
+        ties=[named[raw] for raw in found.ties],
+        missing=[named[own] if isinstance(own, RawTies) else own for own in found.missing],
+        impossible=[named[raw] for raw in found.impossible],
+        fixed=[named[raw] for raw in found.fixed],
+        covariates={name: [named[raw] for raw in own] for name, own in found.covariates.items()},
+    )
 
 
 def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[Network, Roster]:
@@ -90,6 +122,7 @@ def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[
     else:
         tables.append(read_nodes(found.nodes, raws, options))
         ids = tables[-1].actors
+    refuse_formula_errors(raws, tables[0] if tables else None)
     if not ids:
         raise DataError(f"{raws[0].place.name} has no actors. List them in nodes=.")
     require_within("actors", len(ids), raws[0].place.name)

@@ -1,6 +1,7 @@
 """Text files, and the tables in them."""
 
 import csv
+import gzip
 import io
 import re
 from collections.abc import Iterator
@@ -10,8 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from tiewise.errors import DataError
+from tiewise.io.formats.common import unpacked
 from tiewise.io.grid import Grid
 from tiewise.io.options import Options
+from tiewise.network.limits import require_within
 
 _SAMPLE = 200_000
 """Characters from which the separator is guessed, so that the guess costs no more for a large file."""
@@ -19,7 +22,8 @@ _SAMPLE = 200_000
 
 def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
     """The text of a file, and the encoding that it was read with."""
-    data = path.read_bytes()
+    data = unpacked(path, gzip.open) if path.suffix.casefold() == ".gz" else path.read_bytes()
+    require_within("listed pairs", data.count(b"\n"), str(path))
     if encoding is None:
         import chardet
 
@@ -38,6 +42,7 @@ def read_grid(text: str, name: str, options: Options) -> Grid:
     if comments and comments[0] and not options.escaped:
         text = "\n" * comments[0].count("\n") + text[comments.end() :]
     separator = options.sep or _separator(text[:_SAMPLE])
+    require_within("cells", text.count(separator), name)
     if separator == " ":
         text = re.sub(r"(?m)^ +| +(?=\r?$)", "", re.sub(r"[ \t]+", " ", text))
     grid = Grid.from_rows(name, _rows(text, name, separator), "line")

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tiewise.arrays import Ints
-from tiewise.errors import DataError
+from tiewise.arrays import Array, Ints
+from tiewise.errors import DataError, listing
 from tiewise.io.grid import Column, Grid, Place
-from tiewise.io.headers import refuse_summary
+from tiewise.io.headers import Table, refuse_summary
 from tiewise.io.numbers import NOT_AVAILABLE, UNOBSERVED, is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
@@ -55,9 +57,7 @@ def require_distinct(labels: list[str], place: Place) -> None:
 def array_ties(matrix: Any, name: str, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> RawTies:
     """A NumPy or SciPy matrix. NaN and masked cells are unobserved."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise two_mode(
-            name, f"its shape is {matrix.shape} (if it is a list of ties, give it as a data frame)"
-        )
+        raise two_mode(name, f'its shape is {matrix.shape} (if it is a list of ties, say shape="list")')
     ids = list(rows or columns) or numbered(matrix.shape[0], name)
     require_distinct(ids, Place(name))
     if ids:
@@ -101,7 +101,7 @@ def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
         labels_only = set(grid.texts[np.unique(rest.codes[:, 1:])]) <= {"0", "1"}
     headed = not top[0] or (not numeric and grid.width > 2) or labels_only
     if headed and shared and 2 * len(shared) >= size - 1:
-        return _labelled(rest, rest.codes[:, 1:], side[1:], columns)
+        return _with_attributes(rest, side[1:], columns, options)
     if numeric and size == grid.width:
         return _bare(grid, options)
     if size == grid.width + 1 and _names(top) and _holds_cells(rest.codes, grid, options):
@@ -111,6 +111,41 @@ def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
     if size == grid.width - 1 and _names(side) and _holds_cells(grid.codes[:, 1:], grid, options):
         return _labelled(grid, grid.codes[:, 1:], side, side)
     return None
+
+
+def _with_attributes(grid: Grid, rows: list[str], columns: list[str], options: Options) -> RawTies:
+    """A labelled matrix. A last column without a row is an attribute, or an actor who did not answer."""
+    refuse_summary(columns[-1], f"{grid.place.name}, header")
+    cells, known = grid.codes[:, 1:], set(rows)
+    size = max(k for k, label in enumerate(columns, 1) if label in known)
+    usual = set(grid.texts[np.unique(cells[:, :size])]) if size < len(columns) else set()
+    extra = {label: grid.texts[cells[:, k]] for k, label in enumerate(columns[size:], size)}
+    described = [label for label, own in extra.items() if _unlike_ties(own, usual, options)]
+    if not described or options.holds != "ties":
+        return _labelled(grid, cells, rows, columns)
+    if described[0] != columns[size]:
+        raise DataError(
+            f"{grid.place.name}: the column {columns[size]!r} has no row. If it is an attribute, as "
+            f"{described[0]!r} is, move it to the end. If it is an actor, add a row of NA."
+        )
+    require_distinct(columns, Place(f"{grid.place.name}, header"))
+    raw = _labelled(grid, cells[:, :size], rows, columns[:size])
+    table = pd.DataFrame(extra, index=rows).reindex(columns[:size])
+    nodes = Table.of(grid.place.name, columns[:size], {label: table[label] for label in extra})
+    return replace(
+        raw,
+        nodes=replace(nodes, body=replace(nodes.body, decimal_comma=grid.decimal_comma)),
+        notes=(f"{grid.place.name}: read {listing(map(repr, extra))} as attributes.",),
+    )
+
+
+def _unlike_ties(column: Array, usual: set[str], options: Options) -> bool:
+    """Whether most actors have a value here, and none that the matrix has, nor all the same code."""
+    filled = [text for text in column if text not in ("", *NOT_AVAILABLE)]
+    values = set(filled)
+    if 2 * len(filled) <= len(column) or not values.isdisjoint({*usual, "0"}):
+        return False
+    return len(values) > 1 or not _is_cell(filled[0], options)
 
 
 def _names(labels: list[str]) -> bool:

@@ -46,7 +46,7 @@ def tie_list(table: Table, options: Options) -> RawTies:
         wave if len(source) else None,
         relation if len(source) else None,
         # Where zeros are written out, a blank is not a lazy 0 or 1.
-        blank=UNOBSERVED if zeros else None,
+        blank=UNOBSERVED if zeros or table.body.typed else None,
         decimal_comma=table.body.decimal_comma,
         mentioned=mentioned,
         directed=directed,
@@ -109,6 +109,8 @@ def headerless(grid: Grid, options: Options) -> Table | None:
     header = [str(k + 1) for k in range(grid.width)]
     if {"source", "target"} <= numbered.keys() and set(numbered.values()) <= set(header):
         return Table(header, grid)
+    if options.shape == "list" and grid.width > 1 and (grid.headless or all(map(is_number, grid.row(0)))):
+        return Table([*ENDS, *header[2:]], grid)
     if grid.width != 2 or (len(grid) > 2 and set(grid.texts) <= {"", "0", "1"}):
         return None
     first = grid.codes[0]
