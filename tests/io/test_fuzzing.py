@@ -22,6 +22,8 @@ SAMPLES = {
     "ties/network.json": '{"directed": false, "groups": "group", "wave_order": [1, 2], "relations": ["tie"]}',
     "a.paj": '*Network t1\n*Vertices 3\n1 "a b" 0.1\n2 c\n*Arcs :1 "r"\n1 2 3\n*Edgeslist\n1: 2 3\n'
     "*Partition p\n*Vertices 3\n1\n2\n1\n*Network t2\n*Vertices 3\n1 c\n2 d\n*Arcs :1 r\n1 2\n",
+    "a.edgelist": "a b {'weight': 2}\nb a {'weight': nan, 'x': 'y'}\n",
+    "wide.csv": ",a,b,age,sex\na,0,1,12,F\nb,1,0,13,M\n",
     "a.net": "*Vertices 2\n*Matrix\n0 1\n0 0\n",
     "a.dl": "DL N=2 NM=2\nFORMAT = FULLMATRIX DIAGONAL PRESENT\n"
     'ROW LABELS:\n"a" b\nLEVEL LABELS:\nx y\nDATA:\n0 1 1 0\n0 2 0 0\n',

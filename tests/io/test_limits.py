@@ -46,6 +46,9 @@ def test_claims_past_a_limit_are_refused(file, tmp_path):
         file("source,target\n", "silent/ties.csv").parent: "listed pairs",
         file(gzip.compress(bytes(1 << 24)) * 200, "packed.rds"): "unpacked bytes",
         Path(__file__).parent / "formats/files/range.rds": "sheet cells",
+        Path(__file__).parent / "formats/files/vast.rds": "actors",
+        file(gzip.compress(bytes(1 << 24)) * 200, "packed.csv.gz"): "unpacked bytes",
+        file(gzip.compress(b"a,b\n" * (1 << 22)) * 13, "long.csv.gz"): "listed pairs",
         tmp_path / "far.xlsx": "sheet cells",
         tmp_path / "packed.xlsx": "unpacked bytes",
     }

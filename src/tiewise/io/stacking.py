@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from tiewise.errors import DataError, listing
 from tiewise.io.formats.common import Bundle, Content, Refused
@@ -19,13 +19,15 @@ from tiewise.network.names import find
 
 _SAYS_TIME = re.compile(
     r"^\D*$|wave|time|round|period|year|month|week|day|term|phase|welle"  # a word
-    r"|(?<![a-z])[twy][\W_]?\d|[a-z][tw]\d+$"  # T1, net_w2
+    r"|(?<![a-z])[twy][\W_]?\d|(?-i:[a-z][TW]\d)"  # T1, net_w2, netT3
     r"|(?<!\d)(?:1[89]|20)\d\d|\d[-./]\d\d?[-./]\d",  # a year or a date
     re.IGNORECASE,
 )
 """Names with an order are waves if they say so. Other numbers may count perceivers or classes."""
 
 
+_TELLING_TIES = 5
+"""Two lists with fewer ties than this may share no actor by chance. The number is a judgement."""
 _MOST_WAVES_UNASKED = 4
 """A few waves of as few actors are a small example, and not a study of perceptions."""
 
@@ -96,13 +98,14 @@ def _member(name: str, own: Content, bundle: Bundle, options: Options, notes: li
     except DataError as problem:
         if isinstance(own, Refused) or isinstance(problem, UnknownShape | AreGroups):
             raise _which_part(
-                bundle, options, f"{name!r} cannot be read with the others", f" {problem}"
+                bundle, options, f"{name!r} cannot be read with the others", f" {problem}", name
             ) from None
         raise
 
 
-def _which_part(bundle: Bundle, options: Options, cause: str, more: str = "") -> DataError:
-    advice = f"Choose with part=, as in part={bundle.members[0][0]!r}.{more}"
+def _which_part(bundle: Bundle, options: Options, cause: str, more: str = "", unfit: str = "") -> DataError:
+    example = next(name for name, _ in bundle.members if name != unfit)
+    advice = f"Choose with part=, as in part={example!r}.{more}"
     if options.holds != "ties":
         advice = "Save the one that is meant in a file of its own."
     return DataError(
@@ -122,15 +125,17 @@ def _kind(
     if declared or (ordered and (bundle.kind == "waves" or all(map(_SAYS_TIME.search, names)))):
         return "wave"
     rosters = _rosters(members)
-    if _unlike(rosters):
+    if _unlike(rosters, members):
         if bundle.kind == "list":
             raise AreGroups(bundle)
         advice = " If they are groups, say groups=True; if waves, give wave_order=."
-        raise _which_part(bundle, options, "they do not have the same actors", advice)
+        raise _which_part(
+            bundle, options, "some share no actor, or have no labels and differ in size", advice
+        )
     if not ordered:
         return "relation"
     # A user's own list or folder is one of waves, unless it has a network for each actor: their perceptions.
-    perceived = len(names) > _MOST_WAVES_UNASKED and all(len(own) == len(names) for own in rosters or [[]])
+    perceived = len(names) > _MOST_WAVES_UNASKED and all(len(own) == len(names) for own in rosters)
     if bundle.kind in ("list", "folder") and not perceived:
         return "wave"
     raise DataError(
@@ -141,14 +146,25 @@ def _kind(
 
 
 def _rosters(members: list[list[RawTies]]) -> list[set[str]]:
-    """The actors of each member, if all declare theirs."""
-    if any(raw.actors is None for raw in chain.from_iterable(members)):
-        return []
+    """The actors whom each member declares, or else names."""
     named = iter(with_ids(list(chain.from_iterable(members))))
-    return [{actor for _ in raws for actor in next(named).actors or ()} for raws in members]
+    return [
+        {
+            actor
+            for raw in islice(named, len(raws))
+            for actor in raw.actors or chain(raw.source.texts, raw.target.texts)
+        }
+        for raws in members
+    ]
 
 
-def _unlike(rosters: Sequence[set[str]]) -> bool:
+def _unlike(rosters: Sequence[set[str]], members: list[list[RawTies]]) -> bool:
     """Whether some share no actor, or only number their actors and differ in size."""
-    numbered = {len(own) for own in rosters if own == {str(k + 1) for k in range(len(own))}}
-    return len(numbered) > 1 or any(own.isdisjoint(rosters[0]) for own in rosters[1:])
+    declared = [own for own, raws in zip(rosters, members, strict=True) if all(raw.actors for raw in raws)]
+    sizes = {len(own) for own in declared if own == {str(k + 1) for k in range(len(own))}}
+    telling = declared + [
+        own
+        for own, raws in zip(rosters, members, strict=True)
+        if own not in declared and sum(map(len, raws)) >= _TELLING_TIES
+    ]
+    return len(sizes) > 1 or any(own.isdisjoint(telling[0]) for own in telling[1:])

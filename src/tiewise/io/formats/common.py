@@ -1,5 +1,6 @@
 """What the readers of all formats share."""
 
+import gc
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -58,6 +59,18 @@ def reading(name: object, kind: str) -> Iterator[None]:
         raise DataError(
             f"{name} cannot be read as {kind}: {reason}. Check it, or save it again as CSV."
         ) from None
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A parsed graph is many small objects without cycles. Searching them for garbage doubled the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def deferring(place: str, read: Callable[..., T], *arguments: Any) -> T | Refused:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from tiewise.errors import DataError
-from tiewise.io.formats.common import Contents
+from tiewise.io.formats.common import Contents, collector_paused
 from tiewise.io.formats.graphs import graph_ties
 from tiewise.io.grid import Place
 from tiewise.io.numbers import UNOBSERVED, is_number
@@ -19,6 +19,7 @@ _NOT_FINITE = re.compile(r"[+-]?(?:nan|inf)", re.IGNORECASE)
 _REPEATED = ("graph", "node", "edge")
 
 
+@collector_paused()
 def read_gml(text: str, name: str, options: Options) -> Contents:
     top = _parsed(text, name)
     if not (graphs := top.get("graph")):

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
+from xml.etree.ElementTree import Element, parse
 
 from defusedxml import ElementTree
 
 from tiewise.errors import DataError
-from tiewise.io.formats.common import Contents, reading
+from tiewise.io.formats.common import Contents, collector_paused, reading
 from tiewise.io.formats.graphs import Edge, Node, graph_ties
 from tiewise.io.grid import Place
 from tiewise.io.numbers import UNOBSERVED
@@ -23,16 +23,15 @@ EXTRAS_KEY = "tiewise"
 _XML_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
+@collector_paused()
 def read_xml(path: Path, options: Options) -> Contents:
-    with reading(path, "XML"):
-        root = ElementTree.parse(path).getroot()
-    graphs = root.findall("{*}graph")
-    kind = root.tag.rpartition("}")[2]
+    root = _parsed(path)
+    graphs = root.findall("graph")
+    kind = root.tag
     if kind not in ("graphml", "gexf") or not graphs:
         raise DataError(f"{path} holds no GraphML or GEXF graph. Check the file.")
-    if root.find(".//{*}hyperedge") is not None or any(
-        root.find(f".//{{*}}node/{{*}}{inner}") is not None for inner in ("graph", "nodes")
-    ):
+    nested = (inner.tag in ("graph", "nodes") for node in root.iter("node") for inner in node)
+    if any(nested) or next(root.iter("hyperedge"), None) is not None:
         raise DataError(f"{path} has nested graphs or hyperedges. Export it as a flat graph.")
     if kind == "gexf":
         return [("", _gexf(graphs[0], str(path), options))]
@@ -48,6 +47,18 @@ def read_xml(path: Path, options: Options) -> Contents:
     ]
 
 
+def _parsed(path: Path) -> Element:
+    """The tree, with no namespaces in its tags."""
+    with reading(path, "XML"):
+        # Entities are declared before the first element, so the slow parser that refuses them may stop there.
+        with path.open("rb") as file:
+            next(ElementTree.iterparse(file, events=["start"]))
+        root = parse(path).getroot()
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
 def settings_in(path: Path) -> Any:
     """The settings that `write` left in a GraphML file, before its first node."""
     with reading(path, "XML"), path.open("rb") as file:
@@ -60,24 +71,28 @@ def settings_in(path: Path) -> Any:
 
 
 def _extras(graph: Element) -> Any:
-    text = graph.findtext(f"{{*}}data[@key='{EXTRAS_KEY}']")
+    text = graph.findtext(f"data[@key='{EXTRAS_KEY}']")
     with reading("The file's extra tables", "JSON"):
         return json.loads(text) if text else None
 
 
 def _graphml(graph: Element, root: Element, name: str, options: Options) -> RawTies:
-    keys = {key.get("id"): key for key in root.findall("{*}key")}
+    keys = {key.get("id"): key for key in root.findall("key")}
     titles = {own: key.get("attr.name", own) for own, key in keys.items()}
 
     def properties(kind: str) -> Iterator[tuple[Element, dict[Any, Any]]]:
         suited = [own for own, key in keys.items() if key.get("for", "all") in (kind, "all")]
-        defaults = {titles[own]: text for own in suited if (text := keys[own].findtext("{*}default"))}
+        defaults = {titles[own]: text for own in suited if (text := keys[own].findtext("default"))}
         if kind == "node":  # an attribute that is blank for all is still an attribute
             defaults = {titles[own]: "" for own in suited if keys[own].get("attr.name")} | defaults
-        for element in graph.findall(f"{{*}}{kind}"):
-            data = {titles.get(item.get("key")): item.text for item in element if not len(item)}
-            # yEd keeps a node's name inside its drawing.
-            yield element, {"label": element.findtext("{*}data/*/{*}NodeLabel")} | defaults | data
+        for element in graph.findall(kind):
+            own: dict[Any, Any] = defaults.copy()
+            for item in element:
+                if not len(item):
+                    own[titles.get(item.get("key"))] = item.text
+                elif kind == "node" and (label := item.findtext("*/NodeLabel")):
+                    own["label"] = own.get("label") or label  # yEd keeps a node's name inside its drawing
+            yield element, own
 
     usual = graph.get("edgedefault")
     edges = [
@@ -93,22 +108,23 @@ def _graphml(graph: Element, root: Element, name: str, options: Options) -> RawT
 
 
 def _gexf(graph: Element, name: str, options: Options) -> RawTies:
-    timed = ("start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals")
-    if any(key in timed for element in graph.iterfind("*//*") for key in element.attrib):
+    timed = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
+    if not all(timed.isdisjoint(element.keys()) for element in graph.iter() if element is not graph):
         raise DataError(f"{name} is a dynamic graph, whose waves are not defined. Export a graph per wave.")
 
     def properties(kind: str) -> Iterator[tuple[Element, dict[Any, Any]]]:
-        declared = graph.findall(f"{{*}}attributes[@class='{kind}']/{{*}}attribute")
+        declared = graph.findall(f"attributes[@class='{kind}']/attribute")
         titles = {item.get("id"): item.get("title") for item in declared}
-        defaults = {item.get("title"): item.findtext("{*}default") for item in declared}
-        for element in graph.findall(f"{{*}}{kind}s/{{*}}{kind}"):
-            items = element.findall(".//{*}attvalue")
-            data = {titles.get(item.get("for", item.get("id"))): item.get("value") for item in items}
-            direct = {"label": "label"} if kind == "node" else {"weight": "weight", "kind": "relation"}
-            yield (
-                element,
-                defaults | data | {direct[key]: text for key, text in element.items() if key in direct},
-            )
+        defaults = {item.get("title"): item.findtext("default") for item in declared}
+        direct = {"label": "label"} if kind == "node" else {"weight": "weight", "kind": "relation"}
+        for element in graph.findall(f"{kind}s/{kind}"):
+            own = defaults.copy()
+            for item in element.iter("attvalue") if len(element) else ():
+                own[titles.get(item.get("for", item.get("id")))] = item.get("value")
+            for key, title in direct.items():
+                if (text := element.get(key)) is not None:
+                    own[title] = text
+            yield element, own
 
     usual = graph.get("defaultedgetype", "undirected")
     edges = [(edge, own, edge.get("type", usual) == "directed") for edge, own in properties("edge")]

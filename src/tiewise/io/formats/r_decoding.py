@@ -47,7 +47,7 @@ class Classed:
     parts: Any
 
 
-class _Parser(ParserXDR):
+class _Parser(ParserXDR):  # type: ignore[misc]
     """Reads as NULL the types that rdata lacks. Fitted models and compiled functions hold them."""
 
     def parse_int(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from tiewise.arrays import Floats
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Bundle, Content, Contents, Refused, deferring, reading
 from tiewise.io.formats.frames import frame_grid
@@ -113,7 +114,7 @@ def _sparse(slots: dict[str, Any], place: str) -> RawTies:
     names = slots["Dimnames"].values() if isinstance(slots["Dimnames"], dict) else slots["Dimnames"]
     labels = [[] if own is None else [as_text(label) for label in own] for own in names]
     size = len(slots.get("i", slots.get("j", ())))
-    values = np.ma.asarray(slots.get("x", np.ones(size)), float).filled(np.nan)
+    values: Floats = np.ma.asarray(slots.get("x", np.ones(size)), float).filled(np.nan)
     if kind[2] == "e":
         return array_ties(values.reshape(shape, order="F"), place, *labels)
     # `p` says where each column starts, or each row.

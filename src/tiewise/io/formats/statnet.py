@@ -32,7 +32,8 @@ def statnet_content(network: Classed, place: str, options: Options) -> RawTies |
             "a matrix."
         )
     parts, about = network.parts, network.parts["gal"]
-    if _single(about.get("bipartite")) or _single(about.get("hyper")):
+    marks = [about.get("bipartite"), about.get("hyper"), *(own.get(".bipartite") for own in parts["val"])]
+    if any(map(_single, marks)):
         raise two_mode(place, "it is marked as bipartite or as a hypergraph")
     vertices = dict(enumerate(parts["val"], 1))
     edges = list(filter(None, parts["mel"]))  # deleted edges leave NULL
@@ -50,11 +51,9 @@ def statnet_content(network: Classed, place: str, options: Options) -> RawTies |
         within = [edge for edge in edges if _single(edge["outl"]) in own]
         members.append((name, _graph(own, within, directed, f"{place}, network {name}", options)))
     if numbering == ".TimeID":
-        # The blocks are the waves that are modelled. Those before them are kept apart, the latest first.
-        earlier = about[".subnetattr"][numbering][".PrevNets"][0]
-        earlier = list(earlier.values()) if isinstance(earlier, dict) else earlier
-        waves = [statnet_content(own, place, options) for own in reversed(earlier)]
-        members = [(str(k), raw) for k, raw in enumerate([*waves, *(raw for _, raw in members)], 1)]
+        # The blocks are the waves that are modelled, so the first is kept apart.
+        first = statnet_content(about[".subnetattr"][numbering][".PrevNets"][0][0], place, options)
+        members = [(str(k), raw) for k, raw in enumerate([first, *(raw for _, raw in members)], 1)]
     return Bundle(Place(place), members, _COMBINED[numbering])
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, listing
-from tiewise.io.grid import Grid
+from tiewise.io.grid import Column, Grid
 from tiewise.io.headers import Table
 from tiewise.io.numbers import ANSWERS, NOT_AVAILABLE, UNOBSERVED, is_number
 from tiewise.io.options import Options
@@ -35,6 +35,9 @@ def tie_list(table: Table, options: Options) -> RawTies:
         if len(quantities) == 1:  # as in source, target, distance
             options = replace(options, columns={**options.columns, "value": table.header[quantities[0]]})
     value = table.column("value", options)
+    if value is not None and options.holds == "couples":  # as in the rows of a table whose value is NA
+        unknown = ("", *NOT_AVAILABLE) if table.body.typed else NOT_AVAILABLE
+        value = Column.cleaned(value.codes, ["1" if text in unknown else text for text in value.texts])
     ignored = _ignored(table, options)
     zeros = value is not None and value.holds("0", "0.0", "FALSE", "no", "No").any()
     return RawTies(
