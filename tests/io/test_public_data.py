@@ -122,7 +122,7 @@ def test_the_command_finds_the_same_sizes(capsys, name, options, actors, ties, d
     [
         ("wafa_EIES.paj", "EIES.*Messages"),
         ("ucinet_Padgett.paj", "PADGM.*PADGB.*PADGW"),
-        ("knecht.rda", "friendship.*primary"),
+        ("knecht.rda", "friendship.*primary.*alcohol"),
     ],
 )
 def test_a_file_of_several_things_lists_them(name, parts):

@@ -27,7 +27,8 @@ class Sorted:
 
 
 def names_of(bundle: Bundle) -> str:
-    return listing((repr(name) for name, _ in bundle.members), _MOST_PARTS_LISTED)
+    names = [*(name for name, _ in bundle.members), *bundle.aside]
+    return listing(map(repr, names), _MOST_PARTS_LISTED)
 
 
 def unwrapped(bundle: Bundle) -> Bundle:
@@ -83,9 +84,14 @@ def sorted_by_role(bundle: Bundle, wanted: Sequence[str], wave_order: Sequence[i
         return Sorted(unwrapped(Bundle(whole.place, [("", named)])), roles, others)
     if not others and not wanted:
         raise DataError(f"{bundle.place.name} holds no ties. Put them in a file or sheet called `ties`.")
-    # R's matrices of attributes are read only where they are asked for.
     square = [item for item in others if not (isinstance(item[1], Refused) and item[1].table is not None)]
-    ties = picked(bundle, wanted) if wanted else unwrapped(replace(whole, members=square or others))
+    if wanted:
+        ties = picked(bundle, wanted)
+    elif square:  # R's other matrices hold attributes
+        aside = tuple(item[0] for item in others if item not in square)
+        ties = unwrapped(replace(whole, members=square, aside=aside))
+    else:
+        ties = replace(whole, members=others)
     # Where wave_order names some of the sheets or matrices, the others are covariates.
     waves = [item for item in ties.members if find(item[0], wave_order) is not None]
     if not waves or (ties.kind == "list" and len(wave_order) == len(ties.members)):

@@ -74,9 +74,11 @@ def stacked(content: Content, options: Options, notes: list[str], as_waves: bool
     timed = any(raw.wave is not None for raw in chain.from_iterable(members))
     if kind == "relation" and as_waves and not timed and content.kind != "relations":
         notes.append(f"Read {listing(names)} as relations; if some are waves, list them in wave_order=.")
-    for raw in chain.from_iterable(members):
-        if getattr(raw, kind) is not None:
-            raise _which_part(content, options, f"{raw.place.name} has {kind}s of its own")
+    for name, raws in zip(names, members, strict=True):
+        if any(getattr(raw, kind) is not None for raw in raws):
+            raise _which_part(content, options, f"{name!r} has {kind}s of its own")
+        if timed and any(raw.wave is None and len(raw) for raw in raws):
+            raise _which_part(content, options, f"{name!r} has no waves, where another has", unfit=name)
     return [
         replace(raw, **{kind: Column.constant(name, len(raw))})  # type: ignore[arg-type]
         for name, raws in zip(names, members, strict=True)
@@ -105,7 +107,7 @@ def _member(name: str, own: Content, bundle: Bundle, options: Options, notes: li
 
 def _which_part(bundle: Bundle, options: Options, cause: str, more: str = "", unfit: str = "") -> DataError:
     example = next(name for name, _ in bundle.members if name != unfit)
-    advice = f"Choose with part=, as in part={example!r}.{more}"
+    advice = f"Choose with part= and a name or a piece of it, as in part={example!r}.{more}"
     if options.holds != "ties":
         advice = "Save the one that is meant in a file of its own."
     return DataError(

@@ -34,6 +34,8 @@ class Bundle:
     members: "Contents"
     kind: Literal["file", "folder", "list", "waves", "relations", "groups"] = "file"
     """What holds them; or what they are, where the source says so."""
+    aside: tuple[str, ...] = ()
+    """The names of further parts, which are read only where they are asked for."""
 
 
 Content = Grid | RawTies | Refused | Bundle
