@@ -1,5 +1,6 @@
 """Files and objects, each handed to its reader, which is imported only then to keep start-up short."""
 
+import gzip
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.errors import DataError, suggestion
-from tiewise.io.formats.common import Contents
+from tiewise.io.formats.common import Contents, unpacked
 from tiewise.io.formats.edge_dicts import EDGE_LINE, read_edge_dicts
 from tiewise.io.formats.frames import frame_grid
 from tiewise.io.grid import Grid
@@ -80,7 +81,8 @@ def _file(path: Path, options: Options, notes: list[str]) -> Contents:
             if path != unzipped(path):
                 raise DataError(f"{path} is compressed, as only a text table may be. Unpack it.")
             return reader(path, options)
-        text, encoding = read_text(path, options.encoding)
+        data = path.read_bytes() if path == unzipped(path) else unpacked(path, gzip.open)
+        text, encoding = read_text(path, data, options.encoding)
     except (OSError, ValueError) as problem:
         raise DataError(f"{path} cannot be opened: {getattr(problem, 'strerror', problem)}.") from None
     if not options.encoding and not encoding.casefold().startswith(("ascii", "utf")):

@@ -1,7 +1,6 @@
 """Text files, and the tables in them."""
 
 import csv
-import gzip
 import io
 import re
 from collections.abc import Iterator
@@ -11,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from tiewise.errors import DataError
-from tiewise.io.formats.common import unpacked
 from tiewise.io.grid import Grid
 from tiewise.io.options import Options
 from tiewise.network.limits import require_within
@@ -20,9 +18,8 @@ _SAMPLE = 200_000
 """Characters from which the separator is guessed, so that the guess costs no more for a large file."""
 
 
-def read_text(path: Path, encoding: str | None) -> tuple[str, str]:
-    """The text of a file, and the encoding that it was read with."""
-    data = unpacked(path, gzip.open) if path.suffix.casefold() == ".gz" else path.read_bytes()
+def read_text(path: Path, data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text in a file's bytes, and the encoding that it was read with."""
     require_within("listed pairs", data.count(b"\n"), str(path))
     if encoding is None:
         import chardet
