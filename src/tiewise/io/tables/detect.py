@@ -1,5 +1,7 @@
 """Which of the three layouts a table has."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tiewise.errors import DataError, listing
@@ -22,6 +24,12 @@ def table_ties(grid: Grid, options: Options) -> list[RawTies]:
     main = options.holds == "ties"
     if not len(grid):
         raise DataError(f"{grid.place.name} is empty. A table without ties still needs its header.")
+    numbers = {str(k + 1) for k in range(grid.width)}
+    by_number = all(str(options.columns.get(end)) in numbers for end in ENDS)
+    # Otherwise a tie from 1 to 2 would pass for the header.
+    unnamed = by_number and not find_table(grid, ENDS, replace(options, columns={}))
+    if unnamed and (numbered := headerless(below_title(grid), options)) is not None:
+        return [tie_list(numbered, options)]
     shape = "survey" if options.nominations else options.shape
     if shape == "survey" or (shape is None and not _lists_ties(grid, options)):
         tops = [k for k in range(min(len(grid), TITLE_ROWS)) if questions(grid.row(k), options)]
