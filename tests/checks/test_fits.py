@@ -73,3 +73,15 @@ def test_a_held_out_wave_is_scored_as_its_closed_form_says():
     error = 2 * np.sqrt(((after - chance) ** 2 * chance * (1 - chance) / 400).sum()) / len(after)
     brier = fit.score(monks, n=400, seed=1).summary.loc["model", "brier"]
     assert brier == pytest.approx(np.mean((after - chance) ** 2 + chance * (1 - chance) / 400), abs=4 * error)
+
+
+def test_a_true_model_with_fixed_actor_effects_is_seldom_rejected_for_its_distances():
+    """Its draws have more actors without ties than the data, which alone rejected a fifth of them."""
+    random, rejected = np.random.default_rng(1), 0
+    for seed in range(60):
+        sending, receiving = random.normal(0, 0.7, (2, 30))
+        ties = random.logistic(size=(30, 30)) < -2.6 + sending[:, None] + receiving
+        fit = tw.p1(tw.read(1.0 * ties * ~np.eye(30, dtype=bool), directed=True))
+        (test,) = fit.gof(39, statistics=["distance"], seed=seed).overall
+        rejected += test.p_value <= 0.05
+    assert rejected <= 7

@@ -119,6 +119,8 @@ def _compared(
     rows: dict[tuple[int, str], dict[int, list[Array]]] = defaultdict(lambda: defaultdict(list))
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
+    degrees: list[Floats] = []
+    fixed_effects = estimate.method == "exact" and model.actor_effects(estimate, level) is not None
     at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
     with Run("Goodness of fit", n_jobs=1) as run:
         while batch := list(islice(networks, at_once)):
@@ -128,6 +130,8 @@ def _compared(
                     rows[compared.relation, name][compared.wave].append(family.count(compared, graphs))
             for name, counter in counters.items():
                 tables[name] += map(counter, batch)
+            if fixed_effects:
+                degrees += [_degree_summary(each, compared_parts) for each in batch]
             run.report(len(tables["model"]) / n)
         counts = [
             _stacked(name, chosen[name], network.relation_names[relation], list(found.values()))
@@ -136,7 +140,7 @@ def _compared(
         terms = {name: _terms(name, found) for name, found in tables.items()}
         counts += [found for name, found in terms.items() if name in wanted and found.labels]
         waves = [network.wave_names[wave] for wave in model.modelled_waves]
-        comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), waves, level)
+        comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), degrees, waves, level)
     notes = _notes(compared_parts, "distance" in wanted, reproduced)
     return GoodnessOfFit(comparisons, n, seed, notes), reproduced
 
@@ -178,15 +182,28 @@ def _terms(name: str, tables: list[pd.DataFrame]) -> _Counts:
     return _Counts(name, title, "value", "", tuple(tables[0].columns), values)
 
 
+def _degree_summary(network: Network, compared_parts: list[ComparedPart]) -> Floats:
+    """The numbers of actors who send no tie, and who receive none.
+
+    Fixed actor effects are fitted to the degrees, so each draw adds chance to degrees that hold it already.
+    It then has more such actors than the data, and fewer paths. The tests allow for that.
+    """
+    found = np.zeros(2)
+    for compared in compared_parts:
+        ties = compared.inside(network.tie_couples(compared.wave, compared.relation))
+        found += [compared.actors.sum() - len(np.unique(ends)) for ends in (ties.source, ties.target)]
+    return found
+
+
 def _tested(
-    counts: list[_Counts], own: Floats, waves: list[int | str], level: float
+    counts: list[_Counts], own: Floats, degrees: list[Floats], waves: list[int | str], level: float
 ) -> tuple[tuple[GofComparison, ...], bool]:
     """The comparisons, and whether the draws reproduce `own`, the model's statistics over all waves."""
     plain = mahalanobis.constant(len(own))
     miss, own_p_value = mahalanobis.overall_test(own, plain, ordered=False)
     # Allowing for statistics that the draws miss by far would explain the misfit away.
     near = own_p_value > _SIGNIFICANCE or miss < own.shape[1] + _NEAR**2
-    fitted = mahalanobis.matched(own) if near else plain
+    fitted = mahalanobis.matched(np.hstack([own, degrees]) if degrees else own) if near else plain
     comparisons = []
     for each in counts:
         parts = list(zip(waves, each.values, strict=True))

@@ -124,7 +124,16 @@ def find_start(
         limit = replace(separation.limited(parameters, rows, bounds), direction=loose.direction)
     else:
         separation.check_distinct(problem, rows, parameters.estimated & (bounds == 0))
-        limit, values, _ = start_within(parameters)
+        limit, values, further = start_within(parameters)
+        if proving.constraints and further.any():
+            # An actor at the limit can still trade one tie for another, which no single toggle shows. Such
+            # trades may determine more coefficients, or lead further along the direction and so disprove it.
+            trades = _moves_under_constraint(problem, limit.effective(values), seed, run)
+            if np.any(trades @ limit.direction > separation.ZERO):
+                further = np.zeros(len(further))
+            rows = np.vstack([rows, trades])
+            limit = separation.limited(separation.limited(parameters, rows, bounds), rows, further)
+            values = maximise(table, limit, run, _RIDGE)[0]
     spread = table.moments(limit.effective(values))[2]
     information = limit.basis.T @ spread @ limit.basis
     # A statistic that hardly varies in the data would otherwise get steps without bound.
