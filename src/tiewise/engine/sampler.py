@@ -1,7 +1,8 @@
 """Metropolis-Hastings steps over the networks y with probability ∝ exp(h(y)).
 
-The exponent is h(y) = θ·g(y), less the taper's penalty if there is one. A step proposes y' by one or two
-toggles, and accepts it with probability
+The exponent is h(y) = θ·g(y), less the taper's penalty if there is one. Each block may add effects of its own
+to θ, and each tie i→j may add sender[i] + receiver[j] to h. A step proposes y' by one or two toggles, and
+accepts it with probability
 
     min(1, exp(h(y') - h(y)) · q(y | y') / q(y' | y)).
 
@@ -52,6 +53,12 @@ class Sampler(Struct):
     """Room for the couples that such a step toggles."""
 
     coefficients: Float64s
+    blocks_differ: int
+    block_effects: Float64s
+    """Blocks by statistics: what each block adds to the coefficients."""
+    nodes_differ: int
+    node_effects: Float64s
+    """Modelled bases by nodes by two: what a tie adds to the exponent for its sender, and its receiver."""
     tapered: int
     taper: Float64s
     centre: Float64s
@@ -101,13 +108,20 @@ def _allowed(sampler: Sampler, graph: Graph, base: int, i: int, j: int, kind: in
 
 
 @inlined
-def log_weight_change(sampler: Sampler, i: int, change: Float64s) -> float:
+def log_weight_change(sampler: Sampler, base: int, i: int, j: int, change: Float64s) -> float:
     """Add a measured toggle to `change`, and return what it adds to the exponent."""
     tracked = sampler.tracked
     collect(tracked, i, change)
     log_ratio = 0.0
     for k in range(tracked.size):
         log_ratio += sampler.coefficients[k] * change[k]
+    if sampler.blocks_differ:
+        own = starting_at(sampler.block_effects, tracked.block[i] * tracked.size)
+        for k in range(tracked.size):
+            log_ratio += own[k] * change[k]
+    if sampler.nodes_differ:
+        effects = starting_at(sampler.node_effects, 2 * base * tracked.graph.nodes)
+        log_ratio += step(tracked.graph, base) * (effects[2 * i] + effects[2 * j + 1])
     if sampler.tapered:
         row = tracked.unit[tracked.block[i]] * tracked.size
         for k in range(tracked.size):
@@ -155,7 +169,7 @@ def _step(sampler: Sampler) -> None:
         for k in range(tracked.size):
             change[k] = 0.0
         measure(tracked, i, j)
-        log_ratio += log_weight_change(sampler, i, change)
+        log_ratio += log_weight_change(sampler, base, i, j, change)
         before, after = proposal_probabilities(proposal, graph, base, sides, i, j)
         forward = forward if second else before
         if second and kind == SWAP:

@@ -62,7 +62,7 @@ def _trail_step(sampler: Sampler) -> None:
         for k in range(size):
             change[k] = 0.0
         measure(tracked, i, j)
-        log_ratio += log_weight_change(sampler, i, change)
+        log_ratio += log_weight_change(sampler, base, i, j, change)
         if done == 0 or done == length - 1:
             before, backward = proposal_probabilities(proposal, graph, base, sides, i, j)
             forward = forward if done else before

@@ -243,6 +243,11 @@ class Problem:
         return cells
 
     @cached_property
+    def group_of_block(self) -> Ints:
+        """Counted among all the network's groups."""
+        return np.asarray(self.network.group[self.frame.actor[self.frame.block_first]])
+
+    @cached_property
     def wave_of_block(self) -> Ints:
         """Counted among the modelled waves."""
         return np.searchsorted(self.frame.waves, self.frame.wave[self.frame.block_first])

@@ -81,6 +81,21 @@ class Chains:
         if taper is not None:
             self.set(taper=taper, centre=centre)
 
+    def set_group_effects(self, effects: Floats | None) -> None:
+        """Groups by statistics: what each of the network's groups adds to the coefficients."""
+        self.set(blocks_differ=effects is not None)
+        if effects is not None:
+            self.set(block_effects=effects[self.problem.group_of_block])
+
+    def set_actor_effects(self, effects: Floats | None) -> None:
+        """Modelled relations by actors by two: what a tie gains from its sender, and from its receiver.
+
+        Where ties are undirected, the two must be equal.
+        """
+        self.set(nodes_differ=effects is not None)
+        if effects is not None:
+            self.set(node_effects=effects[:, self.problem.frame.actor])
+
     def group_totals(self, unit: Ints) -> None:
         """Keep totals for these units of blocks, which must be unions of the present units."""
         for sampler in self.samplers:

@@ -62,6 +62,10 @@ class Distribution:
     """Whether its networks should look like the data, so that any other kind is an error."""
     correlation_time: float | None = None
     """The steps per effective draw of the slowest statistic, where a fit's long run has shown them."""
+    group_effects: Floats | None = None
+    """Groups by statistics: what each group adds to the coefficients."""
+    actor_effects: Floats | None = None
+    """Modelled relations by actors by two: what a tie gains from its sender, and from its receiver."""
 
     def chains(self, seed: np.random.SeedSequence, number: int, conditional: bool = False) -> Chains:
         chains = Chains(self.problem, seed, number, conditional)
@@ -69,6 +73,8 @@ class Distribution:
             coefficients=self.coefficients,
             ceiling=degeneracy.ceiling(self.problem) if self.fitted else MAX_TIES,
         )
+        chains.set_group_effects(self.group_effects)
+        chains.set_actor_effects(self.actor_effects)
         if self.taper is not None:
             chains.set_taper(self.taper.weights, self.taper.centre)
         else:

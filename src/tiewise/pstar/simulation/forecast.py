@@ -75,7 +75,8 @@ def futures(
             for base, relation in zip(later.modelled, later.relations, strict=True)
         }
         unseen = Problem.of(later, read_constraints(constraints, frame), held="none", unknown=unknown)
-        ahead[wave] = Transitions(Distribution(unseen, fitted.coefficients), seed, run)
+        unfitted = replace(fitted, problem=unseen, fitted=False, correlation_time=None)
+        ahead[wave] = Transitions(unfitted, seed, run)
 
     future = guessed_panel(extended, binding.relations)
     for row, past in zip(coefficients, _completed(fitted, coefficients, seed, run), strict=True):
