@@ -15,6 +15,7 @@ from tiewise.cli.commands import COMMANDS, SIMULATE_FROM_FORMULA, Command
 from tiewise.cli.options import Option, Parser, documentation, given, options_of
 from tiewise.cli.output import Output
 from tiewise.errors import ConvergenceError, TiewiseError, listing
+from tiewise.io.tables.survey_advice import OptionsNeeded
 from tiewise.network import Network
 
 _OTHER_SIMULATE = (
@@ -95,6 +96,15 @@ class Invocation:
         self.output.deliver(result, parsed)
 
 
+def _as_words(options: dict[str, Any]) -> Iterator[str]:
+    for name, value in options.items():
+        yield "--" + name.replace("_", "-")
+        if isinstance(value, dict):
+            yield from (f"{key}={own}" for key, own in value.items())
+        else:
+            yield from map(str, value if isinstance(value, list) else [value])
+
+
 def invoke(name: str, words: list[str]) -> None:
     from_formula = name == "simulate" and any(word.startswith("--coefficients") for word in words)
     if "--help" in words or "-h" in words:
@@ -103,7 +113,9 @@ def invoke(name: str, words: list[str]) -> None:
     try:
         invocation.run(words)
     except TiewiseError as error:
-        if spellings := invocation.parser.spellings(str(error)):
+        if isinstance(error, OptionsNeeded):
+            error.add_note(f"On the command line: {shlex.join(_as_words(error.options))}")
+        elif spellings := invocation.parser.spellings(str(error)):
             error.add_note(f"On the command line, {listing(spellings)}.")
         if type(error) is ConvergenceError and error.reached and invocation.parser.has("--start"):
             error.add_note(f"To go on from there, add: --start {shlex.quote(json.dumps(error.reached))}")

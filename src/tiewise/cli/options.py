@@ -85,7 +85,7 @@ class Option:
         if kind.entry or kind.item:
             common |= {"nargs": "+", "action": "extend"}
             shape = shape if kind.single or kind.item else "NAME=VALUE"
-        elif True in kind.switches and not kind.admits(str):
+        elif True in kind.switches:
             common |= {"nargs": "?", "const": True}
         flags = [self.flag, "-n"] if self.name == "n" else [self.flag]
         group.add_argument(*flags, metavar=shape, required=self.default is _REQUIRED, **common)

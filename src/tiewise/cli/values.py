@@ -13,6 +13,8 @@ from tiewise.errors import listing
 
 _PAIR = re.compile(r"([^=]+)=(.*?)(?:,(?=[^=]+=)(?![^()]*\))|\Z)")
 """A name may hold commas. A value ends at a comma that is outside brackets and has another name after it."""
+_INNER_COMMA = re.compile(r"""\(.*,.*\)|["'].*,.*["']""")
+"""A word with a comma in brackets or quotes, as `grade %in% c(7, 8)` has, is no list."""
 
 
 def _members(annotation: Any) -> list[Any]:
@@ -107,7 +109,7 @@ class Kind:
             pairs = [pair for word in words for pair in _PAIR.findall(word)]
             return {name.strip(): entry._entry_value(text.strip()) for name, text in pairs}
         if item and len(words) == 1 and not (item.path or self.path or os.path.lexists(first)):
-            words = [word.strip() for word in first.split(",")]
+            words = words if _INNER_COMMA.search(first) else [word.strip() for word in first.split(",")]
         if item and (len(words) > 1 or not self.single):
             return [item._word(word) for word in words]
         if len(words) > 1:

@@ -24,6 +24,7 @@ from tiewise.io.sources import SUFFIXES, contents, is_rows, unzipped
 from tiewise.io.stacking import AreGroups, as_groups_unless_named, stacked
 from tiewise.io.tables.actor_columns import side_by_side
 from tiewise.io.tables.detect import UnknownShape
+from tiewise.io.tables.local_ids import without_groups
 from tiewise.io.tables.matrices import matrix_ties
 from tiewise.io.waves import chronological
 
@@ -40,6 +41,8 @@ class Gatherer:
     labelled_codes: set[str] = field(default_factory=set)
     whole: Bundle | None = None
     """The file or folder of the ties, whose parts the other options may name."""
+    opened: dict[tuple[str, str], tuple[Contents, list[str]]] = field(default_factory=dict)
+    """The files read so far, with the notes on reading them, so that a second pass opens none again."""
 
     def gather(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
         """`given` holds the arguments from nodes to fixed, which replace a folder's own."""
@@ -51,7 +54,7 @@ class Gatherer:
 
     def _gathered(self, source: Any, given: dict[str, Any], covariates: Mapping[str, Any]) -> Findings:
         covariate, couples = self.options.holding("covariate"), self.options.holding("couples")
-        if _by_wave(source) is not None:
+        if by_wave(source) is not None:
             found = Findings(self.raw_ties(source, "the network", self.options), True, notes=self.notes)
         else:
             if isinstance(source, str | PathLike) and Path(source).expanduser().is_dir():
@@ -77,10 +80,10 @@ class Gatherer:
                         f"Passed over {content.place.name}, which is neither a list of pairs nor a matrix."
                     )
         if _names_tables(nodes := given["nodes"]):
-            tables = {str(name): self._grid(table, "nodes") for name, table in nodes.items()}
+            tables = {str(name): self.grid(table, "nodes") for name, table in nodes.items()}
             found.nodes = side_by_side(tables, waves_in(found.ties, self.options, found.listed))
         elif nodes is not None:
-            found.nodes = self._grid(nodes, "nodes")
+            found.nodes = self.grid(nodes, "nodes")
         if given["absent"] is not None:
             found.absent = self._actor_lists(given["absent"], "absent")
         if given["missing"] is not None:
@@ -110,7 +113,13 @@ class Gatherer:
             parts = dict(self.whole.members + unwrapped(self.whole).members) if self.whole else {}
             if name and name in parts and not Path(name).exists():
                 return Bundle(parts[name].place, [("", parts[name])])
-        members = contents(source, name, options, self.notes)
+            if (key := (name, options.holds)) not in self.opened:
+                notes: list[str] = []
+                self.opened[key] = contents(source, name, options, notes), notes
+            members, notes = self.opened[key]
+            self.notes += notes
+        else:
+            members = contents(source, name, options, self.notes)
         return Bundle(Place(name), [(title, self._with_ids(content)) for title, content in members])
 
     def _with_ids(self, content: Content) -> Content:
@@ -139,7 +148,7 @@ class Gatherer:
 
     def raw_ties(self, source: Any, name: str, options: Options) -> list[RawTies]:
         """The couples in one source, or in a list or dict with a source per wave."""
-        if (waves := _by_wave(source)) is None:
+        if (waves := by_wave(source)) is None:
             return self._stacked(source, name, options)
         if not waves:
             raise DataError(f"No wave is given for {name}. Give at least one.")
@@ -163,7 +172,7 @@ class Gatherer:
             replace(raw, wave=Column.constant(wave, len(raw))) for wave, own in read.items() for raw in own
         ]
 
-    def _grid(self, source: Any, name: str) -> Grid:
+    def grid(self, source: Any, name: str) -> Grid:
         if _is_ids(source):
             return Grid.from_columns(
                 name, ["id"], [source if isinstance(source, np.ndarray) else list(source)]
@@ -190,7 +199,7 @@ class Gatherer:
                 for wave, actors in source.items()
             }
             return [ActorList(Place(name), own, Column.constant(wave, len(own))) for wave, own in ids.items()]
-        grid = self._grid(source, name)
+        grid = self.grid(source, name)
         table = find_table(grid, ["id"], self.options)
         if table is None and grid.width > 1:
             raise DataError(
@@ -199,6 +208,7 @@ class Gatherer:
         table = table or Table(["id"] * grid.width, grid)
         if not len(table.body):
             return []
+        table = without_groups(table, [table.role("id", self.options)], self.options)
         own, wave, relation = (table.filled(role, self.options) for role in ("id", "wave", "relation"))
         assert own is not None
         _refuse_spare_columns(table, self.options, name)
@@ -209,7 +219,7 @@ class Gatherer:
         couples = self.options.holding("couples")
         if _is_ids(source):
             return self._actor_lists(source, "missing")
-        if (waves := _by_wave(source)) is not None:
+        if (waves := by_wave(source)) is not None:
             of_ids = isinstance(source, Mapping) and all(map(_is_ids, waves.values()))
             return (
                 self._actor_lists(source, "missing") if of_ids else self.raw_ties(source, "missing", couples)
@@ -275,7 +285,7 @@ def _has_columns(source: Mapping[Any, Any]) -> bool:
     return any(str(key).casefold() in ("id", "source") for key in source)
 
 
-def _by_wave(source: Any) -> dict[Any, Any] | None:
+def by_wave(source: Any) -> dict[Any, Any] | None:
     if isinstance(source, Mapping):
         return None if _has_columns(source) else dict(source)
     several = isinstance(source, list | tuple) and not is_rows(source)

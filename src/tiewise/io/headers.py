@@ -21,6 +21,8 @@ _USUAL_NAMES = {
     "value": "value weight strength rating sign tie",
     "id": "id actor node vertex vertexnames respondent ego name label",
 }
+_QUALTRICS_MARK = '{"ImportId"'
+"""Starts each cell of the last header row of Qualtrics. The row above it holds the text of the questions."""
 _SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "all"}
 
 
@@ -67,6 +69,8 @@ class Table:
 
     header: list[str]
     body: Grid
+    notes: tuple[str, ...] = ()
+    """What was passed over or recoded in it."""
 
     @classmethod
     def of(cls, name: str, ids: list[str], columns: Mapping[str, Iterable[object]]) -> "Table":
@@ -77,6 +81,20 @@ class Table:
     @property
     def place(self) -> Place:
         return self.body.place
+
+    def as_grid(self) -> Grid:
+        """With the header as its first row again."""
+        body, lines = self.body, self.place.lines
+        texts = Column.of([*body.texts, *self.header])
+        codes = texts.codes[np.vstack([len(body.texts) + np.arange(len(self.header)), body.codes])]
+        place = replace(self.place, lines=None if lines is None else np.append(0, lines))
+        return replace(
+            body, place=place, codes=codes, texts=texts.texts, widths=np.full(len(codes), body.width)
+        )
+
+    def with_columns(self, kept: list[int]) -> "Table":
+        body = replace(self.body, codes=self.body.codes[:, kept])
+        return replace(self, header=[self.header[k] for k in kept], body=body)
 
     def role(self, role: str, options: Options) -> int | None:
         found = columns_for(self.header, role, options)
@@ -141,6 +159,12 @@ def headed(grid: Grid) -> Table:
         # R writes no header above its row names.
         if grid.place.unit == "line" and list(body.texts[names]) == [str(k + 1) for k in range(len(body))]:
             header = ["", *header[:-1]]
+    notes = []
+    for k in range(min(len(body), 2)):
+        if any(text.startswith(_QUALTRICS_MARK) for text in body.row(k)):
+            notes.append(f"{grid.place.name}: passed over the further header rows of a Qualtrics export.")
+            body = body[k + 1 :]
+            break
     # Stacked files repeat their header.
     repeats = np.flatnonzero(body.codes[:, -1] == grid.codes[0, -1])
     repeats = repeats[(body.codes[repeats] == grid.codes[0]).all(axis=1)]
@@ -153,4 +177,4 @@ def headed(grid: Grid) -> Table:
                 f"{body.place.at(row)}: the cell {body.row(row)[k]!r} has no header above it. "
                 "Name its column, or put quotes around a cell that holds the separator."
             )
-    return Table(header, body)
+    return Table(header, body, tuple(notes))

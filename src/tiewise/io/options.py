@@ -2,14 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Any, Literal
 
 from tiewise.errors import DataError, listing, suggestion
+from tiewise.io.templates import check_template
+from tiewise.network.names import WAVE
 
 ROLES = ("source", "target", "wave", "relation", "value", "id")
 _CHOICES: dict[str, Sequence[Any]] = {
     "directed": (True, False),
     "shape": ("list", "matrix", "survey"),
+    "outsiders": ("error", "drop"),
     "decimal": (".", ","),
 }
 
@@ -23,6 +27,9 @@ class Options:
     shape: str | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     nominations: Sequence[str] = ()
+    changing: Sequence[str] = ()
+    outsiders: str | None = None
+    skip_rows: Sequence[int] = ()
     codes: Mapping[Any, Any] = field(default_factory=dict)
     wave_order: Sequence[int | str] = ()
     factors: Sequence[str] = ()
@@ -35,6 +42,10 @@ class Options:
     """What the table being read holds: ties, a covariate, or couples that are only marked, as by missing=."""
     escaped: bool = False
     """Whether a cell's leading apostrophe was put there by `write`."""
+    conditions: Mapping[str, str] = field(default_factory=dict)
+    """absent= and missing=, where they are conditions on the attributes."""
+    local_ids: bool = False
+    """Whether ids repeat across groups, so that every table names its actors by group and id."""
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -52,6 +63,18 @@ class Options:
             not isinstance(self.sep, str) or len(self.sep) != 1 or self.sep in '"\r\n'
         ):
             raise DataError(f"sep must be the one character between cells, not {self.sep!r}.")
+        if not all(isinstance(row, Integral) and row >= 0 for row in self.skip_rows):
+            raise DataError(f"skip_rows lists the numbers of rows, such as [2, 3], not {self.skip_rows!r}.")
+        for template in self.changing:
+            check_template(template, "changing")
+        if any("{" in stem for stem in self.nominations):
+            for template in self.nominations:
+                check_template(template, "nominations")
+
+    @property
+    def wide(self) -> bool:
+        """Whether a survey has its waves side by side."""
+        return any(WAVE in stem for stem in self.nominations)
 
     def holding(self, what: Literal["covariate", "couples"]) -> "Options":
         """The user's names of columns hold for every table, but the layout only for the ties."""
@@ -59,4 +82,4 @@ class Options:
         names = {
             role: name for role, name in names.items() if name not in ("", "none") and not name.isdecimal()
         }
-        return replace(self, holds=what, part=(), shape=None, nominations=(), columns=names)
+        return replace(self, holds=what, part=(), shape=None, nominations=(), skip_rows=(), columns=names)

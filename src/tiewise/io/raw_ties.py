@@ -31,6 +31,8 @@ class RawTies:
     """The column of `nodes` that may hold better ids than a graph's keys."""
     answered: list[str] | None = None
     """The actors whose ties it reports, if not all."""
+    absent: list[str] | None = None
+    """The actors who, by its codes, were not there."""
     mentioned: tuple[Column, Place] | None = None
     """Ids in rows that name nobody."""
     directed: bool | None = None

@@ -13,6 +13,8 @@ import pandas as pd
 
 from tiewise.errors import DataError, listing, suggestion
 
+WAVE = "{wave}"
+"""In the name of a column, or alone in a condition: each wave in turn."""
 _LARGEST_WHOLE = 1e19
 """Just past the 64-bit integers. A larger float is no id, and keeps its exponent."""
 _LONGEST_COMPARED, _MOST_COMPARED = 100, 20_000
@@ -34,6 +36,11 @@ def as_text(cell: object) -> str:
     if isinstance(cell, datetime.datetime):
         return str(cell).removesuffix(" 00:00:00")
     return str(cell)
+
+
+def within_group(group: str, name: str) -> str:
+    """The name of an actor, or of a smaller group, whose own name is unique only within its group."""
+    return f"{group}/{name}"
 
 
 def reading_order(names: Iterable[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """The Network that users hold. Its fields are in `data`, and each operation has a module of its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -55,6 +55,7 @@ class Network(NetworkData):
         relation: str | Sequence[str] | None = None,
         waves: int | str | Sequence[int | str] | None = None,
         group: int | str | Sequence[int | str] | None = None,
+        actors: str | Sequence[str | int] | None = None,
         min_value: float | None = None,
         max_value: float | None = None,
     ) -> "Network":
@@ -64,14 +65,18 @@ class Network(NetworkData):
             relation: The relations to keep; the others stay at hand as dyadic covariates.
             waves: The waves to keep, by name.
             group: The groups whose actors to keep.
+            actors: The actors to keep: their ids, or a condition as in R, such as `age < 15 & !is.na(sex)`.
             min_value: The lowest value that counts as a tie.
             max_value: The highest value that counts as a tie.
         """
-        chosen = selection.select(self, relation, waves, group, min_value, max_value)
+        if isinstance(actors, Iterable) and not isinstance(actors, str):
+            actors = list(actors)
+        chosen = selection.select(self, relation, waves, group, actors, min_value, max_value)
         asked = {
             "relation": relation,
             "waves": waves,
             "group": group,
+            "actors": actors,
             "min_value": min_value,
             "max_value": max_value,
         }

@@ -1,14 +1,16 @@
-"""Parts of a network: some of its relations, waves, groups or values."""
+"""Parts of a network: some of its relations, waves, groups, actors or values."""
 
+import re
 from dataclasses import replace
 from numbers import Real
 
 import numpy as np
 
 from tiewise.arrays import Ints
-from tiewise.errors import DataError
+from tiewise.errors import DataError, listing
+from tiewise.network.conditions import truth_of
 from tiewise.network.data import AnyNetwork, NetworkData
-from tiewise.network.names import as_text, positions, reading_order
+from tiewise.network.names import as_text, id_suggestion, positions, reading_order
 from tiewise.network.parts import EVERY, TieTable
 
 _DROPPED = -2
@@ -16,16 +18,29 @@ _DROPPED = -2
 
 
 def select(
-    network: AnyNetwork, relation: object, waves: object, group: object, low: float | None, high: float | None
+    network: AnyNetwork,
+    relation: object,
+    waves: object,
+    group: object,
+    actors: object,
+    low: float | None,
+    high: float | None,
 ) -> AnyNetwork:
     if low is not None or high is not None:
         _check_bounds(low, high)
     if relation is not None:
         network = _relations(network, positions(relation, network.relation_names, "relation"))
-    if waves is not None:
-        network = _waves(network, sorted(positions(waves, network.wave_names, "wave")))
     if group is not None:
         network = _groups(network, group)
+    kept_waves = list(range(len(network.wave_names)))
+    if waves is not None:
+        kept_waves = sorted(positions(waves, network.wave_names, "wave"))
+    # A condition may read a wave that is not kept, as in `smoked_1 == 0` with the waves 2 and 3.
+    chosen = None if actors is None else _chosen_actors(network, actors, kept_waves)
+    if waves is not None:
+        network = _waves(network, kept_waves)
+    if chosen is not None:
+        network = _actors(network, *chosen)
     if low is None and high is None:
         return network
     values = network.tie_table.value
@@ -99,20 +114,74 @@ def _waves(network: AnyNetwork, kept: list[int]) -> AnyNetwork:
 def _groups(network: AnyNetwork, wanted: object) -> AnyNetwork:
     names, group = _membership(network)
     chosen = sorted(positions(wanted, names, "group"))
-    kept = np.flatnonzero(np.isin(group, chosen))
-    declared = bool(network.group_names)
+    network = _only(network, np.flatnonzero(np.isin(group, chosen)))
+    return replace(network, group_doubt=network.group_doubt if len(chosen) > 1 else "")
+
+
+def _only(network: AnyNetwork, kept: Ints) -> AnyNetwork:
+    """These actors, and the groups that still have one."""
+    groups, group = np.unique(network.group[kept], return_inverse=True)
     return replace(
         _renumbered(network, _renumbering(kept, len(network.ids)), "source", "target"),
         ids=tuple(network.ids[k] for k in kept),
         absent=network.absent[:, kept],
-        group=_renumbering(chosen, len(names))[group[kept]] if declared else network.group[kept],
-        group_names=tuple(names[k] for k in chosen) if declared else (),
-        group_doubt=network.group_doubt if len(chosen) > 1 else "",
+        group=group,
+        group_names=tuple(network.group_names[k] for k in groups) if network.group_names else (),
         attributes={
             name: replace(attribute, values=attribute.values[:, kept])
             for name, attribute in network.attributes.items()
         },
     )
+
+
+def _actors(network: AnyNetwork, kept: Ints, undecided: int) -> AnyNetwork:
+    if len(kept) == len(network.ids):
+        return network
+    part = _only(network, kept)
+    note = (
+        f"Selected {len(kept):,} of {len(network.ids):,} actors, which leaves out "
+        f"{len(network.tie_table) - len(part.tie_table):,} of {len(network.tie_table):,} ties."
+    )
+    if undecided:
+        note += f" For {undecided:,} of those left out, a blank left the condition undecided."
+    return replace(part, notes=(*network.notes, note))
+
+
+def _chosen_actors(network: NetworkData, wanted: object, waves: list[int]) -> tuple[Ints, int]:
+    """Their positions, and the number for whom a condition is NA, who are left out as by R's `subset`."""
+    if isinstance(wanted, str) and as_text(wanted) not in network.ids:
+        named = wanted in network.attributes
+        if named or re.search(r"[=<>!&|(%+*]", wanted):
+            return _meeting(network, wanted, waves)
+    items = wanted if isinstance(wanted, list) else [wanted]
+    if any(isinstance(item, bool | np.bool_) for item in items):
+        raise DataError(
+            'actors takes ids or a condition, such as "age < 15", and not a list of true and false.'
+        )
+    index, ids = {actor: k for k, actor in enumerate(network.ids)}, [as_text(item) for item in items]
+    if unknown := [actor for actor in ids if actor not in index]:
+        raise DataError(
+            f"There is no actor {listing(map(repr, unknown))}.{id_suggestion(unknown[0], network.ids)} "
+            f"The roster has {listing(map(repr, network.ids), 5)}."
+        )
+    if not ids:
+        raise DataError("Choose at least one actor.")
+    return np.unique([index[actor] for actor in ids]), 0
+
+
+def _meeting(network: NetworkData, condition: str, waves: list[int]) -> tuple[Ints, int]:
+    truth = truth_of(network, condition)
+    truth = truth[waves] if len(truth) > 1 else truth
+    if not all(np.array_equal(row, truth[0], equal_nan=True) for row in truth):
+        changing = [name for name, own in network.attributes.items() if own.changes and name in condition]
+        example = f"{max(changing, key=len, default='smoked')}_{network.wave_names[waves[0]]}"
+        raise DataError(
+            f"Whether {condition!r} holds differs between waves. Name the wave, as in {example}, "
+            "or select one wave."
+        )
+    if not (truth[0] == 1).any():
+        raise DataError(f"No actor meets {condition!r}. `describe` shows each attribute's values.")
+    return np.flatnonzero(truth[0] == 1), int(np.isnan(truth[0]).sum())
 
 
 def _membership(network: NetworkData) -> tuple[tuple[str, ...], Ints]:

@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.arrays import Bools
 from tiewise.errors import DataError, listing
 from tiewise.io.grid import Grid
-from tiewise.io.joining import direction, presence
+from tiewise.io.joining import direction, outsiders, participation, presence
 from tiewise.io.joining.attributes import attributes_of, nodes_within, read_nodes
 from tiewise.io.joining.groups import as_groups
 from tiewise.io.joining.ids import refuse_formula_errors, with_ids
@@ -54,7 +54,15 @@ def assemble(found: Findings, options: Options) -> Network:
     found = _with_one_kind_of_id(found)
     notes = [*found.notes, *(note for raw in found.ties for note in raw.notes)]
     network, roster = _without_ties(found, options, notes)
+    network = replace(network, absent=network.absent | participation.meeting(network, "absent", options))
+    found = replace(found, missing=[*found.missing, *participation.listed_as_silent(network, options)])
+    if options.outsiders == "drop":
+        found = replace(found, ties=outsiders.on_roster(found.ties, roster, notes))
     rows = Rows.of(found.ties, roster, options).spread()
+    if options.outsiders == "drop":
+        rows = outsiders.within_reach(rows, network, notes)
+    if options.wide:
+        notes += participation.notes_on_non_response(network, found.ties, roster, options)
     loops = rows.table.source == rows.table.target
     if dropped := int((loops & np.isfinite(rows.table.value) & (rows.table.value != 0)).sum()):
         notes.append(f"Dropped {counted(dropped, 'self-tie')}.")
@@ -122,6 +130,7 @@ def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[
     else:
         tables.append(read_nodes(found.nodes, raws, options))
         ids = tables[-1].actors
+        notes += tables[-1].table.notes
     refuse_formula_errors(raws, tables[0] if tables else None)
     if not ids:
         raise DataError(f"{raws[0].place.name} has no actors. List them in nodes=.")
@@ -208,10 +217,16 @@ def _cut_off(impossible: TieTable, network: Network) -> Bools:
 def _check_ties(ties: Rows, network: Network) -> None:
     table = ties.table
     away = network.absent[table.wave, table.source] | network.absent[table.wave, table.target]
-    ties.refuse(away, "is a tie, but one of the two is listed as absent. Remove the tie or the absence.")
+    ties.refuse(
+        away,
+        "is a tie, but one of the two is listed as absent. Remove the tie or the absence; "
+        'outsiders="drop" drops and counts the nominations of those who were absent.',
+    )
     crossing = network.group[table.source] != network.group[table.target]
     ties.refuse(
-        crossing, "is a tie between two groups. Remove it, or read without groups= and use nodematch."
+        crossing,
+        'is a tie between two groups. Drop and count such ties with outsiders="drop", or read without '
+        "groups= and use nodematch.",
     )
     ties.refuse(
         table.among(network.impossible), "is a tie, but is also listed as impossible. Remove one of the two."

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import chain
 
 import numpy as np
@@ -16,8 +17,12 @@ from tiewise.io.joining.roster import Roster, other_spellings
 from tiewise.io.numbers import NOT_AVAILABLE, AmbiguousNumber, is_number, parse_numbers
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables import local_ids
 from tiewise.io.tables.matrices import numbered, require_distinct
-from tiewise.network.names import find, number_in
+from tiewise.io.tables.stray_rows import refuse_questions, without_footnotes
+from tiewise.io.tables.survey_advice import require_groups
+from tiewise.io.templates import columns_by_wave, title_of
+from tiewise.network.names import WAVE, find, number_in
 from tiewise.network.parts import EVERY, Attribute
 
 _BLANK_WORDS = {"n/a", "#n/a", "null", "#null!", "."}
@@ -44,16 +49,23 @@ def read_nodes(grid: Grid, raws: Sequence[RawTies], options: Options) -> ActorTa
         raise DataError(f"{grid.place.name} is empty. It needs a row per actor, under a header with `id`.")
     table = find_table(grid, ["id"], options) or _without_usual_id(below_title(grid))
     own = table.role("id", options)
+    named = set().union(*(side.texts for raw in raws for side in (raw.source, raw.target)))
     if own is None and raws[0].positional and "id" not in options.columns:
         ids = Column.of(numbered(len(table.body), grid.place.name))
     else:
         table.require_named(["id"] if own is None else [], options)
-        own = _id_column(table, raws) if own is None else own
+        own = _id_column(table, named) if own is None else own
+        if len(table.body) and table.body.row(0)[own] not in named:
+            refuse_questions(table, own, skippable=False)
+        table = without_footnotes(table, own, named)
+        local_ids.check_repeats(table, own, local_ids.wave_column(table, own, options), options)
+        if not options.local_ids:
+            require_groups(table, own, local_ids.wave_column(table, own, options), options)
+        table = local_ids.with_full_ids(table, [own], options)
         ids = table.filled_at(own, "id")
     if len(ids) > 1:
         refuse_summary(ids.texts[ids.codes[-1]], table.place.at(-1))
-    # Where nobody has two rows, a column such as `year` is an attribute.
-    at = table.role("wave", options) if len(ids.texts) < len(ids) else None
+    at = None if own is None else local_ids.wave_column(table, own, options)
     waves = None if at is None else table.filled_at(at, "wave")
     keys = ids.codes.astype(np.int64) if waves is None else waves.codes.astype(np.int64) << 32 | ids.codes
     if (again := pd.Series(keys).duplicated().to_numpy()).any():
@@ -74,9 +86,8 @@ def _without_usual_id(grid: Grid) -> Table:
     return headed(grid)
 
 
-def _id_column(table: Table, raws: Sequence[RawTies]) -> int:
+def _id_column(table: Table, named: set[str]) -> int:
     """The one column that holds every id named in the ties."""
-    named = set().union(*(side.texts for raw in raws for side in (raw.source, raw.target)))
     fitting = [k for k in range(len(table.header)) if named <= set(table.body.column(k).texts)]
     if len(fitting) != 1:
         example = table.header[fitting[-1]] if fitting else "pupil"
@@ -115,10 +126,21 @@ def attributes_of(
             if table.header.count(name) > 1:
                 raise DataError(f"{table.place.name} has two columns called {name!r}. Rename one.")
             pieces.setdefault(name, []).append(_Piece(table, name, table.body.column(k), actors, waves))
+    changing = {title_of(template): _at_waves(template, pieces, roster) for template in options.changing}
+    for name, parts in changing.items():
+        for part in parts:
+            pieces.pop(part.title, None)
+        if name in pieces:
+            raise DataError(
+                f"changing would make the attribute {name!r}, which is a column already. Rename that."
+            )
+    pieces |= changing
     for name in options.factors:
         if name not in pieces and f"{name}_" not in {other[: len(name) + 1] for other in pieces}:
             raise DataError(f"factors names {name!r}, which is no attribute.{suggestion(name, pieces)}")
-    attributes = {name: _attribute(name, parts, roster, options) for name, parts in pieces.items()}
+    attributes = {
+        name: _attribute(name, parts, roster, options, name in changing) for name, parts in pieces.items()
+    }
     for stem, names in (_stems(list(pieces), roster.waves) if panel else {}).items():
         waves_of = _waves_of([name[len(stem) + 1 :] for name in names], roster.waves)
         if waves_of is None:
@@ -134,7 +156,37 @@ def attributes_of(
                 for piece in (pieces[name] if wave is not None else [])
             ]
             attributes[stem] = _attribute(stem, parts, roster, options, by_wave=True)
-    return attributes
+    return attributes | _nested_groups(attributes, options)
+
+
+def _at_waves(template: str, pieces: dict[str, list["_Piece"]], roster: Roster) -> list["_Piece"]:
+    """The columns of one attribute of changing=, each with its wave."""
+    names = list(pieces)
+    found = columns_by_wave(names, template, roster.waves, numbered=False)
+    if not found:
+        example = template.replace(WAVE, str(roster.waves[0]))
+        raise DataError(
+            f"changing has {template!r}, but there is no column such as {example!r} for any of the waves "
+            f"{listing(roster.waves)}.{suggestion(example, names)}"
+        )
+    if twice := [columns for columns in found.values() if len(columns) > 1]:
+        raise DataError(f"The columns {listing(names[k] for k in twice[0])} are of one wave. Keep one.")
+    return [
+        replace(piece, waves=np.full(len(piece.actors), wave))
+        for wave, (k,) in found.items()
+        for piece in pieces[names[k]]
+    ]
+
+
+def _nested_groups(attributes: dict[str, Attribute], options: Options) -> dict[str, Attribute]:
+    """The attribute that groups="school/class" stands for."""
+    parts = [list(attributes.values())[k] for k in local_ids.group_columns(list(attributes), options)]
+    if len(parts) < 2:
+        return {}
+    values = np.broadcast_arrays(*(part.values for part in parts))
+    names = reduce(local_ids.within, (Column.of(own.ravel()) for own in values)).cells
+    blank = pd.isna(np.array(values, dtype=object)).any(axis=0)
+    return {str(options.groups): Attribute(np.where(blank, np.array(None), names.reshape(blank.shape)))}
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,7 +253,7 @@ def _levels(name: str, texts: Array, pieces: list[_Piece], options: Options) -> 
 
     def where(text: str) -> str:
         piece = next(piece for piece in pieces if text in piece.cells.texts)
-        return f"{piece.table.place.at(piece.cells.first(text))}, column {name!r}"
+        return f"{piece.table.place.at(piece.cells.first(text))}, column {piece.title!r}"
 
     forced = any(name == own or re.fullmatch(rf"{re.escape(own)}_\d+", name) for own in options.factors)
     blank = np.array([not text or (text in NOT_AVAILABLE and not forced) for text in texts])

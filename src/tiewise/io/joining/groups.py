@@ -10,13 +10,8 @@ from tiewise.errors import DataError, listing
 from tiewise.io.joining.roster import other_spellings
 from tiewise.network import Attribute, Network, TieTable
 from tiewise.network.limits import require_within
-from tiewise.network.names import as_text
+from tiewise.network.names import as_text, within_group
 from tiewise.network.parts import EVERY
-
-
-def within_group(group: str, name: str) -> str:
-    """The name of an actor, or of a smaller group, whose own name is unique only within its group."""
-    return f"{group}/{name}"
 
 
 def as_groups(networks: Mapping[str, Network], column: str = "group") -> Network:
@@ -126,7 +121,11 @@ def _ids(networks: Mapping[str, Network]) -> tuple[tuple[str, ...], list[str]]:
     ids = tuple(within_group(name, actor) for name, member in networks.items() for actor in member.ids)
     if len(set(ids)) < len(ids):
         raise DataError(f"Two actors would be named {Counter(ids).most_common(1)[0][0]!r}. Rename a group.")
-    return ids, [f"Ids repeat across groups, so each actor is named by group and id, as in {ids[0]!r}."]
+    return ids, [note_on_names(ids[0])]
+
+
+def note_on_names(example: str) -> str:
+    return f"Ids repeat across groups, so each actor is named by group and id, as in {example!r}."
 
 
 def _notes(networks: Mapping[str, Network]) -> list[str]:

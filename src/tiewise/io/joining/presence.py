@@ -90,6 +90,9 @@ def absences(
     for rows in (actors.positions(roster) for actors in lists or ()):
         absent[rows.wave[rows.wave != EVERY], rows.source[rows.wave != EVERY]] = True
         absent[:, rows.source[rows.wave == EVERY]] = True
+    for raw in raws:
+        if raw.absent:
+            absent[_position_of(raw, roster)[0], [roster.index[actor] for actor in raw.absent]] = True
     graphs = [raw for raw in raws if raw.shape == "graph"]
     # A graph that was built from its ties lacks the friendless, as well as the absent.
     complete = any(len(g.actors or ()) > len(np.union1d(g.source.codes, g.target.codes)) for g in graphs)
@@ -114,7 +117,8 @@ def _require_shared_actors(declared: Bools, raws: Sequence[RawTies], roster: Ros
     for raw in raws:
         one_wave = raw.wave is not None and len(raw.wave.texts) == 1
         if raw.shape == "list" and one_wave and len(raw) >= _TELLING_TIES:
-            seen[_position_of(raw, roster)[0], np.append(*roster.ends_of(raw))] = True
+            named = [roster.index.get(text) for text in (*raw.source.texts, *raw.target.texts)]
+            seen[_position_of(raw, roster)[0], [actor for actor in named if actor is not None]] = True
     others = seen.any(axis=1, keepdims=True) & ~seen
     for wave in np.flatnonzero((others[1:] | others[:-1]).all(axis=1)):
         first, second = ([roster.ids[k] for k in np.flatnonzero(row)] for row in seen[wave : wave + 2])
@@ -122,7 +126,7 @@ def _require_shared_actors(declared: Bools, raws: Sequence[RawTies], roster: Ros
             raise DataError(
                 f"The waves {roster.waves[wave]} ({listing(first, 3)}) and {roster.waves[wave + 1]} "
                 f"({listing(second, 3)}) share no actor. Use the same ids in both. If they are groups, "
-                "put their ties in one table, and name each actor's group in nodes= and groups=."
+                "say groups=True."
             )
 
 

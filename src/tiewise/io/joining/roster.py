@@ -34,7 +34,7 @@ class Roster:
     def index(self) -> dict[str, int]:
         return {actor: k for k, actor in enumerate(self.ids)}
 
-    def actors(self, column: Column, place: Place, coded: bool = False) -> Ints:
+    def actors(self, column: Column, place: Place, coded: bool = False, droppable: bool = False) -> Ints:
         """The positions of these ids. `coded` says that a cell may hold a survey's code instead."""
         found = np.array([self.index.get(text, -1) for text in column.texts], np.int64)
         if (found < 0).any():
@@ -46,8 +46,11 @@ class Roster:
                 message += f" Also unknown: {listing(map(repr, strangers[strangers != actor]))}."
             message += " Correct the id, or list this actor in nodes=."
             if coded:
+                actor = actor.rpartition("/")[2] or actor
                 message += f' If it is a code, say codes={{"{actor}": "missing"}} for no answer,'
                 message += f' or codes={{"{actor}": 0}} for nobody.'
+            if droppable:
+                message += ' To drop and count all who are not on the roster, say outsiders="drop".'
             raise DataError(message)
         return np.asarray(found[column.codes])
 
@@ -63,7 +66,9 @@ class Roster:
         """The source and target of each row."""
         if not raw.positional:
             coded = raw.shape == "survey"
-            return self.actors(raw.source, raw.place), self.actors(raw.target, raw.place, coded)
+            return self.actors(raw.source, raw.place), self.actors(
+                raw.target, raw.place, coded, raw.shape in ("list", "survey")
+            )
         order = self.declared(raw)
         return order[raw.source.codes], order[raw.target.codes]
 

@@ -1,16 +1,20 @@
 """Which of the three layouts a table has."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from tiewise.errors import DataError, listing
 from tiewise.io.grid import Grid
-from tiewise.io.headers import TITLE_ROWS, below_title, find_table, headed
+from tiewise.io.headers import TITLE_ROWS, Table, below_title, find_table, headed
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.local_ids import group_columns, without_groups
 from tiewise.io.tables.matrices import SAMPLE_ROWS, matrix_ties, two_mode
+from tiewise.io.tables.stray_rows import refuse_questions, without_rows
+from tiewise.io.tables.survey_advice import refuse_wide
 from tiewise.io.tables.surveys import questions, survey
 from tiewise.io.tables.tie_lists import ENDS, TIE_ROLES, headerless, tie_list
 
@@ -22,6 +26,7 @@ class UnknownShape(DataError):
 def table_ties(grid: Grid, options: Options) -> list[RawTies]:
     """Read a list of ties, a survey or a matrix. Only the ties must have the columns that the user named."""
     main = options.holds == "ties"
+    grid = without_rows(grid, options.skip_rows)
     if not len(grid):
         raise DataError(f"{grid.place.name} is empty. A table without ties still needs its header.")
     numbers = {str(k + 1) for k in range(grid.width)}
@@ -40,7 +45,7 @@ def table_ties(grid: Grid, options: Options) -> list[RawTies]:
         table = find_table(grid, ENDS, options)
     if table is not None:
         table.require_named(TIE_ROLES if main else (), options)
-        return [tie_list(table, options)]
+        return [_listed(table, options)]
     grid = below_title(grid)
     source_named = "source" in options.columns and main
     if shape != "list" and not source_named and (raw := matrix_ties(grid, options)) is not None:
@@ -49,7 +54,34 @@ def table_ties(grid: Grid, options: Options) -> list[RawTies]:
         return [tie_list(table, options)]
     if source_named:
         headed(grid).require_named(TIE_ROLES, options)
+    if main and shape is None and all(grid.row(0)[1:]):
+        table = headed(grid)
+        if lists := _columns_of_lists(table):
+            return survey(table, replace(options, nominations=lists))
+        if questions(table.header, options):
+            return survey(table, options)
+        refuse_wide(table, {}, options)
     raise _unrecognised(grid)
+
+
+def _listed(table: Table, options: Options) -> RawTies:
+    ends = [table.role(role, options) for role in ENDS]
+    refuse_questions(table, ends[0] or 0, skippable=options.holds == "ties")
+    roles = [table.role(role, options) for role in TIE_ROLES]
+    if options.local_ids or set(roles).isdisjoint(group_columns(table.header, options)):
+        table = without_groups(table, ends, options)
+    raw = tie_list(table, options)
+    return replace(raw, notes=(*table.notes, *raw.notes))
+
+
+def _columns_of_lists(table: Table) -> list[str]:
+    """The columns such as `friends` in which a cell names several. A lone number there may be a count."""
+    return [
+        name
+        for k, name in enumerate(table.header)
+        if name.casefold() in ("friends", "nominations", "nominees", "alters", "choices")
+        and any(re.search("[,;|\n]", text) for text in table.body.column(k).texts)
+    ]
 
 
 def _lists_ties(grid: Grid, options: Options) -> bool:
@@ -74,6 +106,7 @@ def _unrecognised(grid: Grid) -> DataError:
         f"{name} is not a list of ties with `source` and `target`, nor a square matrix "
         f"(two-mode data cannot be modelled). {sizes} "
         f"If it lists ties, name its columns, as in columns={example}, or number them if it has no header. "
-        'If it is a survey, name its questions, as in nominations="friend". '
+        'If it is a survey, name its questions, as in nominations="friend", or nominations="friend{wave}" if '
+        "it has several waves side by side. "
         "If its cells were split wrongly, name the separator with sep=."
     )

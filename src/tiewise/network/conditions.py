@@ -1,0 +1,47 @@
+"""Conditions on the actors' attributes, such as `age < 15` or `status{wave} == "left"`."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from tiewise.arrays import Array, Floats
+from tiewise.errors import DataError
+from tiewise.network.data import NetworkData
+from tiewise.network.expressions import Vector, evaluate
+from tiewise.network.names import WAVE, as_text, find
+
+
+def truth_of(network: NetworkData, condition: str, aliases: Mapping[str, str] | None = None) -> Floats:
+    """1, 0 or NaN for each actor: in one row, or in a row per wave if the condition reads what changes.
+
+    `aliases` are other names for attributes.
+    """
+    result = evaluate(condition, partial(_values, network, aliases or {}))
+    if result.kind != "logical":
+        raise DataError(f"{condition!r} is not true or false. Compare it with a value, with == or <.")
+    rows = len(result.values) if result.values.ndim else 1
+    return np.broadcast_to(result.values, (rows, len(network.ids)))
+
+
+def _values(network: NetworkData, aliases: Mapping[str, str], name: str) -> Array:
+    """An attribute; `id`; `smoked_2` for one wave of `smoked`; `left{wave}` for a column per wave."""
+    name = aliases.get(name, name)
+    if name in network.attributes:
+        return network.attribute(name).values
+    if name == "id":
+        return np.array([network.ids], dtype=object)
+    if name == WAVE:
+        return np.array([[as_text(wave)] for wave in network.wave_names], dtype=object)
+    if WAVE in name:
+        rows = [_values(network, {}, name.replace(WAVE, str(wave)))[0] for wave in network.wave_names]
+        numeric = all(row.dtype.kind == "f" for row in rows)
+        return np.array(
+            rows if numeric else [row if row.dtype == object else Vector.of(row).texts for row in rows]
+        )
+    for stem, attribute in network.attributes.items():
+        if attribute.changes and name.startswith(stem):
+            wave = find(name.removeprefix(stem).removeprefix("_"), network.wave_names)
+            if wave is not None:
+                return network.attribute(stem).values[[wave]]
+    return network.attribute(name).values
