@@ -15,7 +15,9 @@ from .api.fit import load as load
 from .api.groups import fit_groups as fit_groups
 from .api.interpretation import dyad_transitions as dyad_transitions
 from .api.interpretation import log_odds as log_odds
+from .api.interpretation import probabilities as probabilities
 from .api.ladder import ladder as ladder
+from .api.planning import power as power
 from .api.posterior import loo as loo
 from .api.posterior import priors as priors
 from .api.posterior import to_arviz as to_arviz

@@ -23,6 +23,8 @@ def compare(
 ) -> Comparison:
     """Set fits side by side in a table for a paper, with their likelihoods where those are comparable.
 
+    Each fit is tested against the largest of the others that it contains, if they model the same pairs.
+
     Args:
         fits: One fit or more, in a list or by name.
         names: A heading for each fit. By default Model 1, Model 2 and so on.
@@ -33,6 +35,8 @@ def compare(
         digits: The number of decimals.
         log_likelihood: Give log-likelihoods that take simulation, and leave-one-out scores of posteriors.
     """
+    from tiewise.checks.nesting import nested_tests  # SciPy would slow the start of every command
+
     if isinstance(fits, Mapping):
         names, fits = list(fits) if names is None else names, list(fits.values())
     if not isinstance(fits, Sequence) or not fits or not all(isinstance(fit, Fit) for fit in fits):
@@ -47,8 +51,9 @@ def compare(
     chosen = None if rows is None else chosen_rows(rows, *(fit.estimate.names for fit in fits))
     named = dict(zip(names, fits, strict=True))
     measures, notes = comparable_measures(named, log_likelihood)
+    tests, untested = nested_tests(named, measures)
     columns = {
         name: ComparedFit(fit.model.title, fit.estimate, fit.level, measures[name])
         for name, fit in named.items()
     }
-    return Comparison(columns, tuple(notes), labels, odds_ratios, digits, chosen)
+    return Comparison(columns, tests, (*notes, *untested), labels, odds_ratios, digits, chosen)

@@ -31,6 +31,8 @@ from tiewise.running import chosen_seed
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from tiewise.report.questions import Suggestions
+
 # The checks and plots are imported where they are used, so that a plain fit starts quickly.
 
 
@@ -80,6 +82,17 @@ class Fit(Displayed):
             combination: The sum, such as "mutual.22 + mutual.2c" or "a - 2*b".
         """
         return inference.contrast(self.estimate, combination, self.level)
+
+    def test(self, hypotheses: str | Sequence[str]) -> pd.Series:
+        """Test several coefficients or contrasts at once, by Wald's test: its statistic, df and p_value.
+
+        Args:
+            hypotheses: Names, patterns such as "gwesp*", or sums such as "a - b", each of which is tested
+                against 0; or equations such as "a = b = c" and "a = 1".
+        """
+        from tiewise.checks.joint import joint_test
+
+        return joint_test(self.estimate, hypotheses)
 
     @cached_property
     def likelihood(self) -> Likelihood:
@@ -212,6 +225,23 @@ class Fit(Displayed):
             seed=seed,
         )
         return GoodnessOfFit(**vars(found))
+
+    def suggest(
+        self, *, terms: str | Sequence[str] | None = None, n: int = 299, seed: int | None = None
+    ) -> "Suggestions":
+        """Rank the terms that the model lacks by score tests, whose p-values allow for their number.
+
+        Args:
+            terms: The terms to try, as in "triangle + isolates". By default, the usual structural terms and
+                those of each attribute and covariate.
+            n: How many networks to simulate.
+            seed: Repeats the simulations.
+        """
+        from tiewise.model.suggestions import suggest
+        from tiewise.report.questions import Suggestions
+
+        groups_differ = self.options.get("vary") is not False
+        return Suggestions(**vars(suggest(self.model, self.estimate, terms, groups_differ, n, seed)))
 
     def predict(
         self, *, given: Literal["rest", "none"] | None = None, seed: int | None = None

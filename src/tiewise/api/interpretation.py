@@ -1,14 +1,17 @@
 """What a fitted model says about one tie, and about dyads over time."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
 from tiewise.api.fit import Fit
+from tiewise.checks.kinds import probabilities as kind_probabilities
 from tiewise.errors import TiewiseError
 from tiewise.model.protocol import Model
 from tiewise.pstar.log_odds import log_odds_table
 from tiewise.pstar.model import PStarModel
+from tiewise.report.questions import Probabilities
 
 
 def log_odds(
@@ -38,6 +41,22 @@ def log_odds(
     if not isinstance(model, PStarModel):
         raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use predict_dyads.")
     return log_odds_table(model, fit.estimate, fit.contrast, situation, actors or {}, wave, relation)
+
+
+def probabilities(fit: Fit, kinds: str | Sequence[str] | Mapping[str, Any]) -> Probabilities:
+    """Give the probability of a tie for kinds of pair, with intervals, and the differences between the kinds.
+
+    Each is a mean over all the observed pairs, as if each were of that kind and otherwise as observed. A
+    temporal model gives it apart for new ties and for kept ones.
+
+    Args:
+        fit: A fit of any family.
+        kinds: An attribute such as "smoke", or several, for every kind of sender and receiver. A number with
+            many values is taken at its quartiles, or at values stated as {"age": [12, 15]}. Kinds can be
+            named, with one value for both actors or the sender's and the receiver's:
+            {"two smokers": {"smoke": 1}, "mixed": {"smoke": [1, 0]}}.
+    """
+    return Probabilities(**vars(kind_probabilities(_model(fit), fit.estimate, kinds, fit.level)))
 
 
 def _model(fit: object) -> Model:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, ndtri
 
 from tiewise.checks.gof.run import goodness_of_fit
 from tiewise.model.estimate import Estimate, Likelihood
@@ -11,6 +11,8 @@ from tiewise.model.protocol import Model
 
 _NEGLIGIBLE = 1e-9
 """A statistic with a smaller range is a constant, but for rounding error."""
+_NORMAL_ERRORS = ndtri((np.arange(999) + 0.5) / 999)
+"""Evenly spaced quantiles, to average over a Monte Carlo error."""
 
 
 class Test(NamedTuple):
@@ -21,9 +23,12 @@ class Test(NamedTuple):
 
 
 def likelihood_ratio(smaller: Likelihood, larger: Likelihood) -> Test:
+    """Under the smaller model the statistic is a chi-square plus the Monte Carlo error, which is normal."""
+    statistic, df = 2 * (larger.value - smaller.value), larger.parameters - smaller.parameters
+    errors = 2 * np.hypot(smaller.mc_error, larger.mc_error) * _NORMAL_ERRORS
+    p_value = chdtrc(df, np.maximum(statistic - errors, 0)).mean()
     # Monte Carlo error can leave the larger model a little below the smaller.
-    statistic, df = max(2 * (larger.value - smaller.value), 0.0), larger.parameters - smaller.parameters
-    return Test("likelihood ratio", statistic, df, float(chdtrc(df, statistic)))
+    return Test("likelihood ratio", max(statistic, 0.0), df, float(p_value))
 
 
 def simulated_score(model: Model, estimate: Estimate, formula: str, n: int, seed: int) -> Test:

@@ -63,6 +63,8 @@ class GoodnessOfFit:
     seed: int
     notes: tuple[str, ...] = ()
     """Sentences that every display must show."""
+    advice: tuple[str, ...] = ()
+    """What the analyst might do next."""
 
     @property
     def overall(self) -> tuple[GofComparison, ...]:

@@ -33,6 +33,7 @@ _GROUPS = {
     "Check a saved fit": {
         "gof": Command("Fit.gof", "goodness of fit", "table and plot"),
         "score": Command("Fit.score", "ROC and precision-recall, on a held-out wave", "table and plot"),
+        "suggest": Command("Fit.suggest", "the terms that it lacks, best first"),
         "surprises": Command("Fit.surprises", "the pairs and actors that it explains worst"),
         "dyad-transitions": Command(
             "dyad_transitions", "how pairs changed between waves, observed and fitted"
@@ -42,6 +43,8 @@ _GROUPS = {
     "Interpret a saved fit": {
         "summary": Command("Fit.summary", "its table"),
         "contrast": Command("Fit.contrast", "a weighted sum of its coefficients"),
+        "test": Command("Fit.test", "a joint test of several coefficients"),
+        "probabilities": Command("probabilities", "the probability of a tie for kinds of pair"),
         "log-odds": Command("log_odds", "the conditional log-odds of a tie in a situation"),
         "marginal-effects": Command("Fit.marginal_effects", "average effects on the probability of a tie"),
         "actor-effects": Command("Fit.actor_effects", "each actor's effects"),
@@ -58,6 +61,7 @@ _GROUPS = {
         "simulate-dyadic": Command(
             "simulate_dyadic", "networks from a dyadic regression's parameters", "data"
         ),
+        "power": Command("power", "the chance of significant results in a planned study"),
     },
     "Write it up": {
         "compare": Command("compare", "saved fits side by side, for a paper"),

@@ -1,6 +1,6 @@
 """A dyadic regression bound to data, as checks, reports and `Fit` see it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,10 +15,12 @@ from tiewise.dyadic.likelihood.design import GROUP_DENSITY
 from tiewise.dyadic.likelihood.dyad_outcomes import FIXED, TIE, tie_margins
 from tiewise.dyadic.posterior.priors import chosen_priors
 from tiewise.dyadic.prediction import forecast, pointwise, probabilities, simulation
+from tiewise.dyadic.prediction.kinds import kind_probabilities
 from tiewise.dyadic.prediction.marginal_effects import marginal_effects
 from tiewise.errors import TiewiseError, listing
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.kinds import Kind, KindProbabilities
 from tiewise.model.posterior import EffectDraws
 from tiewise.model.priors import Prior
 from tiewise.model.protocol import Given
@@ -110,6 +112,9 @@ class DyadicModel(Regression):
 
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
         return marginal_effects(self, estimate)
+
+    def kind_probabilities(self, estimate: Estimate, kinds: Sequence[Kind]) -> KindProbabilities:
+        return kind_probabilities(self, estimate, kinds)
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         if estimate.likelihood is None:

@@ -166,6 +166,20 @@ def stated_coefficients(binding: Binding, coefficients: Values) -> Floats:
     return stated
 
 
+def true_values(
+    binding: Binding, coefficients: Values
+) -> tuple[dict[str, float], dict[str, float], list[float]]:
+    """A user's numbers by name; those of them that a fit would estimate; and that fit's `offset_coef`."""
+    values = dict(zip(binding.names, stated_coefficients(binding, coefficients).tolist(), strict=True))
+    offsets = {
+        name: value
+        for count in binding.counts
+        for name, value in zip(count.names, count.offset or (), strict=False)
+    }
+    estimated = {name: value for name, value in values.items() if name not in offsets}
+    return values, estimated, [values[name] for name, value in offsets.items() if value is None]
+
+
 def by_name(values: Values, names: Sequence[str], what: str, complete: bool = True) -> Floats:
     """A user's numbers in the order of `names`, with NaN for those not given."""
     try:

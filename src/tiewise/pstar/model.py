@@ -1,6 +1,6 @@
 """A static or temporal ERGM bound to data, as the rest of the package sees it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import product
@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
-from tiewise.errors import DataError, TiewiseError
+from tiewise.errors import ConvergenceError, DataError, TiewiseError
 from tiewise.formula import parse
 from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.kinds import Kind, KindProbabilities
 from tiewise.model.observed import Held
 from tiewise.model.protocol import Given
+from tiewise.model.suggestions import Suggestions
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
 from tiewise.pstar.coefficients import (
@@ -271,10 +273,36 @@ class PStarModel:
                 self.distribution(estimate), estimate, columns, self._imputes(estimate), run
             )
 
+    def kind_probabilities(self, estimate: Estimate, kinds: Sequence[Kind]) -> KindProbabilities:
+        from tiewise.pstar.prediction.kinds import kind_probabilities
+
+        with Run("Probabilities") as run:
+            return kind_probabilities(
+                self.distribution(estimate), estimate, kinds, self._imputes(estimate), run
+            )
+
+    def suggestions(
+        self, estimate: Estimate, terms: str | Sequence[str] | None, groups_differ: bool, n: int, seed: int
+    ) -> Suggestions:
+        from tiewise.pstar.suggestion.ranking import suggestions
+
+        model = self
+        if estimate.method == "mple" and self.dependent:
+            # Simulations at the pseudolikelihood's estimates can lie far from the data.
+            try:
+                model, refit = self.by_likelihood(estimate, seed)
+            except ConvergenceError as error:
+                raise ConvergenceError(
+                    f"suggest simulates from a likelihood fit of the same terms, and there is none. {error}"
+                ) from None
+            estimate = replace(refit, degrees_of_freedom=estimate.degrees_of_freedom)
+        with Run("Suggesting terms") as run:
+            return suggestions(model.distribution(estimate), estimate, terms, groups_differ, n, seed, run)
+
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         if "imputations" in estimate.arrays:
             raise TiewiseError(
-                "A fit pooled over imputations has no single likelihood. Test terms with contrast()."
+                "A fit pooled over imputations has no single likelihood. Test terms with test()."
             )
         parameters, seeds = self.coefficient_map(estimate), np.random.SeedSequence(seed)
         values = at_own_decays(parameters.decays, estimate.values)

@@ -69,7 +69,7 @@ class GoodnessOfFit(Displayed, results.GoodnessOfFit):
             "Each p tests all the statistics of its row together. A small one says that the model does not "
             f"reproduce them; the smallest possible is {number(1 / (1 + self.simulations))}.",
         ]
-        advice = []
+        advice = [*self.advice]
         if many:
             below.append("The waves are pooled here.")
             advice.append("The tests of each wave are in the data frame `tests`.")

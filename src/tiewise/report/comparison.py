@@ -15,7 +15,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.report.display import Displayed
 from tiewise.report.inference import coefficient_table, with_odds_ratios
 from tiewise.report.notes import merged_notes
-from tiewise.report.numbers import decimals_for, estimate_text, interval, number, percent, stars
+from tiewise.report.numbers import decimals_for, estimate_text, interval, number, p_text, percent, stars
 from tiewise.report.rows import arranged, left_out
 from tiewise.report.sheet import Sheet
 
@@ -38,6 +38,13 @@ _MEASURES = {
 }
 
 
+def _in_words(test: Any) -> str:
+    df = f"{test.df}" if math.isnan(test.denominator_df) else f"{test.df} and {test.denominator_df:.3g}"
+    p_value = p_text(test.p_value)
+    p_value = p_value.replace("<", "< ") if p_value.startswith("<") else f"= {p_value}"
+    return f"{test.Index} against {test.against}: {test.test} {test.statistic:.2f} on {df} df, p {p_value}."
+
+
 @dataclass(frozen=True, eq=False)
 class ComparedFit:
     """One fit in a comparison."""
@@ -53,6 +60,8 @@ class Comparison(Displayed):
     """Several fits side by side. Print it, `render` it in a format, or `export` it to a file."""
 
     columns: Mapping[str, ComparedFit]
+    tests: pd.DataFrame
+    """By fit, its test against a smaller one inside it: against, test, statistic, df and p_value."""
     notes: tuple[str, ...]
     labels: bool
     odds_ratios: bool
@@ -87,7 +96,7 @@ class Comparison(Displayed):
 
     @property
     def contents(self) -> Mapping[str, Any]:
-        return {"table": self.table, "measures": self.measures, "notes": self._remarks()}
+        return {"table": self.table, "measures": self.measures, "tests": self.tests, "notes": self._remarks()}
 
     def _csv_table(self) -> pd.DataFrame:
         return pd.concat([self.table, self.measures.add_suffix(" estimate")])
@@ -156,7 +165,7 @@ class Comparison(Displayed):
             ]
             for name, fit in self.columns.items()
         }
-        return [key, *merged_notes(said), *self.notes]
+        return [key, *map(_in_words, self.tests.itertuples()), *merged_notes(said), *self.notes]
 
     @property
     def sheets(self) -> Sequence[Sheet]:

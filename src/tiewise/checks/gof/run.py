@@ -19,6 +19,7 @@ from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
+from tiewise.model.suggestions import Extensible
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
@@ -37,6 +38,7 @@ _REFITTED = (
     "Simulations at the pseudolikelihood's estimates do not reproduce the model's own statistics, so report "
     "a fit by likelihood. The other families test the terms, with simulations from such a fit."
 )
+_SUGGEST = "To see which terms the model lacks, use fit.suggest() (tiewise suggest FIT)."
 _BATCH = 30_000
 """About how many actors and ties to count at once."""
 
@@ -142,7 +144,11 @@ def _compared(
         waves = [network.wave_names[wave] for wave in model.modelled_waves]
         comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), degrees, waves, level)
     notes = _notes(compared_parts, "distance" in wanted, reproduced)
-    return GoodnessOfFit(comparisons, n, seed, notes), reproduced
+    result = GoodnessOfFit(comparisons, n, seed, notes)
+    misfit = any(each.p_value <= _SIGNIFICANCE for each in result.overall if each.family != "model")
+    if misfit and isinstance(model, Extensible):
+        result = replace(result, advice=(_SUGGEST,))
+    return result, reproduced
 
 
 def _wanted(statistics: Sequence[str] | None, suited: list[str], formula: str | None) -> set[str]:

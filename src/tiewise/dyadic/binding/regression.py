@@ -27,7 +27,7 @@ class Regression:
                 f"{specification.depth + 1} waves or more; the data have {len(network.wave_names)}. "
                 "Leave out memory, delrecip and lag=."
             )
-        self._levels: FactorLevels = {}
+        self.levels: FactorLevels = {}
         every = Dyads.of(network, self.modelled_waves, specification.depth)
         self.dyads = every.with_known_past(specification.depth) if specification.reads_earlier_ties else every
         self.left_out = len(every.ends) - len(self.dyads.ends)
@@ -39,7 +39,7 @@ class Regression:
 
     def _predictors(self, network: Network, dyads: Dyads) -> dict[str, PartPredictors]:
         predictors = {
-            part: part_predictors(network, self.specification, part, dyads, self._levels)
+            part: part_predictors(network, self.specification, part, dyads, self.levels)
             for part in self.specification.parts
         }
         if self.specification.directed:

@@ -143,7 +143,7 @@ class Design:
     def without_effects(self) -> "Design":
         return replace(self, effect=np.full_like(self.effect, -1), kind=self.kind[:0], starts=self.starts[:1])
 
-    def within(self, dyads: slice) -> "Design":
+    def within(self, dyads: slice | Ints) -> "Design":
         """For some of the dyads, with only their levels."""
         used, levels = np.unique(self.levels[:, dyads], return_inverse=True)
         fixed, effect = self.fixed[used], self.effect[used]

@@ -14,7 +14,7 @@ from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS, as_sender_terms
 from tiewise.dyadic.likelihood.design import LARGEST_PREDICTOR, RHO
 from tiewise.dyadic.likelihood.dyad_outcomes import TIE, UNOBSERVED, outcomes_of, scored
-from tiewise.dyadic.prediction.parameter_draws import normal_errors
+from tiewise.dyadic.prediction.delta_method import delta_covariance
 from tiewise.dyadic.prediction.probabilities import spaced_parameters
 from tiewise.model.effects import Effect, MarginalEffects, Predictors, Probe
 from tiewise.model.estimate import Estimate
@@ -158,14 +158,8 @@ def marginal_effects(model: Regression, estimate: Estimate) -> MarginalEffects:
 
 
 def _delta_covariance(model: Regression, estimate: Estimate, averages: list[_Average], run: Run) -> Floats:
-    """From the coefficients' errors, and from those of the actors' effects given the coefficients."""
     if not averages:
         return np.zeros((0, 0))
     design, (mode,) = model.design, spaced_parameters(estimate)
     jacobian = np.array([average.gradient(mode, design.odds(mode)) for average in averages])
-    if not len(design.kind):
-        spread = jacobian @ estimate.arrays["error_axes"]
-        return np.asarray(spread @ spread.T)
-    axes, factor = normal_errors(design, model.coefficients, estimate, run)
-    spread, by_effect = jacobian @ axes, jacobian[:, design.coefficients :]
-    return np.asarray(spread @ spread.T + by_effect @ np.transpose([*map(factor.solve_effects, by_effect)]))
+    return delta_covariance(model, estimate, jacobian, run)

@@ -1,0 +1,1 @@
+"""Score tests of the terms that a fitted model lacks."""
