@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import tiewise as tw
-from studies.calibration import influence, numbers
+from studies.calibration import influence, numbers, questions
 from studies.calibration.dyadic_models import Dyadic
 from studies.calibration.pstar_models import PStar
 from studies.calibration.running import Analysis, Design
@@ -143,4 +143,25 @@ def _dyadic():
     yield dyadic("p2 with memory", panel, "non-response + leavers", [numbers.forecast], groups=(25,), waves=3)
 
 
-DESIGNS = {design.name: design for group in (_static, _temporal, _ladders, _dyadic) for design in group()}
+def _questions():
+    asked = [questions.joint_test, questions.suggestions, questions.probabilities]
+    closure = PStar({"": {"edges": -3.1, "mutual": 2, **_COVARIATES, "nodeicov.score": 0, "gwesp": 0.4}})
+    yield pstar("questions, closure", closure, "non-response + limit", {"likelihood": asked}, groups=(30,))
+    form = {"edges": -2.8, "mutual": 1.5, "nodematch.sex": 0.6}
+    first = PStar({"": {"edges": -2.3, "mutual": 2}}, sweeps=10)
+    panel = PStar(
+        {"Form": form | {"nodeicov.score": 0, "absdiff.noise": 0}, "Persist": _PERSIST}, first, sweeps=10
+    )
+    nested = questions.nested_test(PStar({"Form": form, "Persist": _PERSIST}).formula)
+    classes = {"groups": (9, 10, 10, 11, 11, 12, 12, 15), "waves": 2}
+    yield pstar("questions, classes", panel, "non-response", {"exact": [*asked, nested]}, **classes)
+    # At this coefficient, gwesp's own test in the true model has a power of a little over 0.9.
+    weak = PStar({"": {**_RECIPROCAL.parts[""], "gwesp": 0.3}})
+    fit = partial(tw.ergm, formula=_RECIPROCAL.formula)
+    lacking = Analysis("exact", fit, [questions.ranking("gwesp(0.5)")])
+    yield Design("questions, closure left out: complete", partial(weak.draw, Survey()), [lacking])
+
+
+DESIGNS = {
+    design.name: design for group in (_static, _temporal, _ladders, _dyadic, _questions) for design in group()
+}

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from studies.calibration import gibbs
 from studies.calibration.surveys import possible, predictors
@@ -104,6 +106,7 @@ class PStar:
             situation=self._situation(roster, pairs[-1]),
             effects=self._effects(survey, roster, transitions),
             future=future,
+            kinds=partial(self._kinds, survey, roster, transitions),
         )
         return survey.recorded(roster, present, ties, random), truth
 
@@ -120,18 +123,37 @@ class PStar:
         actors = dict(zip("ijk", roster["id"][[i, j, k]], strict=True))
         return text, actors, sum(value * added.get(term, 0) for term, value in terms.items())
 
-    def _effects(self, survey, roster, transitions):
-        """Means over the pairs that each part draws, given all other ties. A full sender adds no tie."""
-        found = defaultdict(list)
-        for pairs, before, after in transitions:
+    def _log_odds(self, survey, roster, transitions):
+        """Of each part of each transition, given all other ties, with the pairs that it could tie.
+
+        A full sender adds no tie.
+        """
+        for step, (pairs, before, after) in enumerate(transitions):
             room = after.sum(axis=1, keepdims=True) - after < (survey.limit or len(after))
             for operator, part, columns, linear, structure in self._each_part(roster, pairs, before):
                 seen = part.held | (part.free & after)
                 log_odds = linear + gibbs.structural_odds(
                     seen, structure, self.decay, directed=survey.directed
                 )
-                for term, value in self.parts[operator].items():
-                    if term in _WITH_EFFECTS:
-                        effects = tie_effects(log_odds, (columns | {"mutual": 1.0 * seen.T})[term], value)
-                        found[self.name(operator, term, survey.directed)].append(effects[part.free & room])
+                yield step, operator, columns | {"mutual": 1.0 * seen.T}, log_odds, part.free & room
+
+    def _effects(self, survey, roster, transitions):
+        """Means over the pairs that each part draws."""
+        found = defaultdict(list)
+        for _, operator, columns, log_odds, free in self._log_odds(survey, roster, transitions):
+            for term, value in self.parts[operator].items():
+                if term in _WITH_EFFECTS:
+                    effects = tie_effects(log_odds, columns[term], value)
+                    found[self.name(operator, term, survey.directed)].append(effects[free])
         return {name: np.concatenate(effects).mean() for name, effects in found.items()}
+
+    def _kinds(self, survey, roster, transitions, network):
+        """By operator, over the dyads that were observed at the modelled wave and at any wave before it."""
+        found, ids = defaultdict(list), roster["id"]
+        known = [network.to_matrix(wave=wave).loc[ids, ids].notna().to_numpy() for wave in network.waves]
+        for step, operator, columns, log_odds, free in self._log_odds(survey, roster, transitions):
+            observed = np.all(known[step : step + 2], axis=0)
+            effect = self.parts[operator].get("nodematch.sex", 0)
+            mixed = (log_odds - effect * columns["nodematch.sex"])[free & observed & observed.T]
+            found[operator].append(expit([mixed + effect, mixed]))
+        return {operator: np.hstack(parts).mean(axis=1) for operator, parts in found.items()}

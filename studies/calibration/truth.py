@@ -1,6 +1,6 @@
 """What is known of a simulated data set, and hidden from the fit."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -19,6 +19,8 @@ class Truth:
     """Average marginal effects, at the true coefficients and in the complete data."""
     future: Mapping[str, int] = field(default_factory=dict)
     """The changes that the next wave brought."""
+    kinds: Callable | None = None
+    """`kinds(network)` gives the mean probabilities of its observed pairs, were they of one sex or of two."""
 
 
 def changes(before, after, pairs, directed):
