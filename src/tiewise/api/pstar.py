@@ -13,6 +13,7 @@ from tiewise.errors import TiewiseError
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
+from tiewise.pstar.bayes.options import check_bayesian
 from tiewise.pstar.building import model_of, plain_model
 from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
@@ -21,7 +22,9 @@ from tiewise.running import OutOfTime, Run, chosen_seed
 _MEANINGS = {
     "formula": 'The terms, as in R: "edges + mutual + gwesp(0.5)".',
     "method": '"mle" is maximum likelihood, exact where dyads are independent and by simulation '
-    'otherwise; "mple" is pseudolikelihood.',
+    'otherwise; "mple" is pseudolikelihood; "bayes" samples the posterior.',
+    "priors": 'For method "bayes": priors that replace the defaults, by name, each written as in '
+    '"normal(0, 2)". In a name, * matches any text.',
     "errors": 'For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" (parametric) or '
     '"waves" (resampling ten or more transitions).',
     "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
@@ -46,11 +49,13 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     options |= {
         name: _plain(options[name]) for name in ("start", "offset_coef", "taper", "chains", "precision")
     }
+    options["priors"] = _plain(options["priors"])
     offsets = [] if options["offset_coef"] is None else options["offset_coef"]
     given = {field.name: options[field.name] for field in fields(Settings)}
     given["offset_coef"] = offsets if isinstance(offsets, list) else [offsets]
     settings = Settings(**given)
     model, seed = model_of(family, network, options), options["seed"]
+    check_bayesian(network, options)
     with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
         model, estimate = fit_model(model, settings, options["imputations"], seed, run)
     return Fit(family, options, model, estimate)
@@ -71,7 +76,8 @@ def ergm(
     network: Network,
     formula: str,
     *,
-    method: Literal["mle", "mple"] = "mle",
+    method: Literal["mle", "mple", "bayes"] = "mle",
+    priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
     taper: bool | float = False,
     constraints: str | None = None,
@@ -105,7 +111,8 @@ def tergm(
     network: Network,
     formula: str,
     *,
-    method: Literal["mle", "mple"] = "mle",
+    method: Literal["mle", "mple", "bayes"] = "mle",
+    priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
     taper: bool | float = False,
     constraints: str | None = None,

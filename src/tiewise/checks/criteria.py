@@ -10,6 +10,7 @@ import pandas as pd
 from tiewise.checks.coverage import modelled_actors, modelled_outcome, used_pairs
 from tiewise.errors import TiewiseError, listing
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.posterior import PointwisePosterior
 from tiewise.model.protocol import Model
 from tiewise.network.description import counted
 
@@ -92,7 +93,10 @@ def comparable_measures(
     for name in _comparable(keys, "pseudo-deviance", notes):
         if (deviance := fits[name].estimate.pseudo_deviance) is not None:
             measures[name]["pseudo_deviance"] = deviance
-    keys = {name: outcomes[name] for name, fit in fits.items() if simulate and fit.estimate.method == "mcmc"}
+    posteriors = [name for name, fit in fits.items() if simulate and fit.estimate.method == "mcmc"]
+    keys = {name: outcomes[name] for name in posteriors if isinstance(fits[name].model, PointwisePosterior)}
+    if dependent := [name for name in posteriors if name not in keys]:
+        notes.append(f"No leave-one-out score is shown for {listing(dependent)}, whose dyads are dependent.")
     for name in _comparable(keys, "leave-one-out score", notes):
         score = fits[name].loo()
         measures[name]["elpd"] = score["elpd"]

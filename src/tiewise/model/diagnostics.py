@@ -17,6 +17,12 @@ def _variances(halves: Floats) -> tuple[Floats, Floats]:
     return within, within * (length - 1) / length + halves.mean(axis=1).var(axis=0, ddof=1)
 
 
+def spaced(draws: Floats, most: int) -> Floats:
+    """Up to `most` of the draws as rows, spread evenly over all the chains."""
+    pooled = draws.reshape(-1, draws.shape[-1])
+    return np.asarray(pooled[np.linspace(0, len(pooled) - 1, min(most, len(pooled))).astype(int)])
+
+
 def r_hat(draws: Floats) -> Floats:
     """Split R-hat (Gelman et al. 2013, section 11.4); NaN for a constant."""
     within, total = _variances(_halves(draws))

@@ -49,7 +49,10 @@ class PointwisePosterior(Posterior, Protocol):
 def as_posterior(model: object, estimate: Estimate, function: str) -> Posterior:
     """The model, or an error that names the user's `function`."""
     if estimate.method != "mcmc" or not isinstance(model, Posterior):
-        raise TiewiseError(f'{function} takes a posterior: a fit of p2, j2 or b2 with method="mcmc".')
+        raise TiewiseError(
+            f'{function} takes a posterior: a fit of p2, j2 or b2 with method="mcmc", or of ergm or tergm '
+            'with method="bayes".'
+        )
     return model
 
 

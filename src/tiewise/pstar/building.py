@@ -9,6 +9,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_count
+from tiewise.pstar.bayes.model import with_posterior
 from tiewise.pstar.model import PStarModel
 
 
@@ -49,7 +50,8 @@ def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStar
 
 def load(family: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> PStarModel:
     """The model of a saved fit, whose statistics depend on its estimated decays."""
-    return model_of(family, network, options).at(estimate.values)
+    model = model_of(family, network, options).at(estimate.values)
+    return with_posterior(model, estimate) if options["method"] == "bayes" else model
 
 
 def plain_model(network: Network, formula: str, lag: int, constraints: str | None = None) -> PStarModel:

@@ -2,6 +2,8 @@
 
 from tiewise.errors import BlankError, ConvergenceError
 from tiewise.model.estimate import Estimate
+from tiewise.pstar.bayes.fitting import fit_posterior
+from tiewise.pstar.bayes.model import with_posterior
 from tiewise.pstar.bootstrap import with_resampled_errors
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.imputation.pooling import fit_imputed
@@ -15,6 +17,9 @@ def fit_model(
 ) -> tuple[PStarModel, Estimate]:
     """The estimate, and the model at its decays."""
     try:
+        if settings.method == "bayes":
+            estimate = fit_posterior(model.problem, settings, seed, run)
+            return with_posterior(model, estimate), estimate
         if imputations is not None:
             model, estimate = fit_imputed(model, settings, imputations, seed, run)
         elif settings.resampled:
@@ -26,6 +31,6 @@ def fit_model(
             f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
         ) from None
     except BlankError as error:
-        error.imputable = imputations is None
+        error.imputable = imputations is None and settings.method != "bayes"
         raise
     return model.at(estimate.values), estimate

@@ -1,6 +1,6 @@
 """The options of a fit, checked."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 
@@ -9,7 +9,7 @@ from tiewise.options import check_choice, check_count
 from tiewise.pstar.coefficients import Values
 from tiewise.pstar.tapering import DEFAULT_R
 
-_CHOICES = {"method": ("mle", "mple"), "errors": (None, "sandwich", "naive", "bootstrap", "waves")}
+_CHOICES = {"method": ("mle", "mple", "bayes"), "errors": (None, "sandwich", "naive", "bootstrap", "waves")}
 _FINEST, _COARSEST = 0.001, 0.5
 """Precisions. One takes 2,500 times the default's draws, and the other adds a quarter to a variance."""
 _MOST_CHAINS, _MOST_RESAMPLES, _WIDEST_TAPER = 256, 100_000, 1e6
@@ -21,6 +21,7 @@ _FEWEST_RESAMPLES = 20
 @dataclass(frozen=True)
 class Settings:
     method: str = "mle"
+    priors: Mapping[str, str] | None = None
     errors: str | None = None
     taper: bool | float = False
     offset_coef: Sequence[float] = ()

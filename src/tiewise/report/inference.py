@@ -44,7 +44,11 @@ def coefficient_table(estimate: Estimate, level: float) -> pd.DataFrame:
     table.insert(2, "mc_error", np.where(table["std_error"].isna(), np.nan, estimate.mc_error))
     if is_posterior(estimate) and estimate.draws is not None:
         table = table.drop(columns="p_value")
-        table["ess"], table["r_hat"] = effective_size(estimate.draws), r_hat(estimate.draws)
+        # The Monte Carlo error holds that of a simulated likelihood too, which the draws cannot show.
+        table["ess"] = np.minimum(
+            effective_size(estimate.draws), (table["std_error"] / table["mc_error"]) ** 2
+        )
+        table["r_hat"] = np.where(table["std_error"].isna(), np.nan, r_hat(estimate.draws))
     elif estimate.draws is None:
         for name in estimate.not_log_odds:
             if name.endswith(("_variance", "_sd")):

@@ -58,6 +58,13 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         sentences.append("The model was tapered around the observed statistics (Fellows & Handcock, 2017).")
     estimator = "Markov chain Monte Carlo" if is_posterior(estimate) else estimate.description
     sentences.append(f"Estimation was by {estimator}{_ESTIMATORS.get(estimate.method, '')}.")
+    if "priors" in estimate.arrays:
+        sentences.append("The coefficients had independent priors, which are tabled with the results.")
+    if "networks" in estimate.arrays:
+        sentences.append(
+            f"The likelihood was approximated by importance sampling (Geyer & Thompson, 1992) from "
+            f"{int(estimate.arrays['networks']):,} networks, simulated at draws from the posterior."
+        )
     if "loading_count" in estimate.arrays:
         sentences.append("The actors' effects could depend on their first wave's degrees (Wooldridge, 2005).")
     if "bias" in estimate.arrays:

@@ -2,6 +2,7 @@
 
 That probability is p = expit(θ·δ). A taper takes τ·δ(2a + δ) from the log-odds, where a is how far the
 statistics without the tie lie from the taper's centre. The effects' covariance is by the delta method.
+For a posterior, the effects and their covariance are those over its draws of the coefficients.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import numpy as np
 from scipy.special import expit
 
 from tiewise.arrays import Floats
+from tiewise.model.diagnostics import spaced
 from tiewise.model.effects import MarginalEffects, Predictors, Probe
 from tiewise.model.estimate import Estimate
 from tiewise.pstar.coefficients import CoefficientMap
@@ -24,6 +26,8 @@ from tiewise.terms.library.configurations import tie_count
 
 _COMPLETIONS = 10
 """Draws of the unobserved ties. They enter only through a mean over many pairs, so few are enough."""
+_POSTERIOR_DRAWS = 400
+"""The Monte Carlo error of an effect is then 0.05 of its posterior SD."""
 
 
 def marginal_effects(
@@ -46,7 +50,11 @@ def marginal_effects(
         limit = [
             "with room for the tie" if problem.constraints.allow_empty else "whose tie could be otherwise"
         ]
-    names, values, jacobian, kinds, among = [], [], [], [], []
+    parameters = CoefficientMap.of_estimate(problem.binding, estimate)
+    draws: Floats = np.zeros((0, size))
+    if estimate.method == "mcmc" and estimate.draws is not None:
+        draws = parameters.effective(spaced(estimate.draws, _POSTERIOR_DRAWS))
+    names, values, jacobian, kinds, among, drawn = [], [], [], [], [], []
     for column in columns:
         run.check()
         if (effect := predictors.effect(column)) is None:
@@ -55,6 +63,7 @@ def marginal_effects(
         shares = predictors.statistics[column].sign[rows] * weight[rows] / weight[rows].sum()
         # Sums are taken around one row, or a covariate far from 0 would lose its digits between scenarios.
         around, total = own[rows] - own[0], 0.0
+        at_draws = np.zeros(len(draws))
         for times, move in effect.scenarios:
             moved, shifts = log_odds[rows], dict(predictors.shifts(move, rows))
             for k, shift in shifts.items():
@@ -66,13 +75,21 @@ def marginal_effects(
             value += times * shares @ probability
             gradient, total = gradient + slopes @ around, total + slopes.sum()
             gradient[[*shifts]] += [slopes @ shift for shift in shifts.values()]
+            if len(draws):
+                scenario = own[rows].copy()
+                for k, shift in shifts.items():
+                    scenario[:, k] += shift
+                at_draws += [times * shares @ expit(scenario @ row) for row in draws]
+        drawn.append(at_draws)
         names.append(problem.binding.names[column])
         values.append(value)
         jacobian.append(gradient + total * own[0])
         kinds.append(effect.kind)
         among.append(predictors.among(column, weight[rows].sum(), *limit))
+    if len(draws) and names:
+        return MarginalEffects(names, np.mean(drawn, axis=1), np.atleast_2d(np.cov(drawn)), kinds, among)
     slopes = np.reshape(jacobian, (len(names), size))
-    slopes *= CoefficientMap.of_estimate(problem.binding, estimate).jacobian(estimate.values)
+    slopes *= parameters.jacobian(estimate.values)
     return MarginalEffects(names, np.array(values), estimate.covariance_of(slopes), kinds, among)
 
 

@@ -1,0 +1,1 @@
+"""Posteriors of static and temporal ERGMs."""

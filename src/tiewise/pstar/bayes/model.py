@@ -1,0 +1,161 @@
+"""An ERGM with a posterior. Its simulations and predictions average over the draws of the coefficients."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from tiewise.arrays import Floats
+from tiewise.engine.statistics import TrackedGraph
+from tiewise.errors import TiewiseError
+from tiewise.model.diagnostics import spaced
+from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.observed import guessed_panel
+from tiewise.model.posterior import EffectDraws
+from tiewise.model.priors import Prior
+from tiewise.model.protocol import Given
+from tiewise.network import Couples, Network
+from tiewise.pstar.bayes import pointwise
+from tiewise.pstar.bayes.priors import from_array
+from tiewise.pstar.bayes.runs import Runner
+from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
+from tiewise.pstar.model import PStarModel
+from tiewise.pstar.prediction.probabilities import given_other_pairs
+from tiewise.pstar.simulation.draws import Distribution
+from tiewise.pstar.simulation.panels import Transitions
+from tiewise.running import Run
+
+_AVERAGED = 200
+"""The draws behind a mean probability, whose Monte Carlo error is then 0.07 of its posterior SD."""
+_AT_ONCE = 2
+"""The networks that are simulated side by side."""
+
+
+@dataclass(frozen=True, eq=False)
+class PosteriorModel(PStarModel):
+    named_priors: tuple[tuple[str, Prior], ...] = ()
+
+    @property
+    def priors(self) -> Mapping[str, Prior]:
+        return dict(self.named_priors)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), super().__reduce__()[1]
+
+    def describes(self, estimate: Estimate) -> bool:
+        return estimate.draws is not None and super().describes(estimate)
+
+    def kept_draws(self, estimate: Estimate) -> Floats:
+        assert estimate.draws is not None
+        return estimate.draws
+
+    def effect_draws(self, estimate: Estimate) -> Mapping[str, EffectDraws]:
+        return {}
+
+    def _pooled(self, estimate: Estimate) -> Floats:
+        return self.kept_draws(estimate).reshape(-1, len(estimate.names))
+
+    def distribution(self, estimate: Estimate) -> Distribution:
+        """At the posterior mean. Networks unlike the data are no error, since a posterior has tails."""
+        return replace(super().distribution(estimate), fitted=False)
+
+    def drawn_coefficients(self, estimate: Estimate, n: int, random: np.random.Generator) -> Floats:
+        """Draws from the posterior, as coefficients of the statistics."""
+        return self.coefficient_map(estimate).effective(random.choice(self._pooled(estimate), n))
+
+    def _states(
+        self, estimate: Estimate, coefficients: Floats, seed: int, run: Run
+    ) -> Iterator[TrackedGraph]:
+        """A draw of the modelled waves for each row of coefficients, given the observed waves before them."""
+        runner = Runner(self.distribution(estimate), np.random.SeedSequence(seed), run)
+        for number, samplers in enumerate(runner.started(coefficients, _AT_ONCE)):
+            run.report(number * _AT_ONCE / len(coefficients), "simulating")
+            yield from (sampler.tracked for sampler in samplers)
+
+    def simulate(
+        self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
+    ) -> Iterator[Network]:
+        centre, waves = self.distribution(estimate), self.modelled_waves
+        coefficients = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
+        with Run("Simulating") as run:
+            if given == "observed" or not self.problem.binding.depth or len(waves) == 1:
+                yield from map(centre.network, self._states(estimate, coefficients, seed, run))
+                return
+            # All the waves of a panel share their coefficients, so each is drawn by a run of its own.
+            transitions = Transitions(centre, np.random.SeedSequence(seed), run)
+            for done, row in enumerate(coefficients):
+                run.report(done / n, "simulating")
+                panel = guessed_panel(self.network, self.modelled_relations)
+                for wave in waves:
+                    drawn = transitions.draw(dict.fromkeys(waves, panel), row)
+                    panel |= {place: ties for place, ties in drawn.items() if place[0] == wave}
+                yield self.network.with_ties({place: panel[place] for place in drawn})
+
+    def _averaged(self, estimate: Estimate, probabilities: Callable[[Estimate], Floats]) -> Floats:
+        draws = spaced(self.kept_draws(estimate), _AVERAGED)
+        return np.asarray(sum(probabilities(replace(estimate, values=row)) for row in draws) / len(draws))
+
+    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        problem, base = self.problem, self._base(relation)
+        couples = problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
+        coefficients = self.coefficient_map(estimate).effective(spaced(self.kept_draws(estimate), _AVERAGED))
+        total = np.zeros(len(couples))
+        with Run("Predicting") as run:
+            if isinstance(self, IndependentPosteriorModel):
+                for row in coefficients:
+                    run.check()
+                    total += given_other_pairs(Distribution(problem, row), base, couples)
+                return total / len(coefficients)
+            for row, tracked in zip(
+                coefficients, self._states(estimate, coefficients, seed, run), strict=True
+            ):
+                ties = problem.modelled_ties(tracked)
+                if problem.constraints:
+                    total += couples.among(ties[base])
+                else:
+                    total += given_other_pairs(Distribution(problem.with_ties(ties), row), base, couples)
+        return total / len(coefficients)
+
+    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        """Where unobserved ties must be simulated, it is at the posterior mean."""
+        at = super().conditional_probabilities
+        if self._imputes(estimate):
+            return at(estimate, wave, relation, seed)
+        return self._averaged(estimate, lambda one: at(one, wave, relation, seed))
+
+    def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
+        raise TiewiseError(
+            'A posterior has no maximised likelihood, AIC or BIC. Fit with method="mle", or compare models '
+            "of independent dyads with loo."
+        )
+
+
+class IndependentPosteriorModel(PosteriorModel):
+    """One whose likelihood is a product over dyads."""
+
+    @cached_property
+    def _observed_pairs(self) -> Couples:
+        for wave in self.modelled_waves:
+            self.modelled_couples(wave, self.modelled_relations[0])  # It refuses too many to list.
+        return pointwise.observed_pairs(self.problem)
+
+    def observed_dyads(self) -> pd.DataFrame:
+        return pointwise.observed_dyads(self.problem, self._observed_pairs)
+
+    def log_likelihoods(self, estimate: Estimate) -> Iterator[Floats]:
+        parameters = self.coefficient_map(estimate)
+        points = self._pooled(estimate)[:, parameters.estimated]
+        return pointwise.log_likelihoods(self.problem, self._observed_pairs, parameters, points)
+
+
+def with_posterior(model: PStarModel, estimate: Estimate) -> PosteriorModel:
+    """The model, with the priors that the estimate was made under."""
+    names = [name for name in estimate.names if name not in estimate.fixed]
+    priors = tuple(zip(names, from_array(estimate.arrays["priors"]), strict=False))
+    independent = not model.dependent and len(variables(model.problem, True)[0]) <= MAX_JOINT
+    given = {field.name: getattr(model, field.name) for field in fields(model)}
+    posterior = (IndependentPosteriorModel if independent else PosteriorModel)(**given, named_priors=priors)
+    vars(posterior)["problem"] = model.problem  # It need not be bound again.
+    return posterior
