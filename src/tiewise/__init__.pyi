@@ -13,6 +13,7 @@ from .api.dyadic import simulate_dyadic as simulate_dyadic
 from .api.fit import Fit as Fit
 from .api.fit import load as load
 from .api.groups import fit_groups as fit_groups
+from .api.groups import meta as meta
 from .api.interpretation import dyad_transitions as dyad_transitions
 from .api.interpretation import log_odds as log_odds
 from .api.interpretation import probabilities as probabilities

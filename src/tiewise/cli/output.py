@@ -10,6 +10,7 @@ import pandas as pd
 
 from tiewise.api.comparing import compare
 from tiewise.api.fit import Fit
+from tiewise.api.groups import meta
 from tiewise.cli.commands import Command
 from tiewise.cli.options import Parser, given, options_of
 from tiewise.errors import TiewiseError
@@ -105,6 +106,8 @@ class Output:
         if command.gives == "fit":
             text = "Fit each of the --groups apart, and set the fits side by side."
             group.add_argument("--by-group", action="store_true", help=text)
+            text = "With --by-group, give a meta-analysis of the fits, on any predictors that follow."
+            group.add_argument("--meta", nargs="*", metavar="PREDICTOR", help=text)
 
     def check(self, parsed: Namespace, inputs: Iterable[str]) -> None:
         """Refuse a file that cannot be written, or must not be, before the work starts."""
@@ -113,6 +116,11 @@ class Output:
             self._parser.error(
                 f"--{next(iter(drawing))} is for the actors in --report. See also: tiewise draw"
             )
+        of_groups = ["output"]
+        if getattr(parsed, "meta", None) is not None:
+            of_groups.append("plot")
+            if not parsed.by_group:
+                self._parser.error("--meta combines the fits of --by-group. Give both.")
         sources = list(map(Path, filter(os.path.exists, map(os.path.expanduser, inputs))))
         folders = [source for source in sources if source.is_dir()]
         taken = {file: "an input of this command" for source in sources for file in files_read(source)}
@@ -120,7 +128,7 @@ class Output:
         for name, suffixes in files or [("path", ())]:
             if (path := getattr(parsed, name)) is None:
                 continue
-            if getattr(parsed, "by_group", False) and name != "output":
+            if getattr(parsed, "by_group", False) and name not in of_groups:
                 self._parser.error(f"--{name} is for one fit. Use --group NAME in place of --by-group.")
             target = writable(path, suffixes)
             if read_from_folder(target) and any(_same(target.parent, folder) for folder in folders):
@@ -155,6 +163,9 @@ class Output:
                 showing["rows"] = None
                 self._print(compare(result, **showing).render(parsed.format))
                 raise
+            if parsed.meta is not None:
+                self._deliver_meta(result, comparison, parsed)
+                return
             self._print(comparison.render(parsed.format))
             if parsed.output:
                 comparison.export(parsed.output)
@@ -170,6 +181,18 @@ class Output:
                 result.final.save(parsed.save)
             if getattr(parsed, "plot", None):
                 _draw(result.plot(), parsed.plot)
+
+    def _deliver_meta(self, fits: dict[str, Fit], comparison: Displayed, parsed: Namespace) -> None:
+        try:
+            combined = meta(fits, predictors=parsed.meta, level=next(iter(fits.values())).level)
+        except TiewiseError:  # a slip in --meta must not lose the fits
+            self._print(comparison.render(parsed.format))
+            raise
+        self._print(combined.render(parsed.format))
+        if parsed.output:
+            combined.export(parsed.output)
+        if parsed.plot:
+            _draw(combined.plot(), parsed.plot)
 
     def _deliver_fit(self, fit: Fit, parsed: Namespace) -> None:
         """Every step is tried, whichever fails, so that none of them loses the fit."""

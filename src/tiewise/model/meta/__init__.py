@@ -1,0 +1,1 @@
+"""The two-stage meta-analysis of groups that were fitted apart."""
