@@ -59,7 +59,9 @@ def test_a_level_set_against_another_baseline_is_left_out(classes):
 def test_dyadic_fits_enter_without_their_bias_and_their_variances(classes):
     fits = tw.fit_groups(tw.p1, classes, n_jobs=1)
     own = tw.meta(fits).groups.set_index(["name", "group"])["estimate"]
-    assert own["reciprocity", "d"] == pytest.approx(fits["d"].table.loc["reciprocity", ["lower", "upper"]].mean())
+    assert own["reciprocity", "d"] == pytest.approx(
+        fits["d"].table.loc["reciprocity", ["lower", "upper"]].mean()
+    )
     fits = [tw.p2(classes.select(group=name), method="laplace") for name in "bdf"]
     assert list(tw.meta(fits).table.index) == ["density", "reciprocity"]
 

@@ -12,7 +12,7 @@ from tiewise.model.meta.analysis import group_predictors, meta_analysis
 from tiewise.network import Network
 from tiewise.network.description import counted
 from tiewise.options import check_level
-from tiewise.report.meta import MetaAnalysis
+from tiewise.report.meta.result import MetaAnalysis
 from tiewise.running import chosen_seed
 
 
@@ -61,7 +61,9 @@ def _by_name(fits: Sequence[Fit] | Mapping[str, Fit]) -> dict[str, Fit]:
     """A list's fits go by the names of their groups, where those tell them apart."""
     listed = list(fits.values()) if isinstance(fits, Mapping) else fits
     if not isinstance(listed, Sequence) or not all(isinstance(fit, Fit) for fit in listed):
-        raise TiewiseError("meta takes the result of fit_groups, or a list of fits. Open saved ones with load.")
+        raise TiewiseError(
+            "meta takes the result of fit_groups, or a list of fits. Open saved ones with load."
+        )
     if isinstance(fits, Mapping):
         return {str(name): fit for name, fit in fits.items()}
     named = {", ".join(fit.network.group_names): fit for fit in fits}
@@ -93,7 +95,9 @@ def _notes(fits: Mapping[str, Fit], refused: Mapping[str, TiewiseError]) -> Iter
         yield f"{counted(len(refused), 'more group')} could not be fitted: {listing(refused, len(refused))}."
     (first, model), *others = fits.items()
     stated = (*FAMILIES[model.family].specified_by, "lag")
-    if odd := [name for name, fit in others if any(fit.options.get(x) != model.options.get(x) for x in stated)]:
+    if odd := [
+        name for name, fit in others if any(fit.options.get(x) != model.options.get(x) for x in stated)
+    ]:
         yield (
             f"The model of {listing(odd)} is not that of {first}, and a coefficient's meaning depends on the "
             "other terms."

@@ -65,6 +65,7 @@ _GROUPS = {
     },
     "Write it up": {
         "compare": Command("compare", "saved fits side by side, for a paper"),
+        "meta": Command("meta", "a meta-analysis of the saved fits of separate groups", "table and plot"),
         "plot": Command("Fit.plot", "coefficients, chains or actor effects, as a figure", "figure"),
         "report": Command("Fit.report", "one self-contained HTML page", "file"),
     },

@@ -70,8 +70,8 @@ def _displayed(result: Any) -> Displayed:
         numbered = pd.concat(ties, keys=range(1, len(ties) + 1), names=["simulation", None])
         result = numbered.reset_index(level=0).reset_index(drop=True)
     if isinstance(result, pd.Series):
-        one_estimate = "std_error" in result
-        result = result.to_frame().T if one_estimate else result.to_frame("value")
+        one_estimate = "std_error" in result or "p_value" in result
+        result = result.to_frame().T.infer_objects() if one_estimate else result.to_frame("value")
     if isinstance(result, pd.DataFrame):
         return Tabular(result)
     return result if isinstance(result, Displayed) else _Printed(result)

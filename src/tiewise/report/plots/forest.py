@@ -49,7 +49,9 @@ def forest_plot(groups: pd.DataFrame, means: pd.DataFrame, level: float, whole: 
     for k, (name, mean) in enumerate(means.iterrows()):
         axes = figure.add_subplot(grid[k // columns, k % columns])
         _panel(axes, groups[groups["name"] == name].set_index("group").reindex(names), mean)
-        axes.set_title(wrapped(mean["label"], int(_LETTERS_PER_INCH * whole / columns), 3), loc="left", size=8)
+        axes.set_title(
+            wrapped(mean["label"], int(_LETTERS_PER_INCH * whole / columns), 3), loc="left", size=8
+        )
         axes.set_yticks(ticks, ["Mean", *(shortened(str(group), 20) for group in named)])
         axes.tick_params(labelleft=k % columns == 0)
     figure.supxlabel(f"Estimates and {percent(level)} intervals", size=9)

@@ -1,0 +1,1 @@
+"""The meta-analysis as a reader sees it."""
