@@ -10,7 +10,7 @@ from tiewise.errors import listing
 from tiewise.network import measures
 from tiewise.network.ambiguity import open_questions
 from tiewise.network.data import NetworkData
-from tiewise.network.names import as_text, reading_order
+from tiewise.network.names import as_text, natural_order
 from tiewise.network.parts import Attribute
 
 _MOST_IN_HEADLINE = 6
@@ -125,7 +125,7 @@ def _predictors(network: NetworkData) -> pd.DataFrame:
         blank = pd.isna(attribute.values)
         filled = attribute.values[~blank]
         kind = ("number" if attribute.numeric else "text") + (", by wave" if attribute.changes else "")
-        shown = _span(filled) if attribute.numeric else listing(reading_order(set(filled)))
+        shown = _span(filled) if attribute.numeric else listing(natural_order(set(filled)))
         rows.append((name, kind, shown or "none", int(blank.sum())))
     for name, table in network.covariates.items():
         blank = np.isnan(table.value)

@@ -10,7 +10,7 @@ from tiewise.arrays import Ints
 from tiewise.errors import DataError, listing
 from tiewise.network.conditions import truth_of
 from tiewise.network.data import AnyNetwork, NetworkData
-from tiewise.network.names import as_text, id_suggestion, positions, reading_order
+from tiewise.network.names import as_text, id_suggestion, natural_order, positions
 from tiewise.network.parts import EVERY, TieTable
 
 _DROPPED = -2
@@ -192,5 +192,5 @@ def _membership(network: NetworkData) -> tuple[tuple[str, ...], Ints]:
     if column is None or network.attributes[column].changes:
         raise DataError('These data have no groups. Name their column when reading, as in groups="school".')
     texts = [as_text(value) for value in network.attributes[column].at(0)]
-    order = {name: k for k, name in enumerate(reading_order(set(texts) - {""}))}
+    order = {name: k for k, name in enumerate(natural_order(set(texts) - {""}))}
     return tuple(order), np.array([order.get(text, _DROPPED) for text in texts])

@@ -13,7 +13,7 @@ from tiewise.io.joining.roster import Roster, other_spellings
 from tiewise.io.raw_ties import RawTies
 from tiewise.network import Attribute, Network, TieTable
 from tiewise.network.limits import require_within
-from tiewise.network.names import reading_order
+from tiewise.network.names import natural_order
 from tiewise.network.parts import EVERY
 
 _TELLING_TIES = 5
@@ -64,7 +64,7 @@ def groups_of(name: str, attributes: Mapping[str, Attribute], ids: list[str]) ->
         raise DataError(
             f"One group in {name!r} is spelled {listing(map(repr, spellings[0]))}. Spell it one way."
         )
-    order = {text: k for k, text in enumerate(reading_order(cells.texts))}
+    order = {text: k for k, text in enumerate(natural_order(cells.texts))}
     return np.array([order[text] for text in cells.texts])[cells.codes], tuple(order)
 
 
