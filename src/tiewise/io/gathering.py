@@ -18,7 +18,7 @@ from tiewise.io.joining.assembly import Findings
 from tiewise.io.joining.presence import ActorList
 from tiewise.io.joining.roster import waves_in
 from tiewise.io.options import Options
-from tiewise.io.parts import PROSE, ROLE_NAMES, names_of, picked, sorted_by_role, unwrapped
+from tiewise.io.parts import PROSE, ROLE_NAMES, Sorted, names_of, picked, sorted_by_role, unwrapped
 from tiewise.io.raw_ties import RawTies
 from tiewise.io.sources import SUFFIXES, contents, is_rows, unzipped
 from tiewise.io.stacking import AreGroups, as_groups_unless_named, stacked
@@ -26,6 +26,7 @@ from tiewise.io.tables.actor_columns import side_by_side
 from tiewise.io.tables.detect import UnknownShape
 from tiewise.io.tables.local_ids import without_groups
 from tiewise.io.tables.matrices import matrix_ties
+from tiewise.io.tables.surveys import questions
 from tiewise.io.waves import chronological
 
 _REMARKS = ("", "unnamed: 0", "name", "label", "group", "note", "notes", "reason", "comment")
@@ -62,6 +63,7 @@ class Gatherer:
             else:
                 self.whole = self._opened(source, "the network", self.options)
             parts = sorted_by_role(self.whole, self.options.part, self.options.wave_order)
+            parts = _with_nominations(parts, self.options)
             given |= {role: content for role, content in parts.roles.items() if given[role] is None}
             try:
                 if self.options.groups is True and given["nodes"] is None:
@@ -233,6 +235,22 @@ class Gatherer:
             if below_title(top).width < 2 or (of_actors and not matrix_ties(below_title(grid), self.options)):
                 return self._actor_lists(grid, "missing")
         return stacked(whole, couples, self.notes)
+
+
+def _with_nominations(parts: Sorted, options: Options) -> Sorted:
+    """A sheet without the columns of nominations is no wave of a wide export, nor is a sheet of prose."""
+    if not options.nominations or options.part:
+        return parts
+    spare = [
+        (name, own)
+        for name, own in parts.ties.members
+        if isinstance(own, Grid) and (options.wide or own.width <= 2)
+        if not any(questions(own.row(k), options) for k in range(min(len(own), TITLE_ROWS)))
+    ]
+    members = [member for member in parts.ties.members if member not in spare]
+    if not members or not spare:
+        return parts
+    return Sorted(replace(parts.ties, members=members), parts.roles, [*parts.spare, *spare])
 
 
 def _ids_named(found: Findings, options: Options) -> set[str]:

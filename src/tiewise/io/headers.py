@@ -23,12 +23,12 @@ _USUAL_NAMES = {
 }
 _QUALTRICS_MARK = '{"ImportId"'
 """Starts each cell of the last header row of Qualtrics. The row above it holds the text of the questions."""
-_SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "all"}
+SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "all"}
 
 
 def refuse_summary(last: str, where: str) -> None:
     """`last` is the id of a table's last row or column."""
-    if last.casefold() in _SUMMARIES:
+    if last.casefold() in SUMMARIES:
         raise DataError(
             f"{where}: {last!r} seems to hold totals or averages. Delete it, or move it from the last "
             "place if it is an actor."

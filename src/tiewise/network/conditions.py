@@ -44,4 +44,10 @@ def _values(network: NetworkData, aliases: Mapping[str, str], name: str) -> Arra
             wave = find(name.removeprefix(stem).removeprefix("_"), network.wave_names)
             if wave is not None:
                 return network.attribute(stem).values[[wave]]
-    return network.attribute(name).values
+    alike = [known for known in network.attributes if _plain(known) == _plain(name)]
+    return network.attribute(alike[0] if len(alike) == 1 else name).values
+
+
+def _plain(name: str) -> str:
+    """`Last Wave` as `last_wave`."""
+    return name.casefold().replace(" ", "_")

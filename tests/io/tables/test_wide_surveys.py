@@ -140,6 +140,36 @@ def test_four_waves_are_never_read_as_one():
         tw.read("example:simulated_schools.csv", **OPTIONS | {"nominations": "friend"})
 
 
+def test_as_a_spreadsheet_keeps_it(tmp_path):
+    frame = simulated_schools.export(5, (12, 14))
+    expected = tw.read(frame, **OPTIONS)
+    totals = frame.sum(numeric_only=True).to_frame().T.assign(school="Total")
+    frame = pd.concat([frame, totals]).astype({"pupil": float}).astype({"pupil": str})
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"About": ["A codebook"]}).to_excel(book, sheet_name="Read me", index=False)
+        frame.rename(columns=str.upper).to_excel(book, sheet_name="Data", index=False, startrow=2)
+    network = tw.read(path, **OPTIONS)
+    assert (network.actors, ties_of(network)) == (expected.actors, ties_of(expected))
+    assert who(network, "absent") == who(expected, "absent") != set()
+
+
+def test_a_sheet_for_each_school(tmp_path):
+    frame = simulated_schools.export(5, (12, 14))
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        for name, own in frame.groupby("school"):
+            own.drop(columns="school").to_excel(book, sheet_name=name, index=False)
+    network, expected = tw.read(path, **OPTIONS | {"groups": True}), tw.read(frame, **OPTIONS)
+    assert (ties_of(network), who(network, "absent")) == (ties_of(expected), who(expected, "absent"))
+
+
+def test_a_school_that_was_not_asked_is_not_friendless():
+    frame = simulated_schools.export(5, (12, 20))
+    frame.loc[frame["school"] == "S2", [name for name in frame if name.startswith("friend1")]] = None
+    network = tw.read(frame, **OPTIONS)
+    assert who(network, "silent") >= {(f"S2/{k}", 1) for k in range(1, 21)}
+    assert any("not to have been asked" in note for note in network.notes)
+
+
 def test_twenty_nominations_are_one_wave():
     for names in ([f"friend{k}" for k in range(1, 26)], [f"friend{k:02}" for k in range(1, 26)]):
         assert tw.read({"id": ["a", "b"], **{name: ["b", "a"] for name in names}}).waves == [1]

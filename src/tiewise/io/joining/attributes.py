@@ -58,6 +58,9 @@ def read_nodes(grid: Grid, raws: Sequence[RawTies], options: Options) -> ActorTa
         if len(table.body) and table.body.row(0)[own] not in named:
             refuse_questions(table, own, skippable=False)
         table = without_footnotes(table, own, named)
+        for k in local_ids.group_columns(table.header, options) if len(table.body) > 1 else ():
+            if table.body.codes[-1, k] not in table.body.codes[:-1, k]:
+                refuse_summary(table.body.row(len(table.body) - 1)[k], table.place.at(-1))
         local_ids.check_repeats(table, own, local_ids.wave_column(table, own, options), options)
         if not options.local_ids:
             require_groups(table, own, local_ids.wave_column(table, own, options), options)

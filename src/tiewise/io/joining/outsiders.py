@@ -80,8 +80,10 @@ def within_reach(rows: Rows, network: Network, notes: list[str]) -> Rows:
     table = rows.table
     is_tie = np.isfinite(table.value) & (table.value != 0)
     away = network.absent[table.wave, table.target]
-    if not network.directed:
-        away = away | network.absent[table.wave, table.source]
+    from_absent = network.absent[table.wave, table.source]
+    if network.directed:
+        rows.refuse(is_tie & from_absent, "is a tie from one who is listed as absent. Correct the absence.")
+    away = away | from_absent
     crossing = ~away & (network.group[table.source] != network.group[table.target])
     for faulty, whom in ((away, "who were absent at that wave"), (crossing, "in another group")):
         if count := int((faulty & is_tie).sum()):

@@ -38,10 +38,12 @@ def groups_in(table: Table, options: Options) -> Column | None:
 
 
 def within(groups: Column, ids: Column) -> Column:
-    """Each id with its row's group before it. A blank stays one."""
+    """Each id with its row's group before it. A blank stays one, and `3.0` is `3`."""
     codes, pairs = pd.factorize(groups.codes.astype(np.int64) << 32 | ids.codes)
     names = zip(groups.texts[pairs >> 32], ids.texts[pairs & 0xFFFFFFFF], strict=True)
-    return Column.cleaned(codes, [within_group(group, actor) if actor else "" for group, actor in names])
+    return Column.cleaned(
+        codes, [within_group(group, actor.removesuffix(".0")) if actor else "" for group, actor in names]
+    )
 
 
 def wave_column(table: Table, own: int, options: Options) -> int | None:

@@ -8,7 +8,7 @@ import numpy as np
 from tiewise.arrays import Array
 from tiewise.errors import DataError, listing
 from tiewise.io.grid import Grid
-from tiewise.io.headers import TITLE_ROWS, Table
+from tiewise.io.headers import SUMMARIES, TITLE_ROWS, Table
 from tiewise.io.numbers import NOT_AVAILABLE, is_number
 
 _SENTENCE = 3
@@ -50,7 +50,7 @@ def _is_prose(text: str, column: Array) -> bool:
 def refuse_questions(table: Table, own: int, skippable: bool) -> None:
     """Refuse a second header row. `own` is a column of ids; `skippable` says that skip_rows= applies."""
     body = table.body
-    if len(body) < 3 or not body.codes[0, own]:
+    if len(body) < 3:
         return
     first, below = body.row(0), body.codes[1:_COMPARED_ROWS]
 
@@ -58,6 +58,13 @@ def refuse_questions(table: Table, own: int, skippable: bool) -> None:
         repeats_header = first[k].casefold() == table.header[k].casefold()
         return repeats_header or _is_prose(first[k], body.texts[np.unique(below[:, k])])
 
+    if first[own] in ("", "-"):
+        if not any(map(str.isdecimal, "".join(first))) and skippable and body.place.lines is not None:
+            raise DataError(
+                f"{body.place.at(0)}: the row under the header has no id. Fill it in; or if the row is a "
+                f"second header, pass over it with skip_rows=[{body.place.lines[0]}]."
+            )
+        return
     if (body.codes[1:] == body.codes[0, own]).any() or not is_question(own):
         return
     filled = np.flatnonzero(body.codes[0]).tolist()
@@ -68,6 +75,17 @@ def refuse_questions(table: Table, own: int, skippable: bool) -> None:
             f"{body.place.at(0)}: {listing((repr(first[k][:40]) for k in filled), 3)} seem to be the text "
             f"of the questions. {remedy}; if it is an actor's row, move it further down."
         )
+
+
+def without_totals(table: Table, own: int, labels: Sequence[int]) -> Table:
+    """Without a last row of totals, whose label is in the ids' column `own` or in one of `labels`."""
+    body = table.body
+    for k in [own, *labels] if len(body) > 1 else ():
+        label = body.row(len(body) - 1)[k]
+        if label.casefold() in SUMMARIES and np.count_nonzero(body.codes == body.codes[-1, k]) == 1:
+            note = f"{body.place.at(-1)}: passed over the row {label!r}, as one of totals or averages."
+            return replace(table, body=body[:-1], notes=(*table.notes, note))
+    return table
 
 
 def without_footnotes(table: Table, own: int, named: Collection[str] = ()) -> Table:

@@ -14,7 +14,7 @@ import numpy as np
 from tiewise.arrays import Bools
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.io.grid import Column
-from tiewise.io.headers import Table, refuse_summary
+from tiewise.io.headers import Table
 from tiewise.io.numbers import NOT_AVAILABLE
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
@@ -28,13 +28,15 @@ from tiewise.io.tables.nominations import (
     likely_codes,
     nominations_in,
 )
-from tiewise.io.tables.stray_rows import refuse_questions, without_footnotes
+from tiewise.io.tables.stray_rows import refuse_questions, without_footnotes, without_totals
 from tiewise.io.tables.survey_codes import without_codes
 from tiewise.io.templates import PLACE, columns_by_wave, columns_like, title_of
 from tiewise.network.limits import require_within
 from tiewise.network.names import WAVE, as_text, reading_order
 
 _USUAL = re.compile(r"((?:best)?[\W_]?friend|nomination|nominee|nom|alter|choice)[\W_]*\d+", re.IGNORECASE)
+_TELLING_RESPONDENTS = 10
+"""Fewer may all have named nobody by chance. The number is a judgement."""
 
 
 def questions(header: list[str], options: Options) -> dict[str, list[int]]:
@@ -83,10 +85,8 @@ def survey(table: Table, options: Options) -> list[RawTies]:
     _require_columns(table, options)
     own = survey_advice.id_column(table, asked, options)
     refuse_questions(table, own, skippable=True)
-    table = without_footnotes(table, own)
+    table = without_totals(without_footnotes(table, own), own, local_ids.group_columns(table.header, options))
     ids = table.body.column(own)
-    if len(ids) > 1:
-        refuse_summary(ids.texts[ids.codes[-1]], table.place.at(-1))
     at = None
     if not options.wide:
         at = (
@@ -140,6 +140,12 @@ def survey(table: Table, options: Options) -> list[RawTies]:
                 )
             )
     notes = [*table.notes, *_notes(table, asked, waves, spelling, options), *_note_on_codes(every, blanks)]
+    notes += [
+        f"At wave {wave.name}, {state.unasked:,} who took part are in groups where nobody names anybody. "
+        "They seem not to have been asked, so they count among the non-respondents."
+        for wave, state in zip(waves, states, strict=True)
+        if state.unasked
+    ]
     return [replace(raws[0], notes=tuple(notes)), *raws[1:]]
 
 
@@ -175,6 +181,8 @@ def _stacked(table: Table, at: int | None, asked: dict[str, list[int]]) -> list[
 def _side_by_side(table: Table, relations: list[str], options: Options) -> list[_Wave]:
     header, names = table.header, options.wave_order or survey_advice.waves_of(table, options)
     require_within("waves", len(names), table.place.name)
+    if len(set(names)) < len(names):
+        raise DataError(f"wave_order has {listing(names, 20)}. Name each wave once.")
     asked: list[dict[str, list[int]]] = [{relation: [] for relation in relations} for _ in names]
     for template in options.nominations:
         for at, columns in columns_by_wave(header, template, names, numbered=True).items():
@@ -213,6 +221,8 @@ class _States:
     answered: dict[str, Bools]
     """By relation: whether the ties that the respondent did not name are known not to exist."""
     absent: Bools
+    unasked: int
+    """How many took part in a group that was not asked for nominations."""
 
 
 def _states(
@@ -234,6 +244,8 @@ def _states(
         took_part = named | _filled(table, wave.others).any(axis=1)
     elif options.wide:
         took_part = named | np.any([own.nobody for own in answers.values()], axis=0)
+    unasked = _unasked(table, named, took_part, options) if options.wide else np.zeros(len(named), bool)
+    took_part = took_part & ~unasked
     answered = {}
     for relation, own in answers.items():
         refused = np.any([rows for code, rows in own.unanswered.items() if code not in blanks], axis=0)
@@ -243,7 +255,15 @@ def _states(
         codes = [as_text(code) for code, meaning in options.codes.items() if meaning == "absent"]
         cells = Column(coded.body.codes[:, list(wave.others)], coded.body.texts)
         absent = absent | (cells.holds(*codes, *(f"{code}.0" for code in codes)).any(axis=1) & ~took_part)
-    return _States(answered, absent & ~named)
+    return _States(answered, absent & ~named, int(unasked.sum()))
+
+
+def _unasked(table: Table, named: Bools, took_part: Bools, options: Options) -> Bools:
+    """The respondents of the groups in which nobody names anybody, and which surely were not asked to."""
+    groups = local_ids.groups_in(table, options)
+    group = np.zeros(len(named), int) if groups is None else groups.codes
+    silent = (np.bincount(group, named) == 0) & (np.bincount(group, took_part) >= _TELLING_RESPONDENTS)
+    return np.asarray(took_part & silent[group])
 
 
 def _require_explained(answers: list[Nominations], spelling: Spelling, place: str) -> None:
