@@ -82,7 +82,7 @@ def with_wave_count(network: AnyNetwork, waves: int) -> AnyNetwork:
     """The first waves, or further ones. Those take the non-response of the data's waves in turn."""
     held = len(network.wave_names)
     if waves <= held:
-        return select(network, None, network.wave_names[:waves], None, None, None)
+        return select(network, waves=network.wave_names[:waves])
     numbers = [name for name in network.wave_names if isinstance(name, int)]
     longer = with_waves(network, [max(numbers, default=held) + 1 + k for k in range(waves - held)])
     parts = []

@@ -19,12 +19,12 @@ _DROPPED = -2
 
 def select(
     network: AnyNetwork,
-    relation: object,
-    waves: object,
-    group: object,
-    actors: object,
-    low: float | None,
-    high: float | None,
+    relation: object = None,
+    waves: object = None,
+    group: object = None,
+    actors: object = None,
+    low: float | None = None,
+    high: float | None = None,
 ) -> AnyNetwork:
     if low is not None or high is not None:
         _check_bounds(low, high)
