@@ -26,7 +26,9 @@ def test_with_independent_ties_it_is_the_power_of_a_log_odds_ratio(groups, actor
     pairs, p = (groups or 1) * np.array([2 * half**2, 2 * half * (half - 1)]), expit([-1.4, -1.05])
     error = np.sqrt(np.sum(1 / (pairs * p * (1 - p))))
     expected = norm.sf(1.96 - 0.35 / error) + norm.cdf(-1.96 - 0.35 / error)
-    found = tw.power(pupils(), f"edges + {MATCH}", [-1.4, 0.35], groups=groups, actors=actors, n=300, seed=1)
+    found = tw.power(
+        pupils(), f"edges + {MATCH}", [-1.4, 0.35], n_groups=groups, n_actors=actors, n=300, seed=1
+    )
     row = found.table.loc["nodematch.sex"]
     assert row["power"] == pytest.approx(expected, abs=3 * row["mc_error"])
     assert row["mc_error"] == pytest.approx(np.sqrt(expected * (1 - expected) / 300), rel=0.2)
@@ -35,7 +37,7 @@ def test_with_independent_ties_it_is_the_power_of_a_log_odds_ratio(groups, actor
 
 def test_more_waves_bring_the_errors_of_more_transitions():
     # Ties form and last with one probability, so each of four transitions is a sample of its own.
-    found = tw.power(pupils(), f"edges + memory + {MATCH}", [-1.4, 0, 0], waves=5, n=20, seed=1)
+    found = tw.power(pupils(), f"edges + memory + {MATCH}", [-1.4, 0, 0], n_waves=5, n=20, seed=1)
     error = np.sqrt((1 / 200 + 1 / 180) / (4 * expit(1.4) * expit(-1.4)))
     assert found.table.loc["nodematch.sex", "std_error"] == pytest.approx(error, rel=0.03)
 
@@ -57,7 +59,7 @@ def test_the_result_does_not_depend_on_the_threads():
 
 def test_a_dyadic_regression_is_planned_with_its_actor_effects():
     truth = {"density": -1, "actor.sex.M": 0.5, "actor_variance": 1}
-    found = tw.power(pupils().undirected(), "", truth, family="b2", actor="sex", actors=60, n=10, seed=1)
+    found = tw.power(pupils().undirected(), "", truth, family="b2", actor="sex", n_actors=60, n=10, seed=1)
     # The actors' own variance alone gives a difference of two means of 30 this error.
     assert found.table.loc["actor.sex.M", "std_error"] == pytest.approx(np.sqrt(2 / 30), rel=0.2)
 
@@ -76,9 +78,9 @@ def test_a_larger_design_keeps_the_ties_covariates_and_non_response_of_the_data(
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"groups": 0}, "groups must be"),
+        ({"n_groups": 0}, "groups must be"),
         ({"alpha": 5}, "alpha must"),
-        ({"actors": 40, "constraints": "bd(maxout=9)"}, "groups="),
+        ({"n_actors": 40, "constraints": "bd(maxout=9)"}, "groups="),
         ({"sender": "sex"}, "family="),
         ({"coefficients": [1, 2]}, "needs 1 number"),
     ],

@@ -35,9 +35,9 @@ def power(
     formula: str,
     coefficients: Mapping[str, float] | Sequence[float],
     *,
-    groups: int | None = None,
-    actors: int | None = None,
-    waves: int | None = None,
+    n_groups: int | None = None,
+    n_actors: int | None = None,
+    n_waves: int | None = None,
     n: int = 200,
     alpha: float = 0.05,
     method: Literal["mle", "mple"] = "mle",
@@ -61,9 +61,9 @@ def power(
         network: A pilot study, or data like those that are planned.
         formula: The terms.
         coefficients: The true value of each, by name or in order.
-        groups: Plan for this many groups, such as classes, which are copies of the data's.
-        actors: Plan for this many actors in each group, who are copies of its own.
-        waves: Plan for this many waves.
+        n_groups: Plan for this many groups, such as classes, which are copies of the data's.
+        n_actors: Plan for this many actors in each group, who are copies of its own.
+        n_waves: Plan for this many waves.
         n: How many data sets to simulate and fit.
         alpha: The level of the two-sided tests.
         method: How each is fitted: by maximum likelihood, or by pseudolikelihood, which is quicker.
@@ -84,7 +84,7 @@ def power(
     check_choice("family", family, (None, *_DYADIC))
     Settings(method=method)
     plain_model(network, formula, lag or 0)
-    design = simulation.planned(network, groups, actors, waves, constraints)
+    design = simulation.planned(network, n_groups, n_actors, n_waves, constraints)
     parts = {"sender": sender, "receiver": receiver, "actor": actor, "reciprocity": reciprocity}
     if family is None:
         if given := [name for name, text in parts.items() if text is not None]:

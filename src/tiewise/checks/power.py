@@ -56,16 +56,16 @@ def planned(
 ) -> Network:
     """The data, at the size of the study that is planned."""
     for name, value, least in [
-        ("groups", groups, 1),
-        ("actors", actors, _FEWEST_ACTORS),
-        ("waves", waves, 1),
+        ("n_groups", groups, 1),
+        ("n_actors", actors, _FEWEST_ACTORS),
+        ("n_waves", waves, 1),
     ]:
         if value is not None:
             check_count(name, value, least)
     if actors is not None and constraints:
         raise TiewiseError(
-            "actors= copies the actors with their ties, and the copies would not meet the constraints. Plan "
-            "for more groups with groups=, or give data of the size that you plan."
+            "n_actors= copies the actors with their ties, and the copies would not meet the constraints. "
+            "Plan for more groups with n_groups=, or give data of the size that you plan."
         )
     if waves is not None:
         network = with_wave_count(network, waves)

@@ -56,11 +56,13 @@ def test_groups_that_differ_around_no_effect_suggest_nothing_more_often_than_the
 def test_every_term_can_be_added_to_the_formula_and_none_is_in_it():
     net = eies().with_attribute("habit", np.random.default_rng(1).integers(2, size=(2, 32)))
     net = net.with_attribute("income", [None, *range(31)])
+    net = net.with_attribute("habit_2", net.attributes["habit"].at(1))
     formula = "Form(~edges + mutual + gwesp(0.25)) + Persist(~edges)"
     found = tw.tergm(net, formula, precision=0.2, seed=1).suggest(seed=1)
     terms = set(found["term"])
     assert {'Form(~nodematch("habit", lag=1))', "Persist(~gwesp(0.5))", "delrecip"} <= terms
     assert not {"Form(~mutual)", "Form(~gwesp(0.5))", "memory", "Persist(~edges)"} & terms
+    assert not any("habit_2" in term for term in terms)
     assert "income" in found.notes[0]
     assert found["p_value"].is_monotonic_increasing
     for term, df in zip(found["term"], found["df"], strict=True):

@@ -13,6 +13,7 @@ from tiewise.formula import Call, Formula, Value, parse
 from tiewise.formula.writer import written
 from tiewise.model.binding import Binding, bind
 from tiewise.model.timing import deepest_lag
+from tiewise.network import Network
 from tiewise.terms.count import Count
 
 _DIRECTED = (
@@ -116,9 +117,16 @@ def _lag(binding: Binding, changes: bool) -> str:
     return ", lag=1" if changes and binding.depth and binding.lag is None else ""
 
 
+def _is_one_wave(network: Network, name: str) -> bool:
+    """As `smoke_3` is of `smoke`. It would explain the earlier waves' ties by what came after them."""
+    own = network.attributes[name]
+    rows = (row for other in network.attributes.values() if other.changes for row in other.values)
+    return not own.changes and any(map(pd.Series(own.at(0)).equals, map(pd.Series, rows)))
+
+
 def _attribute_terms(binding: Binding, name: str) -> Iterator[str]:
     frame, attribute = binding.frame, binding.frame.network.attributes[name]
-    if name == frame.network.group_column:
+    if name == frame.network.group_column or _is_one_wave(frame.network, name):
         return
     lag = _lag(binding, attribute.changes)
     values = pd.Series(frame.values(attribute, 1 if lag else binding.lag or 0))
