@@ -65,7 +65,7 @@ def fits():
         "offset": partial(tw.ergm, last, "edges + offset(mutual)", offset_coef=2),
         "pooled": partial(tw.ergm, monks, "edges + mutual", pool=True),
         "imputed": partial(tw.tergm, survey, 'dyadic() + nodeicov("age")', imputations=5),
-        "groups": partial(tw.ergm, offices, 'edges + mutual + nodematch("gender")'),
+        "groups": partial(tw.ergm, offices, 'edges + mutual + nodematch("gender")', vary=False),
         "relations": partial(tw.ergm, related, two),
         "p1": partial(tw.p1, last),
         "j1": partial(tw.j1, survey, density="memory", actor_effects=False),

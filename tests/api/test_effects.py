@@ -65,7 +65,7 @@ def check(fit, definitions):
 
 @pytest.mark.parametrize(("operator", "sign"), [("Persist", 1), ("Diss", -1)])
 def test_formation_and_persistence_each_have_their_own_pairs(operator, sign):
-    fit = tw.tergm(STUDY.network(), f"Form(~edges + mutual) + {operator}(~edges + mutual)")
+    fit = tw.tergm(STUDY.network(), f"Form(~edges + mutual) + {operator}(~edges + mutual)", vary=False)
     pairs = Pairs(STUDY)
     old = pairs["old"] == 1
     definitions = {
@@ -82,7 +82,7 @@ def test_formation_and_persistence_each_have_their_own_pairs(operator, sign):
 
 
 def test_labelled_configurations_are_averaged_where_the_tie_can_bear_the_label():
-    fit = tw.tergm(STUDY.network(), 'edges + edges(ties="c") + mutual + mutual(ties="cc")')
+    fit = tw.tergm(STUDY.network(), 'edges + edges(ties="c") + mutual + mutual(ties="cc")', vary=False)
     pairs = Pairs(STUDY)
     pairs.values["kept_back"], old = pairs["back"] * pairs["old_back"], pairs["old"] == 1
     pairs.values["indicator"] = pairs["old"]
@@ -120,7 +120,7 @@ def test_waves_groups_subgraphs_and_change():
         "group1~nodeicov.age": slope("age_j", GROUP[pairs.i] == 1),
         'S(sex=="f")~mutual': pairs.step(log_odds, "back", among=women),
     }
-    among = check(tw.tergm(STUDY.network(), formula), definitions).loc[list(definitions), "among"]
+    among = check(tw.tergm(STUDY.network(), formula, vary=False), definitions).loc[list(definitions), "among"]
     words = ["", " at wave 3", " in group 1", ' of actors with sex=="f"']
     assert [text.partition("pairs")[2] for text in among] == words
 
@@ -144,10 +144,10 @@ def test_a_level_is_set_against_the_reference_one_end_at_a_time():
     def either(t, v):
         return sender(t, v) + level(t[1:], v["form_j"])
 
-    fit = tw.ergm(ONE_WAVE.network(), 'edges + nodeofactor("form") + mutual')
+    fit = tw.ergm(ONE_WAVE.network(), 'edges + nodeofactor("form") + mutual', vary=False)
     check(fit, {f"nodeofactor.form.{form}": pairs.step(sender, "form_i", 8, form) for form in (9, 10)})
     ends = [pairs.step(either, end, 8, 10) for end in ("form_i", "form_j")]
-    fit = tw.ergm(ONE_WAVE.network(), 'edges + nodefactor("form") + mutual')
+    fit = tw.ergm(ONE_WAVE.network(), 'edges + nodefactor("form") + mutual', vary=False)
     check(fit, {"nodefactor.form.10": lambda t: (ends[0](t) + ends[1](t)) / 2})
 
 
@@ -174,7 +174,7 @@ def test_products_move_with_their_parts():
         "Form~nodeicov.age": age({}),
         "Form~nodeicov.age:nodematch.sex": lambda t: age({"same": 1})(t) - age({"same": 0})(t),
     }
-    check(tw.tergm(STUDY.network(), formula), definitions)
+    check(tw.tergm(STUDY.network(), formula, vary=False), definitions)
 
 
 def test_counts_of_other_ties_have_slopes():
@@ -184,14 +184,16 @@ def test_counts_of_other_ties_have_slopes():
     def slope(k):
         return lambda t: t[k] * np.mean(expit(changes @ t) * expit(-changes @ t))
 
-    fit = tw.ergm(ONE_WAVE.network(), formula, method="mple")
+    fit = tw.ergm(ONE_WAVE.network(), formula, method="mple", vary=False)
     assert set(check(fit, {fit.table.index[k]: slope(k) for k in (1, 2)})["kind"]) == {"slope"}
 
 
 def test_an_actor_at_the_limit_is_not_at_risk_of_another_tie():
     pairs, sent = Pairs(ONE_WAVE), ONE_WAVE.ties["tie"][0].sum(axis=1)
     limit, room = f"bd(maxout={sent.max()})", sent[pairs.i] - pairs["tie"] < sent.max()
-    fit = tw.ergm(ONE_WAVE.network(), 'edges + mutual + nodeicov("age")', method="mple", constraints=limit)
+    fit = tw.ergm(
+        ONE_WAVE.network(), 'edges + mutual + nodeicov("age")', method="mple", constraints=limit, vary=False
+    )
     effect = pairs.step(lambda t, v: t[0] + t[1] * v["back"] + t[2] * v["age_j"], "back", among=room)
     assert not room.all()
     assert (
@@ -200,7 +202,7 @@ def test_an_actor_at_the_limit_is_not_at_risk_of_another_tie():
 
 
 def test_a_taper_is_part_of_the_probability():
-    fit = tw.ergm(ONE_WAVE.network(), "edges + mutual", taper=True, seed=1)
+    fit = tw.ergm(ONE_WAVE.network(), "edges + mutual", taper=True, seed=1, vary=False)
     assert "as observed" in tw.log_odds(fit)["holds"].iloc[0]
     pairs, centre = Pairs(ONE_WAVE), ONE_WAVE.count("edges + mutual").ravel()
     without = centre[:, None] - pairs["tie"] * np.array([np.ones_like(pairs.i), pairs["back"]])

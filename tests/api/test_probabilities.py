@@ -28,7 +28,7 @@ def survey(directed=True, silent=3):
 def test_new_and_kept_ties_are_means_over_the_observed_pairs():
     net, (before, now), possible, age = survey()
     terms = 'edges + mutual + nodematch("smoke") + nodeocov("smoke") + absdiff("age"):nodeicov("smoke")'
-    fit = tw.tergm(net, f"Form(~{terms}) + Persist(~{terms})")
+    fit = tw.tergm(net, f"Form(~{terms}) + Persist(~{terms})", vary=False)
     observed, gap = possible & ~np.isnan(now + now.T), np.abs(age[:, None] - age)
     rows = []
     for part, (free, reverse) in enumerate(
@@ -54,7 +54,9 @@ def test_new_and_kept_ties_are_means_over_the_observed_pairs():
 
 def test_an_undirected_mixed_pair_is_averaged_over_both_ways_round():
     net, (ties, _), possible, age = survey(directed=False, silent=0)
-    fit = tw.ergm(net.select(waves=1), 'edges + triangle + nodecov("smoke") + nodecov("age")', method="mple")
+    fit = tw.ergm(
+        net.select(waves=1), 'edges + triangle + nodecov("smoke") + nodecov("age")', method="mple", vary=False
+    )
     edges, triangle, smoke, slope = fit.table["estimate"]
     rest = (edges + triangle * ties @ ties + slope * (age[:, None] + age))[possible]
     found = tw.probabilities(fit, "smoke").table

@@ -49,6 +49,7 @@ EXACT = {
 def fit_of(exact, **options):
     function = tw.tergm if exact.study.depth() else tw.ergm
     network, taper = exact.study.network(), exact.taper or False
+    options = {"vary": False} | options
     return function(network, exact.formula, constraints=exact.constraints, taper=taper, seed=1, **options)
 
 

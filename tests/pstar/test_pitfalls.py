@@ -47,7 +47,7 @@ def test_separation_gives_infinite_estimates_and_the_limit_model(segregated):
 def test_separation_beside_dependence_equals_the_fit_by_groups(segregated):
     fit = tw.ergm(segregated.network(), 'edges + nodematch("sex") + gwesp(0.5)', seed=1)
     grouped = replace(segregated, group=1 * (segregated.attributes["sex"][0] == "f")).network()
-    other = tw.ergm(grouped, "edges + gwesp(0.5)", seed=1)
+    other = tw.ergm(grouped, "edges + gwesp(0.5)", vary=False, seed=1)
     found = [fit.contrast("edges + nodematch.sex")["estimate"], fit.table["estimate"].iloc[2]]
     assert np.all(abs(found - other.table["estimate"]) < 0.3 * other.table["std_error"])
     error = np.hypot(fit.log_likelihood_error, other.log_likelihood_error)

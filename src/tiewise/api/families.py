@@ -102,6 +102,7 @@ _RECORDS = (
         cited_as="an exponential random graph model (Frank & Strauss, 1986; Wasserman & Pattison, 1996)",
         references=(_FRANK_STRAUSS, _WASSERMAN_PATTISON),
         reading=_PSTAR_READING.format(given="all other ties"),
+        from_format_1=migration.groups_as_alike,
     ),
     Family(
         name="tergm",

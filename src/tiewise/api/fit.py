@@ -13,6 +13,7 @@ from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.group_effects import group_table, heterogeneity_table
 from tiewise.model.posterior import prior_table
 from tiewise.model.protocol import Given, Model
 from tiewise.network import Network
@@ -129,6 +130,16 @@ class Fit(Displayed):
     def actor_effects(self) -> pd.DataFrame | None:
         """Each actor's effects with their intervals; None where the model has none."""
         return self.model.actor_effects(self.estimate, self.level)
+
+    @cached_property
+    def heterogeneity(self) -> pd.DataFrame | None:
+        """By coefficient that differs between groups: sd, lower, upper, p_value; None if groups are alike."""
+        return heterogeneity_table(self.estimate, self.level)
+
+    @property
+    def group_effects(self) -> pd.DataFrame | None:
+        """Each group's coefficients, shrunken toward the mean, with intervals; None if groups are alike."""
+        return group_table(self.estimate, self.network.group_names, self.level)
 
     @property
     def priors(self) -> pd.DataFrame:

@@ -27,6 +27,9 @@ _MEANINGS = {
     '"normal(0, 2)". In a name, * matches any text.',
     "errors": 'For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" (parametric) or '
     '"waves" (resampling ten or more transitions).',
+    "vary": "With groups, the terms whose coefficients differ between them, or True for all. By default each "
+    "group has its own density and any other coefficient that clearly differs, and the errors allow for the "
+    "rest. False makes the groups alike.",
     "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
     "constraints": '"bd(maxout=5)", "edges" or "odegrees".',
     "offset_coef": "The coefficients of offset() terms that have no value of their own.",
@@ -79,6 +82,7 @@ def ergm(
     method: Literal["mle", "mple", "bayes"] = "mle",
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
+    vary: bool | str | None = None,
     taper: bool | float = False,
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,
@@ -114,6 +118,7 @@ def tergm(
     method: Literal["mle", "mple", "bayes"] = "mle",
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
+    vary: bool | str | None = None,
     taper: bool | float = False,
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,

@@ -8,6 +8,9 @@ no simulation, but takes the transitions to be many and alike. Its intervals are
 
 A refit with an infinite estimate is left out. Those are the extreme ones, so where they are more than a few,
 the covariance is raised to the sandwich's along each axis on which it is smaller.
+
+Neither bootstrap draws new groups. Where groups differ, the covariance is therefore raised likewise to the
+one that allows for that.
 """
 
 from dataclasses import replace
@@ -18,13 +21,16 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, TiewiseError
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
+from tiewise.model.group_effects import GroupEffects
 from tiewise.model.linalg import covariance_root
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.logit.estimator import outcomes_of
+from tiewise.pstar.logit.outcomes import Outcomes
 from tiewise.pstar.logit.wave_bootstrap import Weightings
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
+from tiewise.pstar.simulation.draws import Distribution
 from tiewise.running import Run
 
 FEWEST_WAVES = 10
@@ -64,6 +70,9 @@ def with_resampled_errors(model: PStarModel, settings: Settings, seed: int, run:
             root = _widened(root, estimate)
             note += " The rest vary too little, so each standard error is at least the sandwich estimate."
         notes += (note,)
+    if (groups := GroupEffects.of(estimate)) and (by_waves or groups.sampled):
+        root, percentiles = _widened(root, estimate), False
+        notes += ("No new groups were drawn, so each standard error is at least that without resampling.",)
     arrays = dict(estimate.arrays)
     if "covariance_root" in arrays:
         arrays["covariance_root"] = root
@@ -177,10 +186,22 @@ def _resampled_waves(
     basis = np.linalg.svd(held)[0][:, np.linalg.matrix_rank(held) :] if held.size else np.eye(len(held))
     # With a covariate far from 0, only the axes of the covariance keep the information's digits.
     basis = estimate.arrays.get("covariance_root", basis)
-    table = outcomes_of(model.problem, False, random, run)
-    weightings = Weightings.of(table, model.distribution(estimate).coefficients, basis, waves)
+    table, coefficients = _table(model.distribution(estimate), random, run)
+    weightings = Weightings.of(table, coefficients, np.eye(len(coefficients), len(basis)) @ basis, waves)
     size = max(_CELLS_PER_JOB // max(len(weightings.logits), 1), 1)
     jobs = [(counts[first : first + size],) for first in range(0, len(counts), size)]
     moves = np.vstack([*spread(weightings.maxima, jobs, run, "resampling")])
     # Where empty couples are sampled, this table's own maximum is not quite the estimate.
     return np.asarray(estimate.values + (moves - weightings.maxima(np.ones((1, waves)), run)) @ basis.T)
+
+
+def _table(distribution: Distribution, random: np.random.Generator, run: Run) -> tuple[Outcomes, Floats]:
+    """The rows by wave, and their coefficients. What a group adds to the log-odds is one more statistic."""
+    problem = distribution.problem
+    if distribution.group_effects is None:
+        return outcomes_of(problem, False, random, run), distribution.coefficients
+    table = outcomes_of(replace(problem, by_block=True), False, random, run)
+    added = table.changes @ distribution.added_by_groups(table.wave)[..., None]
+    changes = np.concatenate([table.changes, added], axis=2)
+    table = replace(table, changes=changes, wave=problem.wave_of_block[table.wave])
+    return table, np.append(distribution.coefficients, 1.0)

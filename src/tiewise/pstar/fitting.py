@@ -9,6 +9,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
+from tiewise.model.group_effects import GroupEffects
 from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
 from tiewise.pstar.coefficients import CoefficientMap, by_name
@@ -18,9 +19,13 @@ from tiewise.pstar.logit.centring import with_centring
 from tiewise.pstar.logit.estimator import regress
 from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
 from tiewise.pstar.mcmle.estimator import MonteCarloFit
-from tiewise.pstar.mcmle.start import ALL_TIES, find_start
+from tiewise.pstar.mcmle.start import ALL_TIES, Start, find_start
+from tiewise.pstar.multilevel.design import groups_differ, varying_names
+from tiewise.pstar.multilevel.monte_carlo import GroupedMonteCarloFit
+from tiewise.pstar.multilevel.notes import on_groups
+from tiewise.pstar.multilevel.regression import regress_groups
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.settings import Settings
+from tiewise.pstar.settings import Settings, Vary
 from tiewise.pstar.solution import Solution
 from tiewise.running import OutOfTime, Run
 from tiewise.terms.count import Dependence
@@ -68,24 +73,36 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     # A nomination limit makes ties dependent, whatever the terms.
     dependent = plain.dependence is not Dependence.NONE or bool(plain.constraints)
     sandwich = method == "mple" and settings.errors != "naive" and dependent
+    if grouped := groups_differ(plain, settings.vary):
+        plain = replace(plain, by_block=True)
+    varying = varying_names(plain.binding, settings.vary)
+
+    def by_simulation(problem: Problem, start: Start, precision: float | None) -> Solution:
+        options = start, settings.r, settings.chains, seeds, run
+        if grouped and start.parameters.basis.size:
+            return GroupedMonteCarloFit(problem, *options, varying).solve(precision)
+        return MonteCarloFit(replace(problem, by_block=False) if grouped else problem, *options).solve(
+            precision
+        )
 
     def solve_linear(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
         if method != "mcmle":
             joint = method == "exact" and problem.dependence is Dependence.DYAD
-            return regress(
-                problem, parameters, joint, sandwich, settings.precision, np.random.default_rng(seeds), run
-            )
+            random, pseudo = np.random.default_rng(seeds), method == "mple" and dependent
+            if grouped:
+                return regress_groups(problem, parameters, varying, joint, pseudo, settings, random, run)
+            return regress(problem, parameters, joint, sandwich, settings.precision, random, run)
         # A taper is on the statistics as they stand, so centring them would change the model.
         own = find_start(problem, parameters, not settings.taper, seeds, run)
         precision = None if rough else settings.precision
         if given := own.moved_to(start):
             try:
-                return MonteCarloFit(problem, given, settings.r, settings.chains, seeds, run).solve(precision)
+                return by_simulation(problem, given, precision)
             except ConvergenceError as error:
                 # A failure from the user's start says nothing about the model.
                 if settings.start is None or isinstance(error.__cause__, OutOfTime):
                     raise
-        return MonteCarloFit(problem, own, settings.r, settings.chains, seeds, run).solve(precision)
+        return by_simulation(problem, own, precision)
 
     def solve(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
         return with_centring(partial(solve_linear, rough=rough), problem, parameters, start)
@@ -105,17 +122,20 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     except ConvergenceError as error:
         error.reached = {name: value for name, value in error.reached.items() if name in names}
         raise
-    return _estimate(problem, solution, len(names), method, settings, sandwich)
+    return estimate_of(problem, solution, len(names), method, settings, sandwich)
 
 
 def by_likelihood(problem: Problem, estimate: Estimate, seed: int, run: Run) -> Estimate:
     """The likelihood fit of the terms and offsets of another estimate, closely enough to check them."""
     stated = [value for count in problem.binding.counts for value in count.offset or [0] * len(count.names)]
     offsets = [limit for limit, value in zip(estimate.limits.tolist(), stated, strict=True) if value is None]
-    return fit(problem, Settings(offset_coef=offsets, precision=_CHECKING_PRECISION), seed, run)
+    vary: Vary = False
+    if groups := GroupEffects.of(estimate):
+        vary = frozenset(groups.names(estimate.names)) if groups.sampled else None
+    return fit(problem, Settings(offset_coef=offsets, precision=_CHECKING_PRECISION, vary=vary), seed, run)
 
 
-def _estimate(
+def estimate_of(
     problem: Problem, solution: Solution, size: int, method: str, settings: Settings, sandwich: bool
 ) -> Estimate:
     binding, parameters, limit = problem.binding, solution.parameters, solution.parameters.limit
@@ -137,6 +157,13 @@ def _estimate(
         arrays["covariance_root"] = (jacobian @ solution.covariance_root)[:size]
     if solution.correlation_time is not None:
         arrays["correlation_time"] = np.array(solution.correlation_time)
+    groups, freedom = solution.groups and solution.groups.mapped(np.eye(size, len(values))), None
+    if groups:
+        arrays |= groups.arrays()
+    if solution.groups and solution.clustered:
+        freedom = solution.clustered.freedom(jacobian @ solution.groups.basis)[:size]
+        description = description.removesuffix(f", with {errors} standard errors")
+        description += ", with standard errors from the differences between groups"
     estimate = Estimate(
         names=binding.names[:size],
         labels=binding.labels[:size],
@@ -149,12 +176,14 @@ def _estimate(
         fixed=tuple(np.array(binding.names[:size])[~parameters.estimated[:size]].tolist()),
         pictures=binding.pictures[:size],
         not_log_odds=tuple(binding.names[column] for column in binding.decays),
+        degrees_of_freedom=freedom,
         observations=problem.pseudo_observations if method == "mple" else problem.space.observations,
         pseudo_deviance=-2 * solution.value if pseudo and solution.value is not None else None,
         trace=None if solution.trace is None else solution.trace[..., :size],
         notes=(
             *notes.on_limit(problem, parameters, "pseudolikelihood" if method == "mple" else "likelihood"),
             *notes.on_model(problem, settings, parameters),
+            *(on_groups(groups, binding.names[:size], freedom) if groups else ()),
             *notes.on_transitions(problem, solution, method),
         ),
         advice=notes.advice(problem, solution, method),
@@ -162,7 +191,6 @@ def _estimate(
     )
     if solution.value is None or (method != "exact" and (problem.dependence or problem.constraints)):
         return estimate
-    likelihood = Likelihood(
-        solution.value, solution.value_error, estimate.parameters, problem.space.observations
-    )
+    free = estimate.parameters + (groups.parameters if groups else 0)
+    likelihood = Likelihood(solution.value, solution.value_error, free, problem.space.observations)
     return replace(estimate, likelihood=likelihood)

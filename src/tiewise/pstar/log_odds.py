@@ -8,6 +8,7 @@ import pandas as pd
 from tiewise.arrays import Floats
 from tiewise.errors import TiewiseError, listing
 from tiewise.model.estimate import Estimate
+from tiewise.model.group_effects import GroupEffects
 from tiewise.network import Couples
 from tiewise.network.names import position
 from tiewise.pstar.model import PStarModel
@@ -66,6 +67,8 @@ def log_odds_table(
         table.insert(0, "wave", network.wave_names[at])
     if model.tapered:
         table["holds"] = "where the network's statistics are as observed"
+    if (groups := GroupEffects.of(estimate)) and groups.directions.size:
+        table["group"] = "one with the mean coefficients"
     return table
 
 

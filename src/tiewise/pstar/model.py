@@ -15,6 +15,7 @@ from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.group_effects import GroupEffects
 from tiewise.model.kinds import Kind, KindProbabilities
 from tiewise.model.observed import Held
 from tiewise.model.protocol import Given
@@ -117,6 +118,9 @@ class PStarModel:
     def describes(self, estimate: Estimate) -> bool:
         centre = estimate.arrays.get("centre")
         tapered = centre is not None and centre.shape == self.problem.totals.shape and "r" in estimate.arrays
+        shape = len(self.network.group_names), len(estimate.names)
+        if (groups := GroupEffects.of(estimate)) and groups.effects.shape != shape:
+            return False
         return estimate.names == self.problem.binding.names and tapered == self.tapered
 
     @cached_property
@@ -153,17 +157,21 @@ class PStarModel:
         return CoefficientMap.of_estimate(self.problem.binding, estimate)
 
     def distribution(self, estimate: Estimate) -> Distribution:
-        taper = Taper.of_estimate(estimate)
+        taper, groups = Taper.of_estimate(estimate), GroupEffects.of(estimate)
         return Distribution(
             self.problem,
             self.coefficient_map(estimate).natural(estimate.values),
             taper,
             fitted=bool(self.problem.dependence),
             correlation_time=float(estimate.arrays.get("correlation_time", 0)) or None,
+            group_effects=groups.effects if groups else None,
         )
 
     def drawn_coefficients(self, estimate: Estimate, n: int, random: np.random.Generator) -> Floats:
-        """Draws from the normal approximation around the estimate, as coefficients of the statistics."""
+        """Draws from the normal approximation around the estimate, as coefficients of the statistics.
+
+        Where groups differ, each draw has a row for each group.
+        """
         if (root := estimate.arrays.get("covariance_root")) is not None:
             errors = random.standard_normal((n, root.shape[1])) @ root.T
         else:
@@ -171,7 +179,10 @@ class PStarModel:
                 np.zeros(len(estimate.values)), estimate.covariance, n, check_valid="ignore"
             )
         parameters = self.coefficient_map(estimate)
-        return parameters.natural(estimate.values) + errors * parameters.jacobian(estimate.values)
+        errors = errors * parameters.jacobian(estimate.values)
+        if groups := GroupEffects.of(estimate):
+            errors = errors[:, None] + groups.drawn(errors, random)
+        return np.asarray(parameters.natural(estimate.values) + errors)
 
     def by_likelihood(self, estimate: Estimate, seed: int) -> tuple["PStarModel", Estimate]:
         with Run("Fitting by likelihood") as run:
@@ -250,13 +261,13 @@ class PStarModel:
         self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
     ) -> Floats:
         binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
-        coefficients, total = self.distribution(estimate).coefficients, np.zeros(len(couples))
+        fitted, total = self.distribution(estimate), np.zeros(len(couples))
         for future in self.forecast(estimate, steps, n, seed):
             frame = Nodes.of(future, (wave,), binding.depth)
             problem = Problem.of(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
             inside = frame.holds(wave, couples)
             total[inside] += prediction.given_other_pairs(
-                Distribution(problem, coefficients),
+                replace(fitted, problem=problem),
                 self._base(relation),
                 frame.to_nodes(wave, couples[inside]),
             )
@@ -314,7 +325,10 @@ class PStarModel:
         if own := Taper.of_estimate(estimate):
             taper = f"a taper of width {own.r:g} on {', '.join(estimate.names)}"
         space = "; ".join(filter(None, [self.problem.constraints.words, taper]))
-        return Likelihood(value, error, estimate.parameters, self.observations, space)
+        free = estimate.parameters
+        if groups := GroupEffects.of(estimate):
+            value, free = value + groups.penalty, free + groups.parameters
+        return Likelihood(value, error, free, self.observations, space)
 
     def actor_effects(self, estimate: Estimate, level: float) -> None:
         return None

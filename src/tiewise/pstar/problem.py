@@ -47,6 +47,8 @@ class Problem:
     """Of every base that a term reads, with a guess at each unobserved tie."""
     held: Held
     likely: Couples | None
+    by_block: bool = False
+    """Whether the estimators keep their sums by block, and not just by wave."""
 
     @classmethod
     def of(
@@ -246,6 +248,11 @@ class Problem:
     def group_of_block(self) -> Ints:
         """Counted among all the network's groups."""
         return np.asarray(self.network.group[self.frame.actor[self.frame.block_first]])
+
+    @property
+    def unit_of_block(self) -> Ints:
+        """The sum of the estimators that each block adds to."""
+        return np.arange(len(self.wave_of_block)) if self.by_block else self.wave_of_block
 
     @cached_property
     def wave_of_block(self) -> Ints:

@@ -9,6 +9,10 @@ from tiewise.options import check_choice, check_count
 from tiewise.pstar.coefficients import Values
 from tiewise.pstar.tapering import DEFAULT_R
 
+Vary = bool | str | frozenset[str] | None
+"""Which coefficients differ between groups beside the densities: all, a formula's, or those with these names.
+False makes the groups alike."""
+
 _CHOICES = {"method": ("mle", "mple", "bayes"), "errors": (None, "sandwich", "naive", "bootstrap", "waves")}
 _FINEST, _COARSEST = 0.001, 0.5
 """Precisions. One takes 2,500 times the default's draws, and the other adds a quarter to a variance."""
@@ -30,6 +34,7 @@ class Settings:
     start: Values | None = None
     chains: int = 2
     pool: bool = False
+    vary: Vary = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -42,6 +47,10 @@ class Settings:
             )
         if not isinstance(self.taper, Real) or not (self.taper is False or 0 < self.taper < _WIDEST_TAPER):
             raise TiewiseError(f"taper is True, False or a positive width, not {self.taper!r}.")
+        if not isinstance(self.vary, bool | str | frozenset | None):
+            raise TiewiseError(
+                f'vary is True, False or terms such as "mutual + gwesp(0.5)", not {self.vary!r}.'
+            )
         if self.method == "mle" and self.errors is not None:
             raise TiewiseError(
                 f'errors="{self.errors}" is for method="mple". Maximum likelihood has errors of its own.'

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from tiewise.arrays import Floats
+from tiewise.model.clustered import ClusteredErrors
+from tiewise.model.group_effects import GroupEffects
 from tiewise.pstar.coefficients import CoefficientMap
 
 
@@ -28,3 +30,6 @@ class Solution:
     """Of a taper: blocks by statistics."""
     correlation_time: float | None = None
     """In steps of the sampler."""
+    groups: GroupEffects | None = None
+    clustered: ClusteredErrors | None = None
+    """Where the covariance comes from the differences between groups; in the coordinates of `groups`."""

@@ -37,19 +37,24 @@ def taper_weights(sizes: Floats, estimated: Bools, r: float) -> Floats:
     return estimated / (r**2 * np.maximum(1, np.abs(sizes)))
 
 
-def tapered_covariance(spreads: Floats, unknown: Floats, taper: Floats, basis: Floats) -> Floats:
-    """The covariance of a tapered estimate, from each block's covariance of statistics under the taper.
+def variances_under_taper(spreads: Floats, taper: Floats) -> Floats:
+    """By block, the variance of the score, from the covariance Σ of the statistics under the taper.
 
-    The centre moves with the data, so the estimate's derivative in a block's statistics is not H⁻¹ but
-    H⁻¹(I - 2ΣT). The statistics themselves vary as (Σ⁻¹ - 2T)⁻¹, which leaves a share 1 - λ of Σ for each
-    eigenvalue λ of 2ΣT. Near λ = 1 the untapered model is degenerate and that first-order term vanishes, so
-    the share is kept between a floor and 1. `unknown` is the statistics' covariance given the observed ties.
+    The centre moves with the data, so the score's derivative in a block's statistics is not I but I - 2ΣT.
+    The statistics themselves vary as (Σ⁻¹ - 2T)⁻¹, which leaves a share 1 - λ of Σ for each eigenvalue λ of
+    2ΣT. Near λ = 1 the untapered model is degenerate and that first-order term vanishes, so the share is kept
+    between a floor and 1.
     """
     values, vectors = np.linalg.eigh(spreads)
     roots = vectors * np.sqrt(np.maximum(values, 0))[:, None]
     pull, rotation = np.linalg.eigh(roots.swapaxes(1, 2) @ (2 * taper[:, :, None] * roots))
     roots = roots @ rotation
-    middle = (roots * np.clip(abs(1 - pull), _LEAST_SHARE, 1)[:, None] @ roots.swapaxes(1, 2)).sum(axis=0)
+    return np.asarray(roots * np.clip(abs(1 - pull), _LEAST_SHARE, 1)[:, None] @ roots.swapaxes(1, 2))
+
+
+def tapered_covariance(spreads: Floats, unknown: Floats, taper: Floats, basis: Floats) -> Floats:
+    """Of a tapered estimate. `unknown` is the statistics' covariance given the observed ties."""
+    middle = variances_under_taper(spreads, taper).sum(axis=0)
     information = basis.T @ spreads.sum(axis=0) @ basis
     complete = information @ inverse(basis.T @ middle @ basis) @ information
     left = rescaled(complete - basis.T @ unknown @ basis, complete, lambda x: np.maximum(x, _LEAST_SHARE))

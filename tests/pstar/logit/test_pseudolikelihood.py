@@ -31,7 +31,9 @@ def test_pseudolikelihood_is_logistic_regression_on_the_change_statistics(direct
     if waves > 1:
         formula += " + memory"
     values, information, _ = logistic(study.changes(formula, couples), study.state(couples))
-    fit = (tw.tergm if waves > 1 else tw.ergm)(study.network(), formula, method="mple", errors="naive")
+    fit = (tw.tergm if waves > 1 else tw.ergm)(
+        study.network(), formula, method="mple", errors="naive", vary=False
+    )
     np.testing.assert_allclose(fit.table["estimate"], values, atol=1e-7)
     np.testing.assert_allclose(fit.covariance, np.linalg.inv(information), atol=1e-7)
 

@@ -16,12 +16,17 @@ Upgrade = Callable[["Network", Mapping[str, Any]], dict[str, Any]]
 """From the data and the saved options to the options that must be set or replaced."""
 
 
+def groups_as_alike(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
+    """All groups had the same coefficients."""
+    return {"vary": False if len(network.group_names) > 1 else None}
+
+
 def transitions_as_modelled(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
     """Changing attributes were read at the modelled wave, and the first wave was never modelled.
 
     A pair was left out only where a term read its unobserved earlier tie.
     """
-    return {"lag": 0, "pool": False, "held": "as read"}
+    return {"lag": 0, "pool": False, "held": "as read"} | groups_as_alike(network, options)
 
 
 def waves_as_pooled(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from tiewise.checks.results import Surprises
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Limited, Model
 from tiewise.network import Couples, Network
-from tiewise.options import check_choice, check_count, check_level, normal_quantile
+from tiewise.options import check_choice, check_count, check_level
 from tiewise.running import chosen_seed
 
 Knowing = Literal["rest", "none"]
@@ -99,7 +99,8 @@ def marginal_effects(model: Model, estimate: Estimate, *, level: float = 0.95) -
     check_level(level)
     found = model.marginal_effects(estimate)
     errors = np.sqrt(np.maximum(np.diag(found.covariance), 0))
-    reach = normal_quantile(level) * errors
+    names = np.array(estimate.names)
+    reach = errors * [estimate.quantile(level, 1.0 * (names == name)) for name in found.names]
     columns = {"effect": found.values, "std_error": errors}
     # A step is a difference of two probabilities.
     bound = np.where([kind.startswith("step") for kind in found.kinds], 1.0, np.inf)

@@ -75,7 +75,7 @@ class Backward:
 
 def fit_backward(model: PStarModel, settings: Settings, seed: int, run: Run) -> Backward:
     """The earlier wave has a structure of its own, of which a model of change says nothing. So add it."""
-    settings = replace(settings, start=None, errors=None)
+    settings = replace(settings, start=None, errors=None, vary=False if settings.vary is False else None)
 
     def with_terms(terms: str) -> Backward:
         wider = replace(model, formula=model.formula + terms)
@@ -103,7 +103,7 @@ def with_drawn_earlier(
     wider = replace(model, formula=fitted.formula).at(backward.values)
     (coefficients,) = wider.drawn_coefficients(backward, 1, np.random.default_rng(seed))
     reverse = _reversed(wider.problem, False)
-    distribution = replace(wider.distribution(backward), problem=reverse, coefficients=coefficients)
+    distribution = replace(wider.distribution(backward).at(coefficients), problem=reverse)
     drawn = reverse.free_ties(next(distribution.states(1, seed, run, conditional=True)))
     problem = Problem.of(model.problem.binding, model.problem.constraints, held="none")
     return problem.with_ties({before: drawn[base] for base, before in _earlier(problem.binding).items()})

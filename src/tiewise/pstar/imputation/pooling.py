@@ -16,6 +16,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, TiewiseError, listing
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
+from tiewise.model.group_effects import GroupEffects
 from tiewise.network.description import counted
 from tiewise.options import check_count
 from tiewise.pstar.fitting import fit
@@ -23,6 +24,7 @@ from tiewise.pstar.imputation import earlier_ties
 from tiewise.pstar.imputation.attribute_model import AttributeWave
 from tiewise.pstar.imputation.attributes import blank_actors, columns_read, with_drawn_attributes
 from tiewise.pstar.model import PStarModel
+from tiewise.pstar.multilevel.notes import on_groups
 from tiewise.pstar.settings import Settings
 from tiewise.running import Run
 
@@ -130,7 +132,8 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
 
     With m imputations, mean covariance W and covariance B between them, the covariance is
     T = W + (1 + 1/m) B. B rests on m - 1 degrees of freedom, so an estimate follows a t distribution with
-    (m - 1) / λ², where λ = (1 + 1/m) B / T.
+    (m - 1) / λ², where λ = (1 + 1/m) B / T. Where W itself rests on ν degrees of freedom, as with
+    groups, Satterthwaite's rule for the sum gives 1 / (λ² / (m - 1) + (1 - λ)² / ν).
     """
     first, number = estimates[0], len(estimates)
     limits = np.array([each.limits for each in estimates])
@@ -146,11 +149,21 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
     added = (1 + 1 / number) * between
     with np.errstate(divide="ignore", invalid="ignore"):
         freedom = (number - 1) * (np.diag(within + added) / np.diag(added)) ** 2
+        if first.degrees_of_freedom is not None:
+            own = np.mean([1 / each.degrees_of_freedom for each in estimates], axis=0)
+            freedom = 1 / (1 / freedom + own * (np.diag(within) / np.diag(within + added)) ** 2)
     arrays = {name: array for name, array in first.arrays.items() if name != "covariance_root"}
     if all("covariance_root" in each.arrays for each in estimates):
         spread = (values - values.mean(axis=0)).T * np.sqrt((number + 1) / (number - 1))
         roots = [each.arrays["covariance_root"] for each in estimates]
         arrays["covariance_root"] = np.hstack([*roots, spread]) / np.sqrt(number)
+    notes = [note for note in first.notes if all(note in each.notes for each in estimates)]
+    if parts := [groups for each in estimates if (groups := GroupEffects.of(each))]:
+        groups = GroupEffects.pooled(parts)
+        arrays |= groups.arrays()
+        own_notes = on_groups(parts[0], first.names, first.degrees_of_freedom)
+        notes = [note for note in notes if note not in own_notes]
+        notes += on_groups(groups, first.names, None if first.degrees_of_freedom is None else freedom)
     return replace(
         first,
         degrees_of_freedom=np.where(np.isnan(freedom), np.inf, freedom),
@@ -161,7 +174,7 @@ def pooled(estimates: Sequence[Estimate]) -> Estimate:
         fixed=tuple(name for name in first.fixed if all(name in each.fixed for each in estimates)),
         likelihood=None,
         pseudo_deviance=None,
-        notes=tuple(note for note in first.notes if all(note in each.notes for each in estimates)),
+        notes=tuple(notes),
         advice=tuple(line for line in first.advice if all(line in each.advice for each in estimates)),
         arrays={**arrays, "imputations": values},
     )

@@ -159,5 +159,6 @@ def with_centring(
         covariance_root=root,
         mc_error=np.sqrt(back**2 @ found.mc_error**2),
         residuals=found.residuals[:, :size],
+        groups=found.groups and found.groups.mapped(back),
         trace=None if found.trace is None else found.trace[..., :size],
     )

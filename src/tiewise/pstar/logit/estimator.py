@@ -36,20 +36,20 @@ from tiewise.terms.count import Dependence
 
 LISTED_PAIRS = 4_000_000
 """Beyond this many, the pairs with no tie nearby are sampled."""
-_SAMPLE_SIZE = 50_000
+SAMPLE_SIZE = 50_000
 """The pairs of one sample: enough to outweigh the cost of a call, and little memory."""
 _PILOT_SAMPLES = 5
 """To come near enough for one Newton step. Chosen by trial."""
-_LEAST_SAMPLES = 20
+LEAST_SAMPLES = 20
 """The spread between samples gives the Monte Carlo error, and that of 20 is known to about a sixth."""
-_MARGIN = 0.8
+MARGIN = 0.8
 """Sampling aims at this share of the variance allowed, since the variance is itself estimated."""
 _NO_NOISE, _NO_VALUE_NOISE = 1e-9, 1e-6
 """Smaller Monte Carlo errors, of a coefficient and of the log-likelihood, are rounding."""
 
 
 def pilot_outcomes(
-    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = _SAMPLE_SIZE
+    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = SAMPLE_SIZE
 ) -> Outcomes:
     """Of the listed pairs, and of a few samples of the rest, each of this size."""
 
@@ -96,6 +96,19 @@ def maximum(table: Outcomes, parameters: CoefficientMap, run: Run) -> tuple[Coef
     return parameters, values
 
 
+def checked_maximum(
+    problem: Problem, table: Outcomes, parameters: CoefficientMap, run: Run
+) -> tuple[CoefficientMap, Floats]:
+    """The maximum, once the offsets are known to be possible and the terms to be distinct."""
+    separation.check_offsets(problem, parameters, table)
+    rows = separation.open_rows(table)
+    bounds = separation.at_bounds(problem, parameters.estimated)
+    among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
+    check_centred(problem, rows, among)
+    separation.check_distinct(problem, rows, among)
+    return maximum(table, separation.limited(parameters, rows, bounds), run)
+
+
 @dataclass
 class _Sums:
     """Per modelled wave."""
@@ -138,13 +151,7 @@ def regress(
     """Fit whole dyads if `joint`, else each couple given all the others."""
     pairs = Pairs(problem, LISTED_PAIRS, random)
     table = pilot_outcomes(problem, pairs, joint, run)
-    separation.check_offsets(problem, parameters, table)
-    rows = separation.open_rows(table)
-    bounds = separation.at_bounds(problem, parameters.estimated)
-    among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
-    check_centred(problem, rows, among)
-    separation.check_distinct(problem, rows, among)
-    parameters, values = maximum(table, separation.limited(parameters, rows, bounds), run)
+    parameters, values = checked_maximum(problem, table, parameters, run)
     basis, coefficients = parameters.basis, parameters.effective(values)
 
     sums = _no_sums(problem)
@@ -158,14 +165,14 @@ def regress(
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
-        while len(history) <= _LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * _MARGIN):
-            chunk, weight = pairs.sample(_SAMPLE_SIZE)
+        while len(history) <= LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * MARGIN):
+            chunk, weight = pairs.sample(SAMPLE_SIZE)
             rest.add(table_of(problem, chunk, joint, weight), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
             errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
             noise, value_noise = errors[:-1], errors[-1]
             run.report(
-                np.min(precision**2 * (np.diag(spread) + TINY) / (noise**2 + TINY)) * _MARGIN,
+                np.min(precision**2 * (np.diag(spread) + TINY) / (noise**2 + TINY)) * MARGIN,
                 "sampling pairs with no tie",
             )
         sums = sums.plus(rest, 1 / (len(history) - 1))
@@ -176,7 +183,9 @@ def regress(
     step = basis @ covariance @ basis.T @ sums.scores.sum(axis=0)
     residuals, variances = sums.scores - sums.information @ step, None
     if sandwich and basis.size:
-        variances = score_variances(problem, parameters, values + step, information, run)
+        variances = score_variances(
+            problem, parameters, parameters.effective(values + step), information, run
+        )
         covariance = covariance @ variances.sum(axis=0) @ covariance
     return Solution(
         parameters,

@@ -37,6 +37,7 @@ class Outcomes:
     """Rows by other outcomes: BARRED if impossible, COMPATIBLE if it differs only in unobserved ties."""
     weight: Floats
     wave: Ints
+    """Or the block, if the problem keeps its sums by block."""
     pair: Ints
 
     def __getitem__(self, rows: Bools | Ints) -> "Outcomes":
@@ -138,7 +139,7 @@ def informative(problem: Problem, number: int, couples: Couples) -> Bools:
 def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None) -> Outcomes:
     """The rows of these pairs that say anything about the coefficients."""
     parts = []
-    wave = problem.wave_of_block[problem.frame.block[pairs.source]]
+    wave = problem.unit_of_block[problem.frame.block[pairs.source]]
     ties = [problem.ties[base] for base in problem.binding.modelled]
     usable = True if joint else _trusted(problem, pairs)
     for together in variables(problem, joint):

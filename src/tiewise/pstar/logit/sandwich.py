@@ -108,14 +108,19 @@ def _toggle_effects(tracked: TrackedGraph, toggled: _Variables, removed: _Variab
 
 
 def score_variances(
-    problem: Problem, parameters: CoefficientMap, values: Floats, information: Floats, run: Run
+    problem: Problem, parameters: CoefficientMap, coefficients: Floats, information: Floats, run: Run
 ) -> Floats:
-    """V for each modelled wave, from H for each. Both are in the parameters' basis."""
-    basis, coefficients, tracked = (
-        parameters.basis,
-        parameters.effective(values),
-        copy_tracked(problem.tracked),
-    )
+    """V for each of the problem's units, from H for each. Both are in the parameters' basis.
+
+    `coefficients` are the engine's, with a row for each block if they differ.
+    """
+    basis, tracked = parameters.basis, copy_tracked(problem.tracked)
+
+    def log_odds(changes: Floats, of: _Variables) -> Floats:
+        if coefficients.ndim == 1:
+            return changes @ coefficients
+        return np.asarray(np.sum(changes * coefficients[problem.frame.block[of.couples.source]], axis=1))
+
     # The stream is fixed, so that a fit with no Monte Carlo error does not depend on the seed.
     random = np.random.default_rng(0)
     ties = _modelled_ties(problem)
@@ -124,14 +129,16 @@ def score_variances(
     leverage = np.sum(changes @ basis @ inverse(information.sum(axis=0)) * (changes @ basis), axis=1)
     order = np.argsort(leverage, kind="stable")
     ties, changes, leverage = ties[order], changes[order], leverage[order]
-    logits, changes = changes @ coefficients, changes @ basis
+    logits, changes = log_odds(changes, ties), changes @ basis
     cross = np.zeros_like(information)
     size = max(_CHUNK_CELLS // tracked.size, 200)
 
     def add(first: Ints, left: Floats, right: Floats) -> None:
-        waves = problem.wave_of_block[problem.frame.block[ties.couples.source[first]]]
-        for wave in np.unique(waves):
-            cross[wave] += left[waves == wave].T @ right[waves == wave]
+        units = problem.unit_of_block[problem.frame.block[ties.couples.source[first]]]
+        order = np.argsort(units, kind="stable")
+        found, starts = np.unique(units[order], return_index=True)
+        for unit, rows in zip(found, np.split(order, starts[1:]), strict=False):
+            cross[unit] += left[rows].T @ right[rows]
 
     firsts, seconds, weights = _nearby(problem, ties, leverage, random)
     for start in range(0, len(firsts), size):
@@ -139,7 +146,7 @@ def score_variances(
         rows = slice(start, start + size)
         c, d, weight = firsts[rows], seconds[rows], weights[rows]
         alone = -_toggle_effects(tracked, ties[d], ties[c])
-        interaction, strength = changes[d] - alone @ basis, logits[d] - alone @ coefficients
+        interaction, strength = changes[d] - alone @ basis, logits[d] - log_odds(alone, ties[d])
         one_stays = _one_must_stay(problem, ties[c], ties[d])
         if one_stays.any():
             log_weight = -np.logaddexp(0, logits[c]) - np.logaddexp(0, logits[d])
@@ -155,10 +162,10 @@ def score_variances(
         run.check()
         rows = slice(start, start + size)
         c, alone = firsts[rows], _toggle_effects(tracked, rivals[rows], ties[firsts[rows]])
-        beside = _toggle_effects(tracked, rivals[rows]) @ coefficients
+        beside = log_odds(_toggle_effects(tracked, rivals[rows]), rivals[rows])
         barred = limited[rows] | (is_infinite(beside) & (beside < 0))
         # Only the cell (0, 0) has both scores non-zero, and π₀₀ / (π₁₀ + π₀₁) is its weight.
-        own, other = logits[c], alone @ coefficients
+        own, other = logits[c], log_odds(alone, rivals[rows])
         log_weight = -np.logaddexp(0, -own) - np.logaddexp(0, -other) - np.logaddexp(own, other)
         add(c, changes[c] * (barred * weights[rows] * np.exp(log_weight))[:, None], alone @ basis)
 

@@ -35,7 +35,7 @@ from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
 from tiewise.running import OutOfTime, Run
 from tiewise.terms.count import Dependence
 
-_WEAKER = (4.0, 10.0, 20.0)
+WEAKER = (4.0, 10.0, 20.0)
 """The widths of the tapers that are tried before a model is called degenerate."""
 _EM_PRECISIONS = (0.2, 0.1)
 """Of the rounds before the last. Each leaves the missing share of the information, seldom over a third."""
@@ -53,7 +53,7 @@ _WIDE, _SMALL_COUNT = 5, 4
 """A statistic has left the data at so many Poisson standard deviations, of its count plus a small one."""
 _ROUNDING = 1e-9
 """A smaller deviation from an observed statistic is none."""
-_TRACE_LENGTH = 1000
+TRACE_LENGTH = 1000
 """The most draws of each chain that a fit keeps, for plots."""
 
 
@@ -70,7 +70,7 @@ class MonteCarloFit:
         run: Run,
     ) -> None:
         self.problem, self.start, self.r, self.seed = problem, start, r, seed
-        self.unit = np.arange(len(problem.totals)) if r else problem.wave_of_block
+        self.unit = np.arange(len(problem.totals)) if r else problem.unit_of_block
         free = Chains(problem, seed, chains)
         conditional = Chains(problem, seed, chains, conditional=True) if problem.space.has_hidden else None
         for each in filter(None, [free, conditional]):
@@ -81,11 +81,7 @@ class MonteCarloFit:
     def solve(self, precision: float | None) -> Solution:
         """With no `precision`, stop at the rough maximum."""
         try:
-            if self.start.parameters.basis.size:
-                self._approach(self.r or DEFAULT_R)
-            if precision is None or not self.start.parameters.basis.size:
-                return self._solution(self.search.look())
-            return self._solution(self._tapered(self.r, precision) if self.r else self._untapered(precision))
+            return self._solved(precision)
         except OverCeiling as runaway:
             error: ConvergenceError = degeneracy.ran_away(
                 self.problem, runaway.sampler.tracked.totals.sum(axis=0)
@@ -102,6 +98,13 @@ class MonteCarloFit:
             error = failure
         error.reached = dict(zip(self.problem.binding.names, self.search.values.tolist(), strict=True))
         raise error
+
+    def _solved(self, precision: float | None) -> Solution:
+        if self.start.parameters.basis.size:
+            self._approach(self.r or DEFAULT_R)
+        if precision is None or not self.start.parameters.basis.size:
+            return self._solution(self.search.look())
+        return self._solution(self._tapered(self.r, precision) if self.r else self._untapered(precision))
 
     def _taper(self, r: float) -> Floats:
         if self.r:
@@ -162,7 +165,7 @@ class MonteCarloFit:
         search, chains = self.search, self.search.chains
         chains.set(ceiling=degeneracy.ceiling(self.problem))
         spread = None
-        for r in (*_WEAKER, None):
+        for r in (*WEAKER, None):
             near, values = chains.samplers, search.values
             chains.fork(len(near))
             for each in filter(None, [chains, search.conditional]):
@@ -173,7 +176,7 @@ class MonteCarloFit:
                 break
             except (OverCeiling, Unsettled) as failure:
                 # The weakest taper holds the chains only if they start from the maximum under the last.
-                if r is None or (r == _WEAKER[-1] and spread is None):
+                if r is None or (r == WEAKER[-1] and spread is None):
                     raise
                 if isinstance(failure, Unsettled) and failure.exhausted:
                     raise
@@ -184,13 +187,17 @@ class MonteCarloFit:
                 self._approach(r)
             if swinging or spread is not None:
                 spread = self._come_closer(r, self._guessed_covariance(r) if spread is None else spread)
-        degeneracy.check_one_mode(self.problem, _deviations(found), search.parameters.estimated)
-        coefficients = search.parameters.effective(search.values)
-        surprise = -self.start.table.fit_at(coefficients)[0]
-        degeneracy.check_distant_starts(
-            self.problem, coefficients, surprise, search.steps // _CHECKING_PARTS, self.seed, search.run
-        )
+        self._check_sound(_deviations(found))
         return found
+
+    def _check_sound(self, deviations: Floats, group_effects: Floats | None = None) -> None:
+        search = self.search
+        degeneracy.check_one_mode(self.problem, deviations, search.parameters.estimated)
+        coefficients = search.parameters.effective(search.values)
+        surprise, steps = -self.start.table.fit_at(coefficients)[0], search.steps // _CHECKING_PARTS
+        degeneracy.check_distant_starts(
+            self.problem, coefficients, surprise, steps, self.seed, search.run, group_effects
+        )
 
     def _come_closer(self, r: float, guessed: Floats) -> Floats | None:
         """Find the maximum under a weak taper, and from its draws that of the model itself, if that is cheap.
@@ -250,7 +257,7 @@ class MonteCarloFit:
             np.sqrt(found.mc_variance),
             regrouped(residuals, self.problem.wave_of_block) if self.r else residuals,
             None if self.r else basis.T @ (spread - unknown) @ basis,
-            trace=trace[:, :: 1 + trace.shape[1] // _TRACE_LENGTH],
+            trace=trace[:, :: 1 + trace.shape[1] // TRACE_LENGTH],
             centre=self.search.observed if self.r else None,
             correlation_time=steps,
         )

@@ -127,9 +127,13 @@ class _Path:
         chains.set(coefficients=self.start + time * change - _APPROACH * np.log1p(-time) * self.direction)
         if taper is not None:
             chains.set_taper(time * taper.weights, taper.centre)
+        if (effects := self.target.group_effects) is not None:
+            chains.set_group_effects(time * effects)
         totals = chains.draw(count, interval, run)
         speed = change * (1 + delay * time) + _APPROACH * self.direction / (1 - time)
         slopes: Floats = (totals.sum(axis=2) - observed.sum(axis=0)) * speed
+        if effects is not None:
+            slopes += ((totals - observed) * effects[self.target.problem.group_of_block]).sum(axis=2)
         if taper is not None:
             squares = (totals - taper.centre) ** 2 - (observed - taper.centre) ** 2
             slopes -= (taper.weights * squares).sum(axis=2)

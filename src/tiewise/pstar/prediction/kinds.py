@@ -134,6 +134,7 @@ def _probabilities(
 ) -> Floats:
     """NaN where the data say nothing, as for a kind that they lack under a term of its own."""
     problem, log_odds = distribution.problem, changes @ distribution.coefficients
+    log_odds += np.sum(changes * distribution.added_by_groups(problem.frame.block[couples.source]), axis=1)
     if (taper := distribution.taper) is not None:
         base, blocks = problem.binding.modelled[relation], problem.frame.block[couples.source]
         own = couples.among(problem.ties[base])[:, None] * tie_changes(problem, base, couples)

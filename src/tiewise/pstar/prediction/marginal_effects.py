@@ -40,7 +40,8 @@ def marginal_effects(
     changes, present, blocks, weight = _pairs(distribution, probe, impute, run)
     predictors, own = Predictors(), changes[:, :size]
     predictors.add(probe, changes)
-    log_odds, pull, taper = own @ coefficients, np.zeros_like(own), None
+    added = distribution.added_by_groups(blocks.astype(int))
+    log_odds, pull, taper = own @ coefficients + np.sum(own * added, axis=1), np.zeros_like(own), None
     if distribution.taper is not None:
         away = (problem.totals - distribution.taper.centre)[blocks.astype(int)] - present[:, None] * own
         taper = distribution.taper.weights[blocks.astype(int)]
@@ -67,7 +68,7 @@ def marginal_effects(
         for times, move in effect.scenarios:
             moved, shifts = log_odds[rows], dict(predictors.shifts(move, rows))
             for k, shift in shifts.items():
-                moved += shift * coefficients[k]
+                moved += shift * (coefficients[k] + added[rows, k])
                 if taper is not None:
                     moved -= shift * (pull[rows, k] + taper[rows, k] * shift)
             probability = expit(moved)
@@ -96,12 +97,13 @@ def marginal_effects(
 def _pairs(
     distribution: Distribution, probe: Probe, impute: bool, run: Run
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    """Of the observed pairs whose tie may vary: change statistics, states, blocks (if tapered), weights."""
+    """Of the observed pairs whose tie may vary: change statistics, states, blocks (if unlike), weights."""
     problem = distribution.problem
     binding = problem.binding
     # The tables hold the effects of toggles. One more count shows each toggle's direction and block.
     blocks = len(binding.frame.block_sizes)
-    numbers = np.ones(blocks) if distribution.taper is None else np.arange(1.0, blocks + 1)
+    alike = distribution.taper is None and distribution.group_effects is None
+    numbers = np.ones(blocks) if alike else np.arange(1.0, blocks + 1)
     marker = replace(tie_count("", "", dict.fromkeys(binding.modelled, 1.0)), scale=numbers)
     probed = replace(binding, counts=(*probe.counts, marker))
     states: list[Problem] = [problem]

@@ -83,10 +83,14 @@ def _toggle_probabilities(
     status = (np.arange(1, 1 << len(together)) & stay[:, None] == 0).astype(np.int8)
     changes = outcome_changes(tracked, couples.source, couples.target, together)
     coefficients, blocks = distribution.coefficients, problem.frame.block[couples.source]
-    if (taper := distribution.taper) is not None:
-        away = (tracked.totals - taper.centre)[blocks, None]
-        penalty = (taper.weights[blocks, None] * changes * (2 * away + changes)).sum(axis=2)
-        changes, coefficients = (changes @ coefficients - penalty)[..., None], np.ones(1)
+    if distribution.taper is not None or distribution.group_effects is not None:
+        log_odds = changes @ coefficients + np.sum(
+            changes * distribution.added_by_groups(blocks)[:, None], axis=2
+        )
+        if (taper := distribution.taper) is not None:
+            away = (tracked.totals - taper.centre)[blocks, None]
+            log_odds -= (taper.weights[blocks, None] * changes * (2 * away + changes)).sum(axis=2)
+        changes, coefficients = log_odds[..., None], np.ones(1)
     table = Outcomes(changes, status, np.ones(len(couples)), blocks, blocks)
     return np.asarray(table.probabilities(coefficients)[0][:, ::2].sum(axis=1))
 

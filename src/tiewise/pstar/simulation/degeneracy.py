@@ -79,19 +79,21 @@ def check_distant_starts(
     steps: int,
     seed: np.random.SeedSequence,
     run: Run,
+    group_effects: Floats | None = None,
 ) -> None:
     """Refuse a fit if a chain stays at an empty or a crowded network that outweighs all those like the data.
 
     Those together weigh about exp(`surprise`) times the observed one: minus its log-pseudolikelihood.
     """
-    observed = problem.totals.sum(axis=0)
+    by_block = coefficients if group_effects is None else coefficients + group_effects[problem.group_of_block]
 
     def outweighs(tracked: TrackedGraph, share: float) -> bool:
-        return bool(coefficients @ (tracked.totals.sum(axis=0) - observed) > share * surprise + _MARGIN)
+        return bool(np.sum(by_block * (tracked.totals - problem.totals)) > share * surprise + _MARGIN)
 
     def after(start: TrackedGraph, steps: int, most: int) -> TrackedGraph:
         chains = Chains(problem, seed, 1, start=start)
         chains.set(coefficients=coefficients, ceiling=most)
+        chains.set_group_effects(group_effects)
         chains.draw(1, steps, run)
         return chains.samplers[0].tracked
 

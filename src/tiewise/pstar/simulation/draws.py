@@ -4,11 +4,11 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tiewise.arrays import Floats
+from tiewise.arrays import Floats, Ints
 from tiewise.engine.chain import OverCeiling
 from tiewise.engine.statistics import TrackedGraph
 from tiewise.errors import ConvergenceError, DegeneracyError
@@ -77,9 +77,27 @@ class Distribution:
         chains.set_actor_effects(self.actor_effects)
         if self.taper is not None:
             chains.set_taper(self.taper.weights, self.taper.centre)
-        else:
+        elif self.group_effects is None:
             chains.group_totals(np.zeros(len(self.problem.totals), np.int64))
         return chains
+
+    def at(self, drawn: Floats) -> "Distribution":
+        """At other coefficients, which have a row for each group if these differ."""
+        if drawn.ndim == 1:
+            return replace(self, coefficients=drawn)
+        return replace(self, group_effects=drawn - self.coefficients)
+
+    def set_parameters(self, chains: Chains, drawn: Floats) -> None:
+        """Put running chains at other coefficients, as `at` takes them."""
+        other = self.at(drawn)
+        chains.set(coefficients=other.coefficients)
+        chains.set_group_effects(other.group_effects)
+
+    def added_by_groups(self, blocks: Ints) -> Floats:
+        """Rows by statistics: what the groups of these blocks add to the coefficients."""
+        if self.group_effects is None:
+            return np.broadcast_to(0.0, (len(blocks), len(self.coefficients)))
+        return self.group_effects[self.problem.group_of_block[blocks]]
 
     def runaway(self, reached: Floats) -> DegeneracyError:
         advice = "So it cannot be simulated. Fit it by maximum likelihood with taper=True, "

@@ -61,7 +61,8 @@ class Transitions:
                 ties[replace(base, lag=lag)] = stacked(
                     frame.to_nodes(wave, earlier[wave][wave - lag, relation]) for wave in frame.waves
                 )
-        self._chains.set(tracked=problem.tracking(ties), coefficients=coefficients)
+        self._chains.set(tracked=problem.tracking(ties))
+        self._distribution.set_parameters(self._chains, coefficients)
         try:
             self._chains.draw(1, self._steps, self._run)
         except OverCeiling:

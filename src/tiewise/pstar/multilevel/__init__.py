@@ -1,0 +1,1 @@
+"""Fits in which groups have coefficients of their own."""

@@ -1,0 +1,99 @@
+"""Studies of many classes that differ, and the default fit's level and width on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+import tiewise as tw
+from studies.calibration import numbers
+from studies.calibration.pstar_models import PStar
+from studies.calibration.running import Analysis, Design
+from studies.calibration.surveys import Survey, possible
+from studies.calibration.truth import Truth
+
+PRECISION = 0.15
+"""Of the simulated fits. It adds 2% to a variance, and takes a ninth of the default's time."""
+_SWEEPS = 30
+"""Of the Gibbs sampler. Small classes with weak closure forget an empty start in about five."""
+
+
+@dataclass(frozen=True)
+class Classes:
+    """Each class follows `model`, with coefficients drawn around the model's own."""
+
+    model: PStar
+    sizes: tuple[int, ...]
+    spreads: Mapping[str, float] = field(default_factory=dict)
+    """The standard deviation of each term's coefficient, under any operator."""
+    same_degree: bool = False
+    """Whether density falls with size, as in real groups, so that an actor has about as many ties in each."""
+
+    def _own(self, model, size, random):
+        parts = {
+            operator: {
+                term: value + self.spreads.get(term, 0) * random.normal() for term, value in terms.items()
+            }
+            for operator, terms in model.parts.items()
+        }
+        if self.same_degree:
+            parts[""]["edges"] -= np.log(size / min(self.sizes))
+        return replace(model, parts=parts, sweeps=_SWEEPS)
+
+    def network(self, random):
+        """Half of the classes are `treated`, which does nothing."""
+        survey = Survey(self.sizes, waves=2 if self.model.first else 1)
+        roster = survey.roster(random)
+        roster["treated"] = np.repeat(random.permutation(len(self.sizes)) % 2, self.sizes)
+        ties = []
+        for _, members in roster.groupby("group", sort=False):
+            pairs, ids = possible(members, np.ones(len(members), bool)), members["id"].to_numpy()
+            drawn = np.zeros_like(pairs)
+            for wave, model in enumerate(filter(None, [self.model.first, self.model]), 1):
+                drawn = self._own(model, len(members), random).wave(survey, members, pairs, drawn, random)
+                ties += [(source, target, wave) for source, target in ids[np.argwhere(drawn)]]
+        table = pd.DataFrame(ties, columns=["source", "target", "wave"])
+        return tw.read(table, nodes=roster, groups="group", directed=True)
+
+    def draw(self, null, random):
+        return self.network(random), Truth({null: 0})
+
+
+def _with_closure(model):
+    """With gwesp in the first part, and a lower density to make up for it."""
+    (operator, terms), *others = model.parts.items()
+    closed = terms | {"edges": terms["edges"] - 0.4, "gwesp": 0.3}
+    return replace(model, parts={operator: closed, **dict(others)})
+
+
+def _sizes(groups, least, most):
+    return tuple(np.linspace(least, most, groups).round().astype(int).tolist())
+
+
+_FIRST = PStar({"": {"edges": -1.6}})
+SELECTION = PStar({"Form": {"edges": -2.2, "nodematch.sex": 0}, "Persist": {"edges": 0.4}}, _FIRST)
+TREATMENT = PStar({"": {"edges": -1.8, "nodematch.sex": 0.5}})
+RECIPROCITY = PStar({"": {"edges": -1.3, "mutual": 0}})
+
+
+def _design(title, classes, null, further=""):
+    function = tw.tergm if classes.model.first else tw.ergm
+    fit = partial(function, formula=classes.model.formula + further, precision=PRECISION, n_jobs=1)
+    name = f"{title}: {len(classes.sizes)} groups"
+    return Design(name, partial(classes.draw, null), [Analysis("default", fit, [numbers.null_term])])
+
+
+def designs():
+    for ties, change in {"independent ties": lambda model: model, "gwesp": _with_closure}.items():
+        for groups in (6, 24, 100):
+            small, unequal = _sizes(groups, 12, 20), _sizes(groups, 15, 60)
+            selecting = Classes(change(SELECTION), small, {"edges": 0.3, "nodematch.sex": 0.5})
+            yield _design(f"classes, varying selection, {ties}", selecting, "Form~nodematch.sex")
+            treated = Classes(change(TREATMENT), small, {"edges": 0.3})
+            yield _design(
+                f"classes, idle treatment, {ties}", treated, "groupcov.treated", ' + groupcov("treated")'
+            )
+            sized = Classes(change(RECIPROCITY), unequal, same_degree=True)
+            yield _design(f"classes, unequal sizes, {ties}", sized, "mutual")
