@@ -9,6 +9,7 @@ import pandas as pd
 from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
 from tiewise.dyadic.fitting import fit
+from tiewise.dyadic.groups.varying import over_groups
 from tiewise.dyadic.model import DyadicModel, bind
 from tiewise.dyadic.prediction.simulation import from_values
 from tiewise.errors import DataError, TiewiseError
@@ -35,6 +36,8 @@ _ARGUMENTS = {
     "earlier tie.",
     "actor_effects": "Give each actor a fixed sender effect and a fixed receiver effect.",
     "group_effects": "With several groups, give each its own random density and reciprocity.",
+    "vary": "With several groups, report each coefficient's mean over groups, with errors that allow for "
+    "any differences between them. Without it, all groups are taken to have the same slopes.",
     "center": "Centre the predictors, so that the intercepts hold at their means.",
     "method": "Sample the posterior, or maximise Laplace's approximation to the likelihood.",
     "priors": 'Priors that replace the defaults, by name, each written as in "normal(-2, 1)"; or '
@@ -89,6 +92,10 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
         name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()
     }
     check_level(options["level"])
+    if not isinstance(options["vary"], bool):
+        raise TiewiseError(
+            f"In {family}, vary is True or False for all coefficients, not {options['vary']!r}."
+        )
     check_count("chains", chains, 1, _MOST_CHAINS)
     check_count("ess", ess, 1, _MOST_DRAWS)
     if "method" in options and method not in ("mcmc", "laplace"):
@@ -107,6 +114,8 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
         if not options["pool"]:
             _require_memory(model)
         estimate = fit(model, method, options.get("start") or {}, chains, ess, options["seed"], run)
+        if options["vary"] and model.specification.group_effects:
+            estimate = over_groups(model, estimate, options["level"], run)
     return Fit(family, options, model, estimate)
 
 
@@ -122,6 +131,7 @@ def p1(
     lag: int | None = None,
     pool: bool = False,
     actor_effects: bool = True,
+    vary: bool = True,
     center: bool = False,
     max_time: float | None = None,
     level: float = 0.95,
@@ -146,6 +156,7 @@ def j1(
     lag: int | None = None,
     pool: bool = False,
     actor_effects: bool = True,
+    vary: bool = True,
     center: bool = False,
     max_time: float | None = None,
     level: float = 0.95,
@@ -169,6 +180,7 @@ def p2(
     lag: int | None = None,
     pool: bool = False,
     group_effects: bool = True,
+    vary: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,
@@ -198,6 +210,7 @@ def j2(
     lag: int | None = None,
     pool: bool = False,
     group_effects: bool = True,
+    vary: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,
@@ -225,6 +238,7 @@ def b2(
     lag: int | None = None,
     pool: bool = False,
     group_effects: bool = True,
+    vary: bool = True,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,

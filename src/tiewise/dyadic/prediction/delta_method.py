@@ -11,10 +11,14 @@ from tiewise.running import Run
 
 def delta_covariance(model: Regression, estimate: Estimate, jacobian: Floats, run: Run) -> Floats:
     """From the coefficients' errors, and from those of the actors' effects given the coefficients."""
-    design = model.design
-    if not len(design.kind):
-        spread = jacobian @ estimate.arrays["error_axes"]
-        return np.asarray(spread @ spread.T)
-    axes, factor = normal_errors(design, model.coefficients, estimate, run)
-    spread, by_effect = jacobian @ axes, jacobian[:, design.coefficients :]
-    return np.asarray(spread @ spread.T + by_effect @ np.transpose([*map(factor.solve_effects, by_effect)]))
+    design, count = model.design, model.design.coefficients
+    axes, covariance = estimate.arrays["error_axes"], np.zeros((len(jacobian), len(jacobian)))
+    if len(design.kind):
+        axes, factor = normal_errors(design, model.coefficients, estimate, run)
+        covariance += jacobian[:, count:] @ np.transpose([*map(factor.solve_effects, jacobian[:, count:])])
+    if (stretch := estimate.arrays.get("group_stretch")) is not None:
+        axes = axes + stretch @ axes[:count]
+    if (between := estimate.arrays.get("imputation_axes")) is not None:
+        axes = np.hstack([axes, between])
+    spread = jacobian @ axes
+    return np.asarray(covariance + spread @ spread.T)

@@ -13,7 +13,7 @@ from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.dyad_outcomes import TIE, UNOBSERVED, outcomes_of, scored
 from tiewise.dyadic.prediction.delta_method import delta_covariance
-from tiewise.dyadic.prediction.probabilities import spaced_parameters
+from tiewise.dyadic.prediction.probabilities import uncertain_parameters
 from tiewise.model.estimate import Estimate
 from tiewise.model.kinds import (
     HISTORIES,
@@ -61,7 +61,7 @@ def kind_probabilities(model: Regression, estimate: Estimate, kinds: Sequence[Ki
     states[np.arange(len(dyad)), end if directed else 0] = TIE
     outcomes = outcomes_of(*states.T)
 
-    draws = spaced_parameters(estimate)
+    draws = uncertain_parameters(estimate)
     found = np.zeros((len(draws), len(kinds), len(HISTORIES)))
     jacobian = np.zeros((len(kinds), len(HISTORIES), model.design.size))
     with Run("Probabilities", n_jobs=1) as run:

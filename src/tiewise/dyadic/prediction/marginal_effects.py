@@ -15,7 +15,7 @@ from tiewise.dyadic.binding.specification import ACTOR_PARTS, as_sender_terms
 from tiewise.dyadic.likelihood.design import LARGEST_PREDICTOR, RHO
 from tiewise.dyadic.likelihood.dyad_outcomes import TIE, UNOBSERVED, outcomes_of, scored
 from tiewise.dyadic.prediction.delta_method import delta_covariance
-from tiewise.dyadic.prediction.probabilities import spaced_parameters
+from tiewise.dyadic.prediction.probabilities import uncertain_parameters
 from tiewise.model.effects import Effect, MarginalEffects, Predictors, Probe
 from tiewise.model.estimate import Estimate
 from tiewise.model.predictors import couple_binding, couple_changes
@@ -142,7 +142,7 @@ def marginal_effects(model: Regression, estimate: Estimate) -> MarginalEffects:
             among.append(
                 predictors.among(column, len(effect.rows) / (1 if model.specification.directed else 2))
             )
-    rows = spaced_parameters(estimate)
+    rows = uncertain_parameters(estimate)
     found = np.zeros((len(rows), len(names)))
     with Run("Marginal effects", n_jobs=1) as run:
         for done, parameters in enumerate(rows):
@@ -160,6 +160,6 @@ def marginal_effects(model: Regression, estimate: Estimate) -> MarginalEffects:
 def _delta_covariance(model: Regression, estimate: Estimate, averages: list[_Average], run: Run) -> Floats:
     if not averages:
         return np.zeros((0, 0))
-    design, (mode,) = model.design, spaced_parameters(estimate)
+    design, (mode,) = model.design, uncertain_parameters(estimate)
     jacobian = np.array([average.gradient(mode, design.odds(mode)) for average in averages])
     return delta_covariance(model, estimate, jacobian, run)

@@ -30,6 +30,14 @@ def spaced_parameters(estimate: Estimate) -> Floats:
     return rows[:: max(len(rows) // _AVERAGED_DRAWS, 1)].astype(float)
 
 
+def uncertain_parameters(estimate: Estimate) -> Floats:
+    """For intervals: the spaced rows, stretched as the coefficients' errors were for differing groups."""
+    rows = spaced_parameters(estimate)
+    if (stretch := estimate.arrays.get("group_stretch")) is None:
+        return rows
+    return np.asarray(rows + (rows - rows.mean(axis=0))[:, : stretch.shape[1]] @ stretch.T)
+
+
 def mean_cells(design: Design, estimate: Estimate) -> Floats:
     """The four cells by dyads."""
     rows, total = spaced_parameters(estimate), np.zeros((len(CELLS), len(design.outcomes)))

@@ -1,0 +1,1 @@
+"""Coefficients that differ between groups."""
