@@ -6,20 +6,28 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from tiewise.api import imputed
+from tiewise.api.imputed import Imputations
+from tiewise.dyadic import imputation
+from tiewise.model.imputation import rubin
+from tiewise.model.imputation.attributes import blank_actors, with_drawn_attributes
+from dataclasses import replace
 from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
 from tiewise.dyadic.fitting import fit
 from tiewise.dyadic.groups.varying import over_groups
-from tiewise.dyadic.model import DyadicModel, bind
+from tiewise.dyadic.model import DyadicModel, bind, specification_of
 from tiewise.dyadic.prediction.simulation import from_values
-from tiewise.errors import DataError, TiewiseError
+from tiewise.errors import BlankError, ConvergenceError, DataError, TiewiseError
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
-from tiewise.running import Run, chosen_seed
+from tiewise.running import OutOfTime, Run, chosen_seed
 
 _WITH_RANDOM_EFFECTS = {"p1": "p2", "j1": "j2"}
 _MOST_CHAINS, _MOST_DRAWS = 100, 1_000_000
 """More are taken for a slip of the hand."""
+_LEAST_ESS = 200
+"""For one imputation, whose Monte Carlo error then adds 0.5% to a variance. They share the rest of `ess`."""
 
 _ARGUMENTS = {
     "family": "The model to draw from.",
@@ -38,6 +46,7 @@ _ARGUMENTS = {
     "group_effects": "With several groups, give each its own random density and reciprocity.",
     "vary": "With several groups, report each coefficient's mean over groups, with errors that allow for "
     "any differences between them. Without it, all groups are taken to have the same slopes.",
+    "imputations": f"Impute blank attributes this many times, and pool the fits. {imputed.TABLES}",
     "center": "Centre the predictors, so that the intercepts hold at their means.",
     "method": "Sample the posterior, or maximise Laplace's approximation to the likelihood.",
     "priors": 'Priors that replace the defaults, by name, each written as in "normal(-2, 1)"; or '
@@ -80,6 +89,24 @@ def _require_memory(model: DyadicModel) -> None:
         )
 
 
+def _fit_imputed(family: str, network: Network, options: dict[str, Any]) -> Fit:
+    if imputed.gives_tables(options["imputations"]):
+        networks, options["imputations"] = imputed.from_tables(network, options["imputations"])
+    else:
+        networks = imputation.drawn_networks(network, specification_of(family, options), options)
+    if not networks:
+        whole = _fit(family, {**options, "network": network, "imputations": None})
+        advice = (*whole.estimate.advice, "Nothing was imputed: the model uses no blank attribute.")
+        return replace(whole, options=options, estimate=replace(whole.estimate, advice=advice))
+    own = dict(options)
+    if "ess" in own:
+        own["ess"] = max(own["ess"] // len(networks), min(own["ess"], _LEAST_ESS))
+    fits = imputed.fit_each(_fit, family, own, networks)
+    models = [each.model for each in fits if isinstance(each.model, DyadicModel)]
+    estimate = imputation.pooled(models, [each.estimate for each in fits])
+    return imputed.pooled_fit(network, fits[0], estimate, options)
+
+
 def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
     options: dict[str, Any] = dict(arguments, seed=chosen_seed(arguments["seed"]))
     network, method = options.pop("network"), options.get("method", "exact")
@@ -109,8 +136,14 @@ def _fit(family: str, arguments: Mapping[str, Any]) -> Fit:
             f"In {family} each actor's own effects leave nothing for sender= or receiver= to explain. "
             f"Use {_WITH_RANDOM_EFFECTS[family]}, or set actor_effects=False."
         )
+    if options["imputations"] is not None:
+        return _fit_imputed(family, network, options)
     with Run(family, options["max_time"], options.get("n_jobs", 1)) as run:
-        model = bind(family, network, options)
+        try:
+            model = bind(family, network, options)
+        except BlankError as error:
+            error.imputable = True
+            raise
         if not options["pool"]:
             _require_memory(model)
         estimate = fit(model, method, options.get("start") or {}, chains, ess, options["seed"], run)
@@ -132,6 +165,7 @@ def p1(
     pool: bool = False,
     actor_effects: bool = True,
     vary: bool = True,
+    imputations: Imputations = None,
     center: bool = False,
     max_time: float | None = None,
     level: float = 0.95,
@@ -157,6 +191,7 @@ def j1(
     pool: bool = False,
     actor_effects: bool = True,
     vary: bool = True,
+    imputations: Imputations = None,
     center: bool = False,
     max_time: float | None = None,
     level: float = 0.95,
@@ -181,6 +216,7 @@ def p2(
     pool: bool = False,
     group_effects: bool = True,
     vary: bool = True,
+    imputations: Imputations = None,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,
@@ -211,6 +247,7 @@ def j2(
     pool: bool = False,
     group_effects: bool = True,
     vary: bool = True,
+    imputations: Imputations = None,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,
@@ -239,6 +276,7 @@ def b2(
     pool: bool = False,
     group_effects: bool = True,
     vary: bool = True,
+    imputations: Imputations = None,
     center: bool = True,
     method: Literal["mcmc", "laplace"] = "mcmc",
     priors: Mapping[str, str] | Literal["published"] | None = None,

@@ -31,6 +31,11 @@ _DECIMALS = 8
 """Rounding to these makes a count whole again after its predictor was standardised."""
 
 
+def _require_one_data_set(estimate: Estimate) -> None:
+    if "imputations" in estimate.arrays:
+        raise TiewiseError("A fit pooled over imputations has no single likelihood. Test terms with contrast.")
+
+
 class DyadicModel(Regression):
     """It meets the protocols `Model` and `PointwisePosterior`."""
 
@@ -117,6 +122,7 @@ class DyadicModel(Regression):
         return kind_probabilities(self, estimate, kinds)
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
+        _require_one_data_set(estimate)
         if estimate.likelihood is None:
             raise TiewiseError(
                 'A posterior has no maximised likelihood. Compare fits with loo, or use method="laplace".'
@@ -157,16 +163,16 @@ class DyadicModel(Regression):
         return pointwise.observed_dyads(self)
 
     def log_likelihoods(self, estimate: Estimate) -> Iterator[Floats]:
+        _require_one_data_set(estimate)
         return pointwise.log_likelihoods(self, probabilities.all_parameters(estimate))
 
 
-def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicModel:
-    """The model that a fit's options describe."""
+def specification_of(family: str, options: Mapping[str, Any]) -> Specification:
     if family not in TRAITS:
         raise TiewiseError(f"There is no dyadic model {family!r}. The models are {listing(TRAITS)}.")
     if options.get("lag") is not None:
         check_count("lag", options["lag"], 0)
-    specification = Specification(
+    return Specification(
         family,
         {part: options[part] for part in PARTS if options.get(part) is not None},
         center=TRAITS[family].random if options["center"] is None else options["center"],
@@ -175,4 +181,8 @@ def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicMod
         priors=options.get("priors") or {},
         lag=options.get("lag"),
     )
-    return DyadicModel(network, specification)
+
+
+def bind(family: str, network: Network, options: Mapping[str, Any]) -> DyadicModel:
+    """The model that a fit's options describe."""
+    return DyadicModel(network, specification_of(family, options))

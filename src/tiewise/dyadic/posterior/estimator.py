@@ -23,6 +23,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.model.priors import Prior
 from tiewise.running import OutOfTime, Run
 
+UNCONVERGED = "The chains did not converge"
 MOST_R_HAT = 1.01
 """The customary bound."""
 _FEWEST_DRAWS = 20
@@ -138,7 +139,7 @@ def fit_posterior(
         if factor >= 1
     ]
     warning = (
-        f"The chains did not converge: {listing(short)} did not reach an effective size of {ess:,} with "
+        f"{UNCONVERGED}: {listing(short)} did not reach an effective size of {ess:,} with "
         f"R-hat under {MOST_R_HAT} (worst {sizes.min():,.0f} and {r_hat(draws).max():.3f})."
     )
     in_chains = "1 chain" if chains == 1 else f"{chains} chains"

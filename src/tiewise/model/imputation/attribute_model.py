@@ -18,10 +18,7 @@ import pandas as pd
 from tiewise.arrays import Array, Floats, Ints
 from tiewise.model.observed import stacked
 from tiewise.network import Couples, Network
-from tiewise.pstar.coefficients import CoefficientMap
-from tiewise.pstar.imputation.donors import Donors, encoded, standardised
-from tiewise.pstar.logit.newton import maximise
-from tiewise.pstar.logit.outcomes import BARRED, OPEN, Outcomes
+from tiewise.model.imputation.donors import Donors, encoded, standardised
 from tiewise.running import Run
 
 _FEW_GROUPS = 4
@@ -81,17 +78,28 @@ def _drawn_coefficients(
     features: Floats, chosen: Ints, start: Floats, random: np.random.Generator, run: Run
 ) -> Floats:
     """By the Bayesian bootstrap. A made-up actor for and against each predictor keeps them finite."""
-    rows, size, width = features.shape
-    changes = features - features[np.arange(rows), chosen, None]
-    changes = changes[np.arange(size) != chosen[:, None]].reshape(rows, size - 1, width)
-    prior = np.zeros((2 * width, size - 1, width))
-    prior[:, 0] = np.vstack([np.eye(width), -np.eye(width)])
-    status = np.full((rows + 2 * width, size - 1), OPEN)
-    status[rows:, 1:] = BARRED
-    weight = np.append(random.exponential(size=rows), random.gamma(*_PRIOR_WEIGHT, 2 * width))
-    table = Outcomes(np.vstack([changes, prior]), status, weight, *np.zeros((2, len(status)), np.int64))
-    free = CoefficientMap.by_column(start, np.ones(width, bool), np.zeros(width))
-    return maximise(table, free, run)[0]
+    from scipy.optimize import minimize
+    from scipy.special import expit, log_expit, log_softmax
+
+    rows, _, width = features.shape
+    weights = random.exponential(size=rows)
+    against, towards = random.gamma(*_PRIOR_WEIGHT, (2, width))
+    own = features[np.arange(rows), chosen]
+
+    def loss(values: Floats) -> tuple[float, Floats]:
+        run.check()
+        logs = log_softmax(features @ values, axis=1)
+        value = weights @ logs[np.arange(rows), chosen] + towards @ log_expit(values) + against @ log_expit(-values)
+        score = weights @ (own - np.einsum("ab,abc->ac", np.exp(logs), features))
+        return -value, against * expit(values) - towards * expit(-values) - score
+
+    def information(values: Floats) -> Floats:
+        shares = np.exp(log_softmax(features @ values, axis=1))
+        centred = features - np.einsum("ab,abc->ac", shares, features)[:, None]
+        root = (centred * np.sqrt(weights[:, None] * shares)[..., None]).reshape(-1, width)
+        return np.asarray(root.T @ root + np.diag((towards + against) * expit(values) * expit(-values)))
+
+    return np.asarray(minimize(loss, start, jac=True, hess=information, method="trust-exact").x)
 
 
 class AttributeImputer:

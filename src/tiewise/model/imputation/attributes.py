@@ -4,6 +4,7 @@ Each missing value starts as a random known one. Then each wave of each attribut
 the ties and the present values of all the others, and that sweep is repeated a few times.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,15 +12,15 @@ import pandas as pd
 
 from tiewise.arrays import Array, Bools, Ints
 from tiewise.errors import DataError, listing
-from tiewise.formula import parse
+from tiewise.formula import Formula
 from tiewise.model.binding import bind
-from tiewise.model.timing import modelled_frame
 from tiewise.network import Attribute, Network
-from tiewise.pstar.imputation.attribute_model import AttributeImputer, AttributeWave
-from tiewise.pstar.model import PStarModel
+from tiewise.model.imputation.attribute_model import AttributeImputer, AttributeWave
 from tiewise.running import Run
 from tiewise.terms.nodes import Nodes
 
+FIRST_IMPUTATION = "take the attributes of the first imputation"
+"""What the simulations, predictions and checks of a pooled fit do."""
 MOST_LEVELS = 50
 """Each level has an intercept, so the imputation model's size grows with the square of their number."""
 _SWEEPS = 6
@@ -51,24 +52,29 @@ class _Watched(Nodes):
         return np.asarray(values.groupby(self.block).ffill().groupby(self.block).bfill().ffill().bfill())
 
 
-def columns_read(model: PStarModel) -> list[AttributeWave]:
-    """Each wave of each attribute that the formula reads, blank or not."""
-    network, formula = model.network, parse(model.formula)
-    frame, depth = modelled_frame(network, formula, model.temporal, model.lag)
-    watched = _Watched(network, frame.waves, frame.actor, frame.wave, frame.block)
-    levels = bind(watched, formula, depth, lag=model.lag).levels
-    names = {attribute: name for name, attribute in network.attributes.items()}
+def columns_read(formulas: Iterable[tuple[Nodes, Formula]], depth: int, lag: int | None) -> list[AttributeWave]:
+    """Each wave of each attribute that some formula reads, blank or not. They share their nodes."""
     readers: dict[tuple[str, int], set[int]] = {}
-    for attribute, lag in watched.read:
-        for wave in frame.waves:
-            readers.setdefault((names[attribute], wave - lag if attribute.changes else 0), set()).add(wave)
-    factors = {name.partition(".lag")[0] for name in levels} | set(levels)
+    factors: set[str] = set()
+    for frame, formula in formulas:
+        watched = _Watched(frame.network, frame.waves, frame.actor, frame.wave, frame.block)
+        levels = bind(watched, formula, depth, lag=lag).levels
+        factors |= {name.partition(".lag")[0] for name in levels} | set(levels)
+        names = {attribute: name for name, attribute in frame.network.attributes.items()}
+        for attribute, back in watched.read:
+            for wave in frame.waves:
+                readers.setdefault((names[attribute], wave - back if attribute.changes else 0), set()).add(wave)
     return [
         AttributeWave(
             name, row, sorted(waves), np.unique(frame.actor[np.isin(frame.wave, [*waves])]), name in factors
         )
         for (name, row), waves in readers.items()
     ]
+
+
+def marked_as_imputed(network: Network, names: Iterable[str]) -> Network:
+    filled = f"The missing values of {listing(names)} hold one imputation each, not data."
+    return replace(network, notes=(*network.notes, filled))
 
 
 def blank_actors(network: Network, column: AttributeWave) -> Ints:
@@ -106,10 +112,9 @@ def _check_donors(network: Network, column: AttributeWave, known: Array) -> None
 
 
 def with_drawn_attributes(
-    model: PStarModel, columns: list[AttributeWave], random: np.random.Generator, run: Run
+    network: Network, temporal: bool, columns: list[AttributeWave], random: np.random.Generator, run: Run
 ) -> Network:
-    """The model's data with a draw for each blank of these columns, from the values that others have."""
-    network = model.network
+    """The data with a draw for each blank of these columns, from the values that others have."""
     values = {column.name: network.attributes[column.name].values.copy() for column in columns}
     imputers = []
     for column in columns:
@@ -118,7 +123,7 @@ def with_drawn_attributes(
             known: Bools = ~np.isin(column.actors, blank)
             _check_donors(network, column, own[column.actors[known]])
             own[blank] = random.choice(own[column.actors[known]], len(blank))
-            imputers.append(AttributeImputer(network, column, model.temporal, values))
+            imputers.append(AttributeImputer(network, column, temporal, values))
     for _ in range(_SWEEPS):
         for imputer in imputers:
             imputer.redraw(columns, random, run)
