@@ -1,27 +1,25 @@
 """The dyadic regressions: p1, j1, p2, j2 and b2."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from tiewise.api import imputed
-from tiewise.api.imputed import Imputations
-from tiewise.dyadic import imputation
-from tiewise.model.imputation import rubin
-from tiewise.model.imputation.attributes import blank_actors, with_drawn_attributes
-from dataclasses import replace
 from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
+from tiewise.api.imputed import Imputations
+from tiewise.dyadic import imputation
 from tiewise.dyadic.fitting import fit
 from tiewise.dyadic.groups.varying import over_groups
 from tiewise.dyadic.model import DyadicModel, bind, specification_of
 from tiewise.dyadic.prediction.simulation import from_values
-from tiewise.errors import BlankError, ConvergenceError, DataError, TiewiseError
+from tiewise.errors import BlankError, DataError, TiewiseError
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
-from tiewise.running import OutOfTime, Run, chosen_seed
+from tiewise.running import Run, chosen_seed
 
 _WITH_RANDOM_EFFECTS = {"p1": "p2", "j1": "j2"}
 _MOST_CHAINS, _MOST_DRAWS = 100, 1_000_000

@@ -12,10 +12,10 @@ from tiewise.api.families import FAMILIES
 from tiewise.api.fit import Fit
 from tiewise.errors import BlankError, ConvergenceError, DataError
 from tiewise.io.imputed import completed_networks, filled_cells
+from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
 from tiewise.model.imputation import rubin
 from tiewise.model.imputation.attributes import FIRST_IMPUTATION, marked_as_imputed
-from tiewise.jobs import spread
 from tiewise.network import Network
 from tiewise.network.description import counted
 from tiewise.report.files import PathLike
@@ -77,5 +77,7 @@ def pooled_fit(network: Network, first: Fit, estimate: Estimate, options: Mappin
     what = [f"{counted(count, 'missing value')} of {name}" for name, count in filled.items()]
     drawn = not gives_tables(options["imputations"])
     estimate = rubin.described(estimate, what, [FIRST_IMPUTATION], drawn=drawn)
-    model = FAMILIES[first.family].load(first.family, marked_as_imputed(first.network, filled), options, estimate)
+    model = FAMILIES[first.family].load(
+        first.family, marked_as_imputed(first.network, filled), options, estimate
+    )
     return replace(first, options=options, model=model, estimate=estimate)

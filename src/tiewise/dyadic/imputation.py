@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -10,16 +11,15 @@ from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS, Specification, as_sender_terms
 from tiewise.dyadic.maximum.bias import bias_notes
 from tiewise.dyadic.posterior.estimator import UNCONVERGED
+from tiewise.errors import ConvergenceError
+from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
 from tiewise.model.imputation import rubin
 from tiewise.model.imputation.attribute_model import AttributeWave
 from tiewise.model.imputation.attributes import blank_actors, columns_read, with_drawn_attributes
-from tiewise.errors import ConvergenceError
-from tiewise.jobs import spread
+from tiewise.network import Network
 from tiewise.options import check_count
 from tiewise.running import OutOfTime, Run
-from typing import Any
-from tiewise.network import Network
 from tiewise.terms.nodes import Nodes
 
 _OPENING = 24
@@ -39,7 +39,9 @@ def _columns(network: Network, specification: Specification) -> list[AttributeWa
     return columns_read(readers, depth, specification.lag)
 
 
-def drawn_networks(network: Network, specification: Specification, options: Mapping[str, Any]) -> list[Network]:
+def drawn_networks(
+    network: Network, specification: Specification, options: Mapping[str, Any]
+) -> list[Network]:
     """The data once for each of the `imputations`, or not at all if the model reads no blank."""
     check_count("imputations", options["imputations"], rubin.FEWEST, rubin.MOST)
     columns, temporal = _columns(network, specification), specification.depth > 0

@@ -39,7 +39,10 @@ def _tables(source: Any, name: str) -> Iterator[tuple[str, Table]]:
             continue
         numbers = table.body.column(numbering[0]).cells
         for number in pd.unique(numbers[numbers != "0"]):
-            yield f"{table.place.name}, imputation {number}", replace(table, body=table.body[numbers == number])
+            yield (
+                f"{table.place.name}, imputation {number}",
+                replace(table, body=table.body[numbers == number]),
+            )
 
 
 def _actors(table: Table, place: str, network: Network) -> Array:
@@ -79,7 +82,9 @@ def _values(cells: Array, attribute: Attribute, table: Table, place: str) -> Arr
     except AmbiguousNumber:
         raise DataError(f"{place} has numbers that could be read in two ways. Use decimal points.") from None
     if np.isnan(numbers).any():
-        raise DataError(f"{place} has {cells[np.isnan(numbers)][0]!r} where the data have numbers. Code it alike.")
+        raise DataError(
+            f"{place} has {cells[np.isnan(numbers)][0]!r} where the data have numbers. Code it alike."
+        )
     return np.where(blank, np.nan, numbers)
 
 

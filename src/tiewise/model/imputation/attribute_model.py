@@ -16,9 +16,9 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Array, Floats, Ints
+from tiewise.model.imputation.donors import Donors, encoded, standardised
 from tiewise.model.observed import stacked
 from tiewise.network import Couples, Network
-from tiewise.model.imputation.donors import Donors, encoded, standardised
 from tiewise.running import Run
 
 _FEW_GROUPS = 4
@@ -89,7 +89,11 @@ def _drawn_coefficients(
     def loss(values: Floats) -> tuple[float, Floats]:
         run.check()
         logs = log_softmax(features @ values, axis=1)
-        value = weights @ logs[np.arange(rows), chosen] + towards @ log_expit(values) + against @ log_expit(-values)
+        value = (
+            weights @ logs[np.arange(rows), chosen]
+            + towards @ log_expit(values)
+            + against @ log_expit(-values)
+        )
         score = weights @ (own - np.einsum("ab,abc->ac", np.exp(logs), features))
         return -value, against * expit(values) - towards * expit(-values) - score
 

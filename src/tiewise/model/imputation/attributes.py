@@ -14,8 +14,8 @@ from tiewise.arrays import Array, Bools, Ints
 from tiewise.errors import DataError, listing
 from tiewise.formula import Formula
 from tiewise.model.binding import bind
-from tiewise.network import Attribute, Network
 from tiewise.model.imputation.attribute_model import AttributeImputer, AttributeWave
+from tiewise.network import Attribute, Network
 from tiewise.running import Run
 from tiewise.terms.nodes import Nodes
 
@@ -52,7 +52,9 @@ class _Watched(Nodes):
         return np.asarray(values.groupby(self.block).ffill().groupby(self.block).bfill().ffill().bfill())
 
 
-def columns_read(formulas: Iterable[tuple[Nodes, Formula]], depth: int, lag: int | None) -> list[AttributeWave]:
+def columns_read(
+    formulas: Iterable[tuple[Nodes, Formula]], depth: int, lag: int | None
+) -> list[AttributeWave]:
     """Each wave of each attribute that some formula reads, blank or not. They share their nodes."""
     readers: dict[tuple[str, int], set[int]] = {}
     factors: set[str] = set()
@@ -63,7 +65,9 @@ def columns_read(formulas: Iterable[tuple[Nodes, Formula]], depth: int, lag: int
         names = {attribute: name for name, attribute in frame.network.attributes.items()}
         for attribute, back in watched.read:
             for wave in frame.waves:
-                readers.setdefault((names[attribute], wave - back if attribute.changes else 0), set()).add(wave)
+                readers.setdefault((names[attribute], wave - back if attribute.changes else 0), set()).add(
+                    wave
+                )
     return [
         AttributeWave(
             name, row, sorted(waves), np.unique(frame.actor[np.isin(frame.wave, [*waves])]), name in factors
