@@ -29,14 +29,15 @@ def tables_for(net, number=5):
 
 
 @pytest.mark.parametrize(
-    ("function", "options"),
+    ("family", "options"),
     [
-        (tw.ergm, {"formula": f"edges + mutual + {SEX}"}),
-        (tw.p1, {"density": SEX}),
-        (tw.p2, {"density": SEX, "method": "laplace"}),
+        ("ergm", {"formula": f"edges + mutual + {SEX}"}),
+        ("p1", {"density": SEX}),
+        ("p2", {"density": SEX, "method": "laplace"}),
     ],
 )
-def test_own_tables_are_pooled_by_rubins_rules(function, options, tmp_path):
+def test_own_tables_are_pooled_by_rubins_rules(family, options, tmp_path):
+    function = getattr(tw, family)
     _, net = surveyed("p2", 30)
     tables = tables_for(net)
     own = [function(net.with_attribute("sex", x.set_index("id")["sex"]), **options).table for x in tables]
@@ -49,7 +50,7 @@ def test_own_tables_are_pooled_by_rubins_rules(function, options, tmp_path):
     assert tw.load(tmp_path / "fit").table.equals(fit.table)
     with pytest.raises(tw.TiewiseError, match="imputations"):
         _ = fit.aic
-    if function is not tw.ergm:
+    if family != "ergm":
         effect, row = fit.marginal_effects().iloc[0], fit.table.loc[HOMOPHILY]
         assert effect["effect"] / effect["std_error"] == pytest.approx(row.estimate / row.std_error, rel=0.1)
 

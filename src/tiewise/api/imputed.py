@@ -41,8 +41,8 @@ def from_tables(network: Network, imputations: Any) -> tuple[list[Network], list
     networks = completed_networks(network, sources)
     if not rubin.FEWEST <= len(networks) <= rubin.MOST:
         raise DataError(
-            f"Pooling takes {rubin.FEWEST} to {rubin.MOST:,} imputations, and the tables hold {len(networks)}. "
-            "Give a list of tables, or one whose column `.imp` numbers them."
+            f"Pooling takes {rubin.FEWEST} to {rubin.MOST:,} imputations, and the tables hold "
+            f"{len(networks)}. Give a list of tables, or one whose column `.imp` numbers them."
         )
     return networks, [os.fspath(x) if isinstance(x, str | os.PathLike) else "<data frame>" for x in sources]
 

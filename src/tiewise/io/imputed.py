@@ -106,9 +106,9 @@ def _completed(table: Table, place: str, network: Network) -> Network:
                 first = differs.argmax()
                 other = "another of its rows has" if blank[whose[first]] else "the data have"
                 raise DataError(
-                    f"{column} gives {network.ids[whose[first]]} the value {as_text(given[first])}, but {other} "
-                    f"{as_text(held[first])}. An imputation may only fill blanks. Check its ids and codes, "
-                    "and give each imputation a table of its own, or its number in a column `.imp`."
+                    f"{column} gives {network.ids[whose[first]]} the value {as_text(given[first])}, but "
+                    f"{other} {as_text(held[first])}. An imputation may only fill blanks. Check its ids and "
+                    "codes, and give each imputation its own table, or its number in a column `.imp`."
                 )
         attributes[name] = replace(attribute, values=values)
     return replace(network, attributes=attributes)

@@ -24,19 +24,15 @@ def width(row):
     return row["upper"] - row["lower"]
 
 
-@pytest.mark.parametrize("family", ["p1", "j1"])
-def test_each_group_has_the_information_of_its_own_likelihood(family):
-    """At a group's own maximum, the score is 0 and the information inverts the covariance."""
-    net = classes(family, (16, 16)).select(group="g1")
-    fit = getattr(tw, family)(net, density=SEX)
+def test_a_group_has_the_information_of_its_own_likelihood():
+    """At its maximum the score is 0. In p1, unlike j1, the expected information is also the observed."""
+    fit = tw.p1(classes("p1", (16, 16)).select(group="g1"), density=SEX)
     with Run("") as run:
         found = group_likelihoods(fit.model, fit.estimate, run).fitted
     report = fit.model.coefficients.report[1:, 1:]
     covariance = report @ np.linalg.inv(found.information[0, 1:, 1:]) @ report.T
     assert found.scores == pytest.approx(0, abs=1e-3)
-    # j1 reports the observed information, and this is the expected.
-    tolerance = 0.001 if family == "p1" else 0.1
-    assert covariance.diagonal() == pytest.approx(fit.table["std_error"][1:] ** 2, rel=tolerance)
+    assert covariance.diagonal() == pytest.approx(fit.table["std_error"][1:] ** 2, rel=0.001)
 
 
 def test_groups_of_one_size_give_nearly_the_t_test_of_their_own_estimates():

@@ -6,9 +6,9 @@ not shrink with more groups. So the groups' quadratic likelihoods are combined t
 them, which gives a mean b and its covariance M, and with normal random effects on every coefficient, which
 gives a mean b' and the group-level sandwich V (CR2).
 
-The estimate moves by b' - b. Its errors are multiplied by the matrix A with A M A' = V that is symmetric where
-M = I. So they keep what the quadratics leave out, such as the uncertainty of the actors' variances.
-A posterior's draws are moved and stretched alike, and further by the ratio of t's quantile to the normal's.
+The estimate moves by b' - b. Its errors are multiplied by the matrix A with A M A' = V that is symmetric
+where M = I. So they keep what the quadratics leave out, such as the uncertainty of the actors' variances. A
+posterior's draws are moved and stretched alike, and further by the ratio of t's quantile to the normal's.
 """
 
 from dataclasses import replace
