@@ -100,7 +100,11 @@ CASES = {
     "a blank in j2": (
         tw.j2,
         {"network": wave, "density": AGE, **QUICK},
-        {"with_attribute": {"network": lambda: filled(wave())}, "leave out this term": {"density": None}},
+        {
+            "with_attribute": {"network": lambda: filled(wave())},
+            "leave out this term": {"density": None},
+            "imputations=20": {"imputations": 20},
+        },
     ),
     "a blank in statistics": (
         tw.statistics,

@@ -7,14 +7,17 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
+from tiewise.api import imputed
 from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
+from tiewise.api.imputed import Imputations
 from tiewise.errors import TiewiseError
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.bayes.options import check_bayesian
 from tiewise.pstar.building import model_of, plain_model
+from tiewise.pstar.imputation.pooling import pooled
 from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run, chosen_seed
@@ -34,7 +37,8 @@ _MEANINGS = {
     "constraints": '"bd(maxout=5)", "edges" or "odegrees".',
     "offset_coef": "The coefficients of offset() terms that have no value of their own.",
     "precision": "The largest Monte Carlo error, in standard errors.",
-    "imputations": "Impute blank attributes and unobserved earlier ties this many times, and pool the fits.",
+    "imputations": "Impute blank attributes and unobserved earlier ties this many times, and pool the fits. "
+    + imputed.TABLES,
     "resamples": 'The number of resamples for errors "bootstrap" and "waves".',
     "start": "Coefficients to start from, by name.",
     "chains": "The number of Markov chains.",
@@ -53,6 +57,10 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
         name: _plain(options[name]) for name in ("start", "offset_coef", "taper", "chains", "precision")
     }
     options["priors"] = _plain(options["priors"])
+    if imputed.gives_tables(options["imputations"]):
+        networks, options["imputations"] = imputed.from_tables(network, options["imputations"])
+        fits = imputed.fit_each(_fit, family, options, networks)
+        return imputed.pooled_fit(network, fits[0], pooled([fit.estimate for fit in fits]), options)
     offsets = [] if options["offset_coef"] is None else options["offset_coef"]
     given = {field.name: options[field.name] for field in fields(Settings)}
     given["offset_coef"] = offsets if isinstance(offsets, list) else [offsets]
@@ -87,7 +95,7 @@ def ergm(
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,
     precision: float = 0.05,
-    imputations: int | None = None,
+    imputations: Imputations = None,
     resamples: int = 500,
     start: Mapping[str, float] | Sequence[float] | None = None,
     chains: int = 2,
@@ -123,7 +131,7 @@ def tergm(
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,
     precision: float = 0.05,
-    imputations: int | None = None,
+    imputations: Imputations = None,
     resamples: int = 500,
     start: Mapping[str, float] | Sequence[float] | None = None,
     chains: int = 2,

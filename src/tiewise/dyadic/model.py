@@ -33,9 +33,7 @@ _DECIMALS = 8
 
 def _require_one_data_set(estimate: Estimate) -> None:
     if "imputations" in estimate.arrays:
-        raise TiewiseError(
-            "A fit pooled over imputations has no single likelihood. Test terms with contrast."
-        )
+        raise TiewiseError("A fit pooled over imputations has no single likelihood. Test terms with test().")
 
 
 class DyadicModel(Regression):

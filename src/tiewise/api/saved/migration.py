@@ -30,9 +30,12 @@ def transitions_as_modelled(network: Network, options: Mapping[str, Any]) -> dic
 
 
 def waves_as_pooled(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Waves were pooled without a question, and changing attributes were read at the modelled wave."""
+    """Waves were pooled without a question, changing attributes were read at the modelled wave, and all
+    groups had the same slopes.
+    """
     pooled = len(network.wave_names) > 1 and "memory" not in (options["density"] or "")
-    return {"lag": 0 if network.has_changing_predictors else None, "pool": pooled}
+    lag = 0 if network.has_changing_predictors else None
+    return {"lag": lag, "pool": pooled, "vary": len(network.group_names) < 2}
 
 
 def waves_and_priors_as_they_were(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
