@@ -82,8 +82,8 @@ def _drawn_coefficients(
     from scipy.special import expit, log_expit, log_softmax
 
     rows, _, width = features.shape
-    weights = random.exponential(size=rows)
-    against, towards = random.gamma(*_PRIOR_WEIGHT, (2, width))
+    weights = np.asarray(random.exponential(size=rows))
+    against, towards = np.split(random.gamma(*_PRIOR_WEIGHT, 2 * width), 2)
     own = features[np.arange(rows), chosen]
 
     def loss(values: Floats) -> tuple[float, Floats]:

@@ -77,7 +77,7 @@ def _own_estimates(estimate: Estimate) -> Iterator[tuple[str, str, float, float]
     for name, label, unit in zip(estimate.names, estimate.labels, np.eye(len(biases)), strict=True):
         if name not in estimate.fixed and not _is_variance(name, estimate):
             value, error = estimate.combination(unit)
-            yield name, label, value - unit @ biases, error
+            yield name, label, value - float(unit @ biases), error
 
 
 def _is_variance(name: str, estimate: Estimate) -> bool:
