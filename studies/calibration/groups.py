@@ -1,5 +1,9 @@
-"""Studies of many classes that differ, and the default fit's level and width on them."""
+"""Studies of many classes that differ, and the default fit's level on them.
 
+`python -m studies.calibration.groups` measures the price where they agree: the width of the intervals.
+"""
+
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
-from studies.calibration import numbers
+from studies.calibration import gibbs, numbers
 from studies.calibration.pstar_models import PStar
 from studies.calibration.running import Analysis, Design
 from studies.calibration.surveys import Survey, possible
@@ -16,6 +20,8 @@ from studies.calibration.truth import Truth
 
 PRECISION = 0.15
 """Of the simulated fits. It adds 2% to a variance, and takes a ninth of the default's time."""
+WIDEST, _WIDTH_DATA_SETS = 1.2, 40
+"""Where 24 groups agree: the limit on the mean width of an interval, over that with vary=False."""
 _SWEEPS = 30
 """Of the Gibbs sampler. Small classes with weak closure forget an empty start in about five."""
 
@@ -40,7 +46,8 @@ class Classes:
         }
         if self.same_degree:
             parts[""]["edges"] -= np.log(size / min(self.sizes))
-        return replace(model, parts=parts, sweeps=_SWEEPS)
+        independent = not any(terms.get(term) for terms in parts.values() for term in gibbs.DEPENDENT)
+        return replace(model, parts=parts, sweeps=1 if independent else _SWEEPS)
 
     def network(self, random):
         """Half of the classes are `treated`, which does nothing."""
@@ -97,3 +104,25 @@ def designs():
             )
             sized = Classes(change(RECIPROCITY), unequal, same_degree=True)
             yield _design(f"classes, unequal sizes, {ties}", sized, "mutual")
+
+
+def relative_widths(model, random):
+    """By coefficient, the default's mean width over that of one set of coefficients, in 24 classes that agree."""
+    classes, widths = Classes(model, _sizes(24, 12, 20)), {None: 0, False: 0}
+    for seed in range(_WIDTH_DATA_SETS):
+        network = classes.network(random)
+        for vary in widths:
+            table = tw.tergm(
+                network, model.formula, vary=vary, precision=PRECISION, n_jobs=1, seed=seed
+            ).table
+            widths[vary] += table["upper"] - table["lower"]
+    return widths[None] / widths[False]
+
+
+if __name__ == "__main__":
+    models = {"independent ties": SELECTION, "gwesp": _with_closure(SELECTION)}
+    found = pd.concat(
+        {name: relative_widths(each, np.random.default_rng(1)) for name, each in models.items()}
+    )
+    print(found.round(3).to_string())
+    sys.exit(int(found.max() > WIDEST))
