@@ -107,7 +107,7 @@ def designs():
 
 
 def relative_widths(model, random):
-    """By coefficient, the default's mean width over that of one set of coefficients, in 24 classes that agree."""
+    """By coefficient, the default's mean width over that with vary=False, in 24 classes that agree."""
     classes, widths = Classes(model, _sizes(24, 12, 20)), {None: 0, False: 0}
     for seed in range(_WIDTH_DATA_SETS):
         network = classes.network(random)

@@ -330,13 +330,13 @@ class Fit(Displayed):
 
     def plot(
         self,
-        kind: Literal["coefficients", "chains", "actors", "network"] = "coefficients",
+        kind: Literal["coefficients", "chains", "actors", "groups", "network"] = "coefficients",
         *,
         rows: Rows = None,
         colour: str | None = None,
         size: str | None = None,
     ) -> "Figure":
-        """Draw the coefficients, the chains, the actor effects, or the network over its waves.
+        """Draw the coefficients, the chains, the actors' or groups' effects, or the network over its waves.
 
         Args:
             kind: What to draw.

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from tiewise.api.fit import Fit
 from tiewise.api.pstar import tergm
 from tiewise.checks import nested
-from tiewise.errors import BlankError
+from tiewise.checks.joint import wald
+from tiewise.errors import BlankError, TiewiseError
 from tiewise.network import Network
 from tiewise.options import check_level
 from tiewise.pstar.building import model_of
@@ -70,6 +72,7 @@ def ladder(
     alpha: float = 0.05,
     method: Literal["mle", "mple"] = "mle",
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
+    vary: bool | None = None,
     taper: bool | float = False,
     constraints: str | None = None,
     n_jobs: int | None = None,
@@ -80,7 +83,8 @@ def ladder(
     """Fit Bernoulli, dyadic and Markov temporal models in turn, and test what each adds.
 
     The test is of the likelihood ratio between untapered likelihood fits. Otherwise it is a score test by
-    simulation from the rung below, so even a rung that cannot be fitted is tested.
+    simulation from the rung below, so even a rung that cannot be fitted is tested. With five groups or more
+    it is Wald's F test, which allows for the differences between them.
 
     Args:
         network: Two waves or more. Undirected ties have no dyadic rung.
@@ -92,6 +96,8 @@ def ladder(
         alpha: Removal stops when no removable term has a p-value above this.
         method: "mle" is maximum likelihood; "mple" is pseudolikelihood, as in the 2001 paper.
         errors: For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" or "waves".
+        vary: With groups, True lets every coefficient differ between them, and False none. By default, the
+            densities and those that clearly differ.
         taper: Taper the Markov rung; a number is the taper's width, 2 by default.
         constraints: A nomination limit, such as "bd(maxout=5)".
         n_jobs: The most threads to use.
@@ -101,7 +107,7 @@ def ladder(
     """
     check_level(alpha, "alpha", 0.05)
     options: dict[str, Any] = {"method": method, "errors": errors, "constraints": constraints, "level": level}
-    options |= {"lag": lag, "n_jobs": n_jobs, "max_time": max_time, "seed": chosen_seed(seed)}
+    options |= {"vary": vary, "lag": lag, "n_jobs": n_jobs, "max_time": max_time, "seed": chosen_seed(seed)}
 
     def fitted(terms: str, rung: str, start: Mapping[str, float] | None = None) -> Fit:
         formula = f"{terms} + {controls}" if controls else terms
@@ -124,7 +130,7 @@ def ladder(
         rows[rung] = _row(fits[rung]) if rung in fits else {}
         try:
             rows[rung] |= _test(below, fits.get(rung), terms_of(rung))._asdict()
-        except NO_FIT as error:
+        except (*NO_FIT, _Untestable) as error:
             notes.append(f"The {rung} rung has no test. {error}")
         below = fits.get(rung, below)
     if any(row.get("test") == "simulated score" for row in rows.values()):
@@ -163,7 +169,29 @@ def _row(fit: Fit) -> dict[str, Any]:
     return row
 
 
+class _Untestable(TiewiseError):
+    """The groups cannot give a test that allows for their differences."""
+
+
+def _between_groups(below: Fit, above: Fit | None) -> nested.Test:
+    """Of the further coefficients that are finite."""
+    alike = "vary=False tests it as if the groups were alike."
+    if above is None:
+        raise _Untestable(f"One that allows for groups that differ needs its fit. {alike}")
+    estimate = above.estimate
+    further = ~np.isin(estimate.names, below.estimate.names) & np.isfinite(estimate.limits)
+    if not further.any():
+        raise _Untestable(f"None of its further estimates is finite. {alike}")
+    try:
+        found = wald(estimate, np.eye(len(further))[further], np.zeros(further.sum()))
+    except TiewiseError:
+        raise _Untestable(f"The groups are too few to test {further.sum()} terms at once. {alike}") from None
+    return nested.Test(found.test, found.df * found.statistic, found.df, found.p_value)
+
+
 def _test(below: Fit, above: Fit | None, terms: str) -> nested.Test:
+    if below.estimate.degrees_of_freedom is not None:
+        return _between_groups(below, above)
     if above is not None and _has_likelihood(above):
         return nested.likelihood_ratio(below.likelihood, above.likelihood)
     return nested.simulated_score(below.model, below.estimate, terms, _SIMULATIONS, below.seed)

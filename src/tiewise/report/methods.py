@@ -3,6 +3,9 @@
 import re
 
 from tiewise.checks.coverage import unused_pairs
+from tiewise.errors import listing
+from tiewise.model.estimate import Estimate
+from tiewise.model.group_effects import GroupEffects
 from tiewise.network.description import counted
 from tiewise.report.inference import is_posterior
 from tiewise.report.numbers import percent
@@ -27,6 +30,29 @@ _WORKS = {
     "20(1), 39–54.",
 }
 _ESTIMATORS = {"mple": " (Strauss & Ikeda, 1990)", "mcmle": " (Geyer & Thompson, 1992)"}
+
+
+def _on_groups(groups: GroupEffects, estimate: Estimate, chosen: bool) -> list[str]:
+    """`chosen` says that the data decided which coefficients vary."""
+    names, sentences = groups.names(estimate.names), []
+    if not groups.sampled:
+        own = [f"Each group had its own {listing(names)}, of which we report the mean."] if names else []
+        return [*own, "Inference is conditional on these groups."]
+    if names:
+        sentences.append(
+            f"The groups had normal random effects on {listing(names, len(names))}, integrated out "
+            "by Laplace's approximation."
+        )
+    if chosen:
+        sentences.append(
+            "Coefficients other than densities varied if a likelihood ratio test at the 5% level said so."
+        )
+    if estimate.degrees_of_freedom is not None:
+        sentences.append(
+            "Standard errors were clustered by group, with the CR2 correction and Satterthwaite's degrees of "
+            "freedom."
+        )
+    return sentences
 
 
 def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
@@ -56,6 +82,8 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         sentences.append(f"Networks were constrained by {options['constraints']}.")
     if options.get("taper"):
         sentences.append("The model was tapered around the observed statistics (Fellows & Handcock, 2017).")
+    if groups := GroupEffects.of(estimate):
+        sentences += _on_groups(groups, estimate, chosen=options.get("vary") is None)
     estimator = "Markov chain Monte Carlo" if is_posterior(estimate) else estimate.description
     sentences.append(f"Estimation was by {estimator}{_ESTIMATORS.get(estimate.method, '')}.")
     if "priors" in estimate.arrays:

@@ -10,6 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from tiewise.errors import TiewiseError
+from tiewise.model.group_effects import heterogeneity_table
 from tiewise.network import describe
 from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets
@@ -17,7 +18,7 @@ from tiewise.report.display import frame_sheet
 from tiewise.report.inference import is_posterior
 from tiewise.report.methods import methods
 from tiewise.report.plots.checks import gof_plot
-from tiewise.report.plots.fit import actor_plot, chain_plot, coefficient_plot
+from tiewise.report.plots.fit import actor_plot, chain_plot, coefficient_plot, group_plot
 from tiewise.report.plots.network import Drawing, network_plot
 from tiewise.report.plots.style import PHONE_WIDTH, WIDTH, Plot
 from tiewise.report.rows import Rows
@@ -93,6 +94,11 @@ def page(
         figures["chains"] = _figure("chains", lambda: chain_plot(estimate))
     if (effects := model.actor_effects(estimate, level)) is not None:
         figures["actors"] = _figures("actors", partial(actor_plot, effects, level, named=False))
+    spreads = heterogeneity_table(estimate, level)
+    if spreads is not None and len(spreads):
+        figures["groups"] = _figures(
+            "groups", partial(group_plot, estimate, model.network.group_names, level)
+        )
     description = describe(model.network)
     paragraph, references = methods(subject, 0 if isinstance(gof, str) else gof.simulations)
     templates = Environment(
@@ -105,6 +111,7 @@ def page(
         data=description_sheets(description),
         summary=summary.with_advice(),
         priors=None if priors is None else frame_sheet(priors),
+        spreads=frame_sheet(spreads) if "groups" in figures else None,
         reading=subject.family.reading,
         posterior=is_posterior(estimate),
         gof=gof if isinstance(gof, str) else gof.sheets[0],

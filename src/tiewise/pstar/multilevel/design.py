@@ -27,6 +27,7 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Vary
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
+from tiewise.terms.layers import Layer
 from tiewise.terms.library.configurations import tie_count
 
 _LISTED_PAIRS, _SAMPLED_PAIRS = 30_000, 4_000
@@ -186,7 +187,8 @@ def design_of(
 
 def _survey(problem: Problem, run: Run) -> tuple[Floats, Floats, Ints]:
     """For many toggles: the changes of the statistics, those of each kind of tie, and the group."""
-    binding, layers = problem.binding, []
+    binding = problem.binding
+    layers: list[Layer] = []
     for base in binding.modelled:
         before = replace(base, lag=1)
         layers += [base - before, base & before, base] if before in binding.bases else [base]

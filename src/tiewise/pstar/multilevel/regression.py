@@ -125,7 +125,8 @@ def _sampled(
     """The expansion from enough samples of the far pairs, and the noise of the coefficients and the value."""
     tables = (_in_order(table_of(problem, chunk, joint)) for chunk in pairs.listed())
     listed = reduce(Expansion.plus, (_expansion(table, mode, run) for table in tables))
-    rest, influence, history, lacking = listed.plus(listed, -1), mode.influence, [], np.inf
+    rest, influence, lacking = listed.plus(listed, -1), mode.influence, np.inf
+    history: list[Floats] = []
     while len(history) < estimator.LEAST_SAMPLES or lacking > estimator.MARGIN:
         chunk, weight = pairs.sample(estimator.SAMPLE_SIZE)
         sample = _expansion(_in_order(table_of(problem, chunk, joint, weight)), mode, run)

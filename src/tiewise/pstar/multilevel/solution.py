@@ -107,4 +107,4 @@ def _parameters(model: RandomEffects, sampled: bool) -> int:
     if sampled:
         return size * (size + 1) // 2
     taken = model.information @ model.spreads
-    return round(np.trace(taken.sum(axis=0) - (taken @ model.weights).sum(axis=0) @ model.covariance))
+    return round(float(np.trace(taken.sum(axis=0) - (taken @ model.weights).sum(axis=0) @ model.covariance)))

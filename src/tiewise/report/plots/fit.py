@@ -1,6 +1,7 @@
 """Figures of an estimate: its coefficients, its chains and its actor effects."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,12 @@ from matplotlib.ticker import MaxNLocator
 
 from tiewise.errors import TiewiseError, suggestion
 from tiewise.model.estimate import Estimate
+from tiewise.model.group_effects import group_table
 from tiewise.model.protocol import Model
 from tiewise.report.inference import coefficient_table, is_posterior
 from tiewise.report.numbers import percent
 from tiewise.report.plots.configuration import draw_configuration, strokes
+from tiewise.report.plots.forest import forest_plot
 from tiewise.report.plots.network import Drawing, network_plot
 from tiewise.report.plots.style import (
     BLUE,
@@ -29,7 +32,7 @@ from tiewise.report.plots.style import (
 )
 from tiewise.report.rows import Rows, arranged, chosen_rows, row_headings
 
-KINDS = ("coefficients", "chains", "actors", "network")
+KINDS = ("coefficients", "chains", "actors", "groups", "network")
 _MOST_ROWS = 150
 _MOST_TRACES = 36
 _TRACE_POINTS = 250
@@ -58,9 +61,19 @@ def fit_plot(
         return chain_plot(estimate)
     if kind == "actors":
         return actor_plot(model.actor_effects(estimate, level), level, named=True)
+    if kind == "groups":
+        return group_plot(estimate, model.network.group_names, level)
     if kind == "network":
         return network_plot(Drawing(model.network, tuple(model.modelled_relations), colour, size))
     raise TiewiseError(f"No plot {kind!r}.{suggestion(str(kind), KINDS)} The kinds are {', '.join(KINDS)}.")
+
+
+def group_plot(estimate: Estimate, group_names: Sequence[str], level: float, whole: float = WIDTH) -> Plot:
+    """Each group's shrunken coefficients, above their mean."""
+    groups = group_table(estimate, group_names, level)
+    if groups is None or groups.empty:
+        raise TiewiseError("No coefficient of this fit differs between groups, so there is nothing to draw.")
+    return forest_plot(groups, coefficient_table(estimate, level).loc[groups["name"].unique()], level, whole)
 
 
 def _mark_unbounded(axes: Axes, value: float, row: float) -> None:
