@@ -23,8 +23,8 @@ def on_groups(groups: GroupEffects, names: Sequence[str], freedom: Floats | None
     if varying and groups.sampled:
         spreads = [f"{name} ({sd:.2f})" for name, sd in zip(varying, groups.model.sd, strict=True)]
         notes.append(
-            f"These coefficients differ between the {number}, with the standard deviation in brackets: "
-            f"{listing(spreads, len(spreads))}. The table gives their means."
+            f"The table gives means over the {number}. Standard deviations between them: "
+            f"{listing(spreads, len(spreads))}."
         )
     elif varying:
         notes.append(f"Each of the {number} has its own {listing(varying)}. The table gives the mean.")
