@@ -41,7 +41,7 @@ def replicate(family, size, groups, density, seed):
     options = {} if effects else {"method": "laplace", "n_jobs": 1}
     try:
         with patch("tiewise.dyadic.maximum.laplace._require_enough_ties"):
-            fit = getattr(tw, family)(network, density=MATCH, **options)
+            fit = getattr(tw, family)(network, density=MATCH, vary=False, **options)
     except tw.ConvergenceError:
         return None
     if effects:  # Density holds for the actors whose effects are finite.

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ from tiewise.network.description import counted
 from tiewise.report.files import PathLike
 from tiewise.running import SEEDS, OutOfTime, Run
 
-Imputations = int | PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame] | None
+Imputations: TypeAlias = int | PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame] | None
 TABLES = (
     "Or pool over imputations of your own: tables of completed attributes with the column id, one for each "
     "imputation or all in one with the column .imp."
