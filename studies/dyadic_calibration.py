@@ -1,22 +1,14 @@
-"""Simulation-based calibration of the sampler (Talts et al. 2018): `python -m studies.dyadic_calibration`.
+"""Simulation-based calibration of p2, j2 and b2: `python -m studies.dyadic_calibration`."""
 
-Parameters are drawn from their priors, a network from them, and draws from its posterior. If the sampler
-is right, each true value's rank among the draws is uniform. The study fails if any test of that has
-p under 0.01 divided by the number of tests.
-"""
-
-import argparse
 import sys
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from scipy import stats
-from tqdm import tqdm
 
 import tiewise as tw
+from studies.ranks import are_uniform, ranked, replicated
 
-DRAWS, BINS = 99, 10
 SCENARIOS = {
     "j2, default priors": ("j2", 12, 1, 1),
     "j2, groups, waves and gaps": ("j2", 6, 3, 2),
@@ -76,36 +68,13 @@ def replicate(scenario, seed):
     fit = getattr(tw, family)(
         network, **predictors, priors=priors, pool=True, chains=2, ess=300, n_jobs=1, seed=fitting
     )
-    spaced = fit.draws.iloc[np.linspace(0, len(fit.draws) - 1, DRAWS).astype(int)]
     unconverged = any("did not converge" in note for note in fit.estimate.notes)
-    return [(scenario, name, np.sum(spaced[name] < value), unconverged) for name, value in truth.items()]
-
-
-def uniformity(ranks):
-    return stats.chisquare(np.bincount(ranks * BINS // (DRAWS + 1), minlength=BINS)).pvalue
+    return [row | {"unconverged": unconverged} for row in ranked(fit, truth)]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--networks", type=int, default=1000, help="for each scenario")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--n-jobs", type=int, default=-1)
-    options = parser.parse_args()
-    cases = [
-        (name, (options.seed, k, n)) for n in range(options.networks) for k, name in enumerate(SCENARIOS)
-    ]
-    results = Parallel(options.n_jobs, return_as="generator")(delayed(replicate)(*case) for case in cases)
-    rows = [row for result in tqdm(results, total=len(cases), unit="fit", disable=None) for row in result]
-    ranks = pd.DataFrame(rows, columns=["scenario", "name", "rank", "unconverged"]).groupby(
-        ["scenario", "name"]
-    )
-    table = ranks.agg(
-        mean_rank=("rank", "mean"), p_value=("rank", uniformity), unconverged=("unconverged", "sum")
-    )
-    print(table.round(4).to_string())
-    smallest, least = table["p_value"].min(), 0.01 / len(table)
-    print(f"The smallest of {len(table)} p-values is {smallest:.4f}; under {least:.5f} would fail.")
-    return int(smallest < least)
+    rows = replicated(__doc__, SCENARIOS, replicate, networks=1000)
+    return int(not are_uniform(rows, unconverged=("unconverged", "sum")))
 
 
 if __name__ == "__main__":

@@ -14,9 +14,7 @@ from tiewise.report.arviz import data_tree
 
 def _require_fit(fit: object, function: str) -> None:
     if not isinstance(fit, Fit):
-        raise TiewiseError(
-            f'{function} takes a fit of p2, j2 or b2 with method="mcmc", not a {type(fit).__name__}.'
-        )
+        raise TiewiseError(f"{function} takes a fit with a posterior, not a {type(fit).__name__}.")
 
 
 def priors(fit: Fit) -> pd.DataFrame:

@@ -9,7 +9,8 @@ from scipy.special import logsumexp, softmax
 
 import tiewise as tw
 from tests.enumeration import Enumeration
-from tests.pstar.tiny import CLOSURE, DIRECTED, PANEL, SILENT, UNDIRECTED, ZEROS, study
+from tests.pstar.tiny import CLOSURE, DIRECTED, GROUPS, PANEL, SILENT, UNDIRECTED, ZEROS, study
+from tiewise.model.diagnostics import effective_size
 
 NO_TRIANGLE = study("01 12 23 04", actors=5, directed=False)
 CASES = {
@@ -83,6 +84,28 @@ def test_the_posterior_is_the_exact_one_under_the_default_priors(name):
     assert_agrees(fit.table, *exact_posterior(CASES[name], priors_of(fit)))
     assert ("separation" in name or name == "no ties") == ("Separation" in " ".join(fit.estimate.notes))
     assert ("exact likelihood" in fit.estimate.description) == ("independent" in name or name == "no ties")
+
+
+def test_groups_that_are_said_to_be_alike_share_one_posterior():
+    exact = Enumeration(GROUPS, "edges + ttriple")
+    fit = fitted(exact, vary=False)
+    assert_agrees(fit.table, *exact_posterior(exact, priors_of(fit)))
+
+
+def test_a_large_model_agrees_with_its_exact_likelihood():
+    """An offset of 0 changes nothing but makes the fit simulate, with some statistics taken to be normal."""
+    network = tw.example("lazega").select(relation="advice", actors="seniority > 10")
+    formula = 'edges + mutual + nodeocov("age") + nodeicov("age") + absdiff("age") + nodematch("practice")'
+    formula += ' + nodematch("office") + nodeifactor("practice") + nodeofactor("practice")'
+    exact = tw.ergm(network, formula, method="bayes", seed=1).table
+    fit = tw.ergm(network, f"{formula} + offset(ctriple, value=0)", method="bayes", seed=1)
+    assert "taken to be normal" in " ".join(fit.estimate.notes)
+    table = fit.table.iloc[:-1]
+    errors = np.hypot(table["mc_error"], exact["mc_error"])
+    assert (abs(table["estimate"] - exact["estimate"]) < 4 * errors).all()
+    assert table["std_error"].to_numpy() == pytest.approx(exact["std_error"].to_numpy(), rel=0.12)
+    assert table["ess"].to_numpy() == pytest.approx((table["std_error"] / table["mc_error"]).to_numpy() ** 2)
+    assert (table["ess"] < effective_size(fit.estimate.draws[..., :-1])).all()
 
 
 def test_a_prior_far_from_the_data_moves_the_posterior_exactly():
