@@ -51,7 +51,7 @@ def main():
     cases = {
         f"{fit.__name__} {name}": (fit, model) for fit in (tw.j2, tw.p2) for name, model in MODELS.items()
     }
-    asked = {"priors": "published", "vary": False, "ess": 4000, "n_jobs": 1, "seed": options.seed}
+    asked = {"priors": "published", "ess": 4000, "n_jobs": 1, "seed": options.seed}
     jobs = (delayed(fit)(network, **model, **asked) for fit, model in cases.values())
     fits = dict(zip(cases, Parallel(-1, prefer="threads")(jobs), strict=True))
     cells = {

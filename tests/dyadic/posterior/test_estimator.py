@@ -14,9 +14,7 @@ from tiewise.running import OutOfTime
 @pytest.mark.parametrize("case", reference("posterior"), ids=lambda case: f"{case['model']}-{case['data']}")
 def test_agrees_with_the_reference(case):
     network = tw.read(SHARED / "data" / case["data"], groups=case.get("groups")).select(**case["select"])
-    table = getattr(tw, case["model"])(
-        network, **case["predictors"], priors="published", vary=False, seed=1
-    ).table
+    table = getattr(tw, case["model"])(network, **case["predictors"], priors="published", seed=1).table
     means, sds = pd.Series(case["estimate"]), pd.Series(case["std_error"])
     assert list(table.index) == list(means.index)
     assert np.max(np.abs(table["estimate"] - means) / sds) < 0.15

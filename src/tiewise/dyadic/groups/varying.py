@@ -144,7 +144,9 @@ def over_groups(model: Regression, estimate: Estimate, level: float, run: Run) -
     shift, freedom = report[:, free] @ (varying.mean - fitted.mean), errors.freedom(report[:, free])
     freedom[~free] = np.inf
     moved = _moved(estimate, shift, report @ stretch @ np.linalg.inv(report), freedom, level)
-    added = _t_over_normal(errors.freedom(units[:, free]), level)[:, None] * stretch - units
+    if estimate.draws is not None:  # a posterior has no degrees of freedom to widen its intervals later
+        stretch *= _t_over_normal(errors.freedom(units[:, free]), level)[:, None]
+    added = stretch - units
     return replace(
         moved,
         description=f"{estimate.description}, adjusted for differences between groups",
