@@ -238,7 +238,7 @@ class Fit(Displayed):
         return GoodnessOfFit(**vars(found))
 
     def suggest(
-        self, *, terms: str | Sequence[str] | None = None, n: int = 299, seed: int | None = None
+        self, *, terms: str | Sequence[str] | None = None, n: int = 199, seed: int | None = None
     ) -> "Suggestions":
         """Rank the terms that the model lacks by score tests, whose p-values allow for their number.
 

@@ -18,8 +18,8 @@ from tiewise.terms.levels import spelled
 
 Kinds = str | Sequence[str] | Mapping[str, Any]
 
-_MOST_NUMBERS = 5
-"""A number with more values than a five-point scale is taken at its quartiles."""
+_MOST_NUMBERS = 10
+"""So many numbers may be codes, grades or a scale. One with more values is taken at its quartiles."""
 _MOST_KINDS = 100
 """Those of ten levels. More would be no table to read."""
 _ROUNDING = 1e-6

@@ -44,7 +44,7 @@ def suggest(
     seed: int | None,
 ) -> Suggestions:
     check_count("n", n, _FEWEST_SIMULATIONS)
-    if not isinstance(model, Extensible) or estimate.method == "mcmc":
+    if not isinstance(model, Extensible):
         raise TiewiseError(
             "suggest is for fits by ergm and tergm. A dyadic regression has no terms of closure, and its "
             "simulations use actor effects that were fitted to the same ties, so they would hide a missing "

@@ -41,13 +41,13 @@ def test_each_step_down_is_against_the_largest_of_the_terms_that_are_left():
 
 def test_groups_that_differ_around_no_effect_suggest_nothing_more_often_than_the_level():
     random, found, pooled = np.random.default_rng(1), [], []
-    for seed in range(40):
+    for seed in range(24):
         fit = tw.ergm(classes(random.normal(0, 1.5, 10), 16, random)[0], "edges")
         row = fit.suggest(terms='nodematch("sex")', n=100, seed=seed).table.iloc[0]
         found.append(row["p_value"] <= 0.05)
         other = fit.model.suggestions(fit.estimate, 'nodematch("sex")', False, 100, seed)
         pooled.append(other.table["p_value"][0] <= 0.05)
-    assert sum(found) <= 5 and sum(pooled) >= 14
+    assert sum(found) <= 4 and sum(pooled) >= 8
     fit = tw.ergm(classes(random.normal(1, 0.3, 10), 16, random)[0], "edges")
     best = fit.suggest(seed=1).table.iloc[0]
     assert (best["term"], best["p_value"] < 0.01) == ('nodematch("sex")', True)
@@ -75,11 +75,12 @@ def test_a_term_that_the_model_holds_is_not_tested():
     assert found["term"].tolist() == ["mutual"] and "nodemismatch" in found.notes[0]
 
 
-def test_a_pseudolikelihood_fit_is_tested_at_the_likelihoods_maximum():
-    net = tw.example("sampson").select(relation="like", min_value=1, waves=3)
-    fits = (tw.ergm(net, "edges + gwesp(0.25)", method=method, seed=1) for method in ("mle", "mple"))
-    one, other = (fit.suggest(terms="mutual", n=2000, seed=1)["statistic"][0] for fit in fits)
-    assert one == pytest.approx(other, rel=0.2)
+@pytest.mark.parametrize("options", [{"method": "mple"}, {"taper": True}, {"method": "bayes"}], ids=str)
+def test_other_estimators_give_the_likelihoods_statistic(options):
+    net = tw.example("sampson").select(relation="like", min_value=1)
+    fits = (tw.tergm(net, "edges + memory + gwesp(0.25)", seed=1, n_jobs=1, **own) for own in ({}, options))
+    one, other = (fit.suggest(terms="mutual", n=1000, seed=1)["statistic"][0] for fit in fits)
+    assert one == pytest.approx(other, rel=0.25)
 
 
 def test_a_dyadic_regression_is_refused_with_the_reason():

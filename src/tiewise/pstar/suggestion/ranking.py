@@ -47,6 +47,11 @@ def suggestions(
     seed: int,
     run: Run,
 ) -> Suggestions:
+    if distribution.actor_effects is not None:
+        raise TiewiseError(
+            "This fit's simulations use actor effects that were fitted to the same ties, so they would hide "
+            "a missing term. Use suggest on the fit without them, then add the term here and read its test."
+        )
     binding, frame = distribution.problem.binding, distribution.problem.frame
     candidates, notes = (
         usual_candidates(binding) if terms is None else (stated_candidates(binding, terms), [])
