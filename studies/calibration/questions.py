@@ -13,6 +13,9 @@ def _null(truth):
 def joint_test(fit, truth, seed):
     if len(null := _null(truth)) > 1:
         yield tested("the null terms", fit.test(null)["p_value"])
+    # Errors that rest on a few groups cannot test as many hypotheses as there are coefficients.
+    if fit.network.group_names:
+        return
     equations = [f"{name} = {value}" for name, value in truth.coefficients.items()]
     yield tested("every true value", fit.test(equations)["p_value"])
 
