@@ -144,7 +144,7 @@ def _on_simulation(accuracy: Accuracy | None) -> list[str]:
         lines.append(
             f"Of the {len(accuracy.skewness)} statistics, the {accuracy.normal} nearest to normal were taken "
             "to be normal given the others. Their skewness could move the end of an interval by about "
-            f"{_INTERVAL_SHIFT * abs(accuracy.skewness).max():.1f} posterior SDs."
+            f"{_INTERVAL_SHIFT * abs(accuracy.skewness).max():.2f} posterior SDs."
         )
     if accuracy.strayed:
         lines.append(
