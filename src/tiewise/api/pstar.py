@@ -33,6 +33,8 @@ _MEANINGS = {
     "vary": "With groups, the terms whose coefficients differ between them, or True for all. By default each "
     "group has its own density and any other coefficient that clearly differs, and the errors allow for the "
     "rest. False makes the groups alike.",
+    "actor_effects": "Give each actor random sender and receiver effects, as p2 does, or one effect if ties "
+    "are undirected.",
     "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
     "constraints": '"bd(maxout=5)", "edges" or "odegrees".',
     "offset_coef": "The coefficients of offset() terms that have no value of their own.",
@@ -54,7 +56,8 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     check_level(options["level"])
     options["seed"] = chosen_seed(options["seed"])
     options |= {
-        name: _plain(options[name]) for name in ("start", "offset_coef", "taper", "chains", "precision")
+        name: _plain(options[name])
+        for name in ("start", "offset_coef", "actor_effects", "taper", "chains", "precision")
     }
     options["priors"] = _plain(options["priors"])
     if imputed.gives_tables(options["imputations"]):
@@ -68,7 +71,12 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     model, seed = model_of(family, network, options), options["seed"]
     check_bayesian(network, options)
     with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
-        model, estimate = fit_model(model, settings, options["imputations"], seed, run)
+        if options["actor_effects"]:
+            from tiewise.pstar.actors.model import fit_actor_model
+
+            model, estimate = fit_actor_model(model, settings, seed, run)
+        else:
+            model, estimate = fit_model(model, settings, options["imputations"], seed, run)
     return Fit(family, options, model, estimate)
 
 
@@ -91,6 +99,7 @@ def ergm(
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
     vary: bool | str | None = None,
+    actor_effects: bool = False,
     taper: bool | float = False,
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,
@@ -127,6 +136,7 @@ def tergm(
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
     vary: bool | str | None = None,
+    actor_effects: bool = False,
     taper: bool | float = False,
     constraints: str | None = None,
     offset_coef: float | Sequence[float] | None = None,

@@ -62,7 +62,7 @@ class Estimate:
     covariance: Floats
     mc_error: Floats
     method: str
-    """`exact`, `mple`, `mcmle`, `laplace` or `mcmc`."""
+    """`exact`, `mple`, `mcmle`, `laplace`, `variational` or `mcmc`."""
     description: str
     """The estimator and its standard errors in words, for summaries: "exact maximum likelihood"."""
     limit: Limit | None = None

@@ -37,7 +37,7 @@ def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStar
     if lag is not None:
         check_count("lag", lag, 0)
     independent = options.get("pool") and not lag and not deepest_lag(parse(formula))
-    return PStarModel(
+    model = PStarModel(
         network,
         formula,
         temporal=family == "tergm" and not independent,
@@ -46,6 +46,12 @@ def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStar
         lag=lag,
         held=options.get("held", "dyads"),
     )
+    if options.get("actor_effects", False) is False:
+        return model
+    # It brings in SciPy, which a plain fit does without.
+    from tiewise.pstar.actors.model import ActorModel
+
+    return ActorModel.of(model, options)
 
 
 def load(family: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> PStarModel:

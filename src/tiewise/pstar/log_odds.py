@@ -67,6 +67,8 @@ def log_odds_table(
         table.insert(0, "wave", network.wave_names[at])
     if model.tapered:
         table["holds"] = "where the network's statistics are as observed"
+    if "effect_draws" in estimate.arrays:
+        table["holds"] = "for actors whose own effects are 0"
     if (groups := GroupEffects.of(estimate)) and groups.directions.size:
         table["group"] = "one with the mean coefficients"
     return table
@@ -86,7 +88,8 @@ def _modelled(
 def _row(model: PStarModel, estimate: Estimate, contrast: Contrast, change: Floats) -> dict[str, float | str]:
     parameters, values = model.coefficient_map(estimate), estimate.values
     decays = list(parameters.decays)
-    gradient = change.round(_DECIMALS) * parameters.jacobian(values)
+    # Any variances follow the coefficients, and add nothing.
+    gradient = np.pad(change.round(_DECIMALS), (0, len(values) - len(change))) * parameters.jacobian(values)
     row = pd.Series(0.0, ["estimate", "std_error", "lower", "upper"])
     if gradient.any():
         row = contrast(dict(zip(estimate.names, gradient, strict=True)))

@@ -25,6 +25,9 @@ _WORKS = {
     "networks. Journal of the Royal Statistical Society B, 76(1), 29–46.",
     "Strauss & Ikeda, 1990": "Strauss, D., & Ikeda, M. (1990). Pseudolikelihood estimation for social "
     "networks. Journal of the American Statistical Association, 85(409), 204–212.",
+    "van Duijn, Snijders & Zijlstra, 2004": "van Duijn, M. A. J., Snijders, T. A. B., & Zijlstra, B. J. H. "
+    "(2004). p2: A random effects model with covariates for directed graphs. Statistica Neerlandica, 58(2), "
+    "234–254.",
     "Wooldridge, 2005": "Wooldridge, J. M. (2005). Simple solutions to the initial conditions problem in "
     "dynamic, nonlinear panel data models with unobserved heterogeneity. Journal of Applied Econometrics, "
     "20(1), 39–54.",
@@ -93,6 +96,13 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
             f"The likelihood was approximated by importance sampling (Geyer & Thompson, 1992) from "
             f"{int(estimate.arrays['networks']):,} networks, simulated at draws from the posterior."
         )
+    if estimate.method == "variational":
+        own = "correlated sender and receiver effects" if model.network.directed else "an effect on its ties"
+        sentences.append(
+            f"Each actor had {own}, drawn from a normal distribution as in the p2 model (van Duijn, Snijders "
+            "& Zijlstra, 2004). Their posterior was approximated by the nearest normal distribution, and "
+            "their variances were estimated by restricted likelihood."
+        )
     if "loading_count" in estimate.arrays:
         sentences.append("The actors' effects could depend on their first wave's degrees (Wooldridge, 2005).")
     if "bias" in estimate.arrays:
@@ -115,4 +125,4 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     sentences.append(f"The computations used tiewise {subject.versions.get('tiewise', '')}.")
     paragraph = " ".join(sentences)
     cited = [work for citation, work in _WORKS.items() if citation in paragraph]
-    return paragraph, sorted([*subject.family.references, *cited], key=str.casefold)
+    return paragraph, sorted({*subject.family.references, *cited}, key=str.casefold)

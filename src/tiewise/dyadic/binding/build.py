@@ -6,9 +6,6 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.dyadic.binding.coefficients import (
-    DIRECTED_VARIANCES,
-    GROUP_VARIANCES,
-    UNDIRECTED_VARIANCES,
     Coefficients,
 )
 from tiewise.dyadic.binding.dyads import Dyads
@@ -32,6 +29,7 @@ from tiewise.dyadic.likelihood.design import (
 )
 from tiewise.dyadic.likelihood.dyad_outcomes import outcomes_of
 from tiewise.errors import FormulaError, listing
+from tiewise.model.actors.variances import DIRECTED_VARIANCES, GROUP_VARIANCES, UNDIRECTED_VARIANCES
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,44 +4,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import NamedTuple
 
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, RECEIVER, SENDER
+from tiewise.dyadic.likelihood.design import KINDS
 from tiewise.errors import TiewiseError, listing, suggestion
+from tiewise.model.actors.variances import Variance
 
 _ROUNDING = 1e-12
 """How far below 0 an eigenvalue of a singular covariance can be computed."""
 _GIVEN_SHARE, _IDENTITY_SHARE = 0.95, 0.05
 """Of a starting covariance. Any small share of the identity makes it positive definite."""
-
-
-class Variance(NamedTuple):
-    """An entry of the covariance among the kinds of effect."""
-
-    name: str
-    label: str
-    row: int
-    column: int
-
-
-DIRECTED_VARIANCES = (
-    Variance("sender_variance", "variance of the actors' sender effects", SENDER, SENDER),
-    Variance("receiver_variance", "variance of the actors' receiver effects", RECEIVER, RECEIVER),
-    Variance("sender_receiver_covariance", "covariance of sender and receiver effects", RECEIVER, SENDER),
-)
-UNDIRECTED_VARIANCES = (Variance("actor_variance", "variance of the actors' effects", SENDER, SENDER),)
-GROUP_VARIANCES = (
-    Variance("group_density_variance", "variance of density among groups", GROUP_DENSITY, GROUP_DENSITY),
-    Variance(
-        "group_reciprocity_variance",
-        "variance of reciprocity among groups",
-        GROUP_RECIPROCITY,
-        GROUP_RECIPROCITY,
-    ),
-)
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,11 +28,9 @@ from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS
 from tiewise.dyadic.likelihood.design import GROUP_DENSITY, KINDS, SENDER, Design
 from tiewise.dyadic.likelihood.information import Information, InformationFactor, Penalty, unit_weights
-from tiewise.network import Couples
+from tiewise.model.actors.initial_degrees import given_degrees
 from tiewise.running import Run
 
-_HALF_TIE = 0.5
-"""Added to the ties and to the non-ties, it keeps a degree's log-odds finite."""
 _LEAST_SD = 1e-6
 """Degrees that vary by less, in log-odds, differ only by rounding: all actors named equally many."""
 _LEAST_FREEDOM = 6
@@ -41,31 +39,9 @@ _UNSEEN_WEIGHT = 1e4
 """A tie's weight against an effect's in a projection, which then moves no log-odds by more than 1e-4."""
 
 
-def _log_odds(ties: Floats, pairs: Floats) -> Floats:
-    return np.asarray(np.log((ties + _HALF_TIE) / (pairs - ties + _HALF_TIE)))
-
-
 def initial_degrees(model: Regression) -> Floats:
-    """By actor, the log-odds of sending a given tie and of receiving one, less those of the wave's density.
-
-    A pair's given ties are those just before the first wave at which it is modelled. That is later for
-    those who joined late or did not answer. Undirected ties have one column.
-    """
-    network, dyads = model.network, model.dyads
-    size, begun = len(network.ids), Couples.none()
-    sums = np.zeros((3, size, 2))
-    for wave in model.modelled_waves:
-        couples = dyads.couples(wave, dyads.modelled)
-        new = ~couples.among(begun)
-        for earlier in range(wave - model.specification.depth, wave):
-            tied = couples.among(network.tie_couples(earlier))
-            density = np.full(len(tied), tied.sum() / max(len(tied), 1))
-            for total, values in zip(sums, (tied, density, np.ones(len(tied))), strict=True):
-                for side, actors in enumerate((couples.source, couples.target)):
-                    total[:, side] += np.bincount(actors[new], values[new], size)
-        begun |= couples[new]
-    ties, expected, pairs = sums if network.directed else sums.sum(axis=2, keepdims=True)
-    return _log_odds(ties, pairs) - _log_odds(expected, pairs)
+    couples = {wave: model.dyads.couples(wave, model.dyads.modelled) for wave in model.modelled_waves}
+    return given_degrees(model.network, couples, model.specification.depth)
 
 
 def _root(covariance: Floats) -> Floats:

@@ -168,6 +168,10 @@ def chain_plot(estimate: Estimate) -> Plot:
     chains = estimate.draws if is_posterior(estimate) else estimate.trace
     if chains is None:
         raise TiewiseError(f"This fit ran no Markov chain: it is by {estimate.description}.")
+    if not is_posterior(estimate):
+        # Variances come last, and have no statistic.
+        variances = sum(name.endswith("variance") for name in estimate.not_log_odds)
+        chains = chains[..., : chains.shape[2] - variances]
     size = min(chains.shape[2], _MOST_TRACES)
     columns = min(size, 3)
     rows = math.ceil(size / columns)

@@ -1,0 +1,1 @@
+"""What p2 and an ERGM with actor effects have in common."""
