@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import tiewise as tw
-from studies.calibration import dyadic_groups, groups, influence, numbers, questions
+from studies.calibration import dyadic_groups, groups, influence, numbers, questions, unequal_actors
 from studies.calibration.dyadic_models import Dyadic
 from studies.calibration.pstar_models import PStar
 from studies.calibration.running import Analysis, Design
@@ -164,6 +164,15 @@ def _questions():
 
 DESIGNS = {
     design.name: design
-    for group in (_static, _temporal, _ladders, _dyadic, _questions, groups.designs, dyadic_groups.designs)
+    for group in (
+        _static,
+        _temporal,
+        _ladders,
+        _dyadic,
+        _questions,
+        groups.designs,
+        dyadic_groups.designs,
+        unequal_actors.designs,
+    )
     for design in group()
 }
