@@ -56,7 +56,8 @@ def initial_conditions(problem: Problem, grouped: bool) -> InitialConditions:
         for total, nodes in zip(sums, (listed.source, listed.target), strict=True):
             np.add.at(total, frame.actor[nodes], changes)
     sums = sums if network.directed else sums.sum(axis=0, keepdims=True)
-    means, part = np.hstack([*sums[..., :-1] / np.maximum(sums[..., -1:], 1)]), sums[..., -1].any(axis=0)
+    means = np.hstack([*sums[..., :-1] / np.maximum(sums[..., -1:], 1)])
+    part = np.asarray(sums[..., -1].any(axis=0))
     group = network.group if grouped else np.zeros_like(network.group)
     members = (group[:, None] == np.unique(group[part])) & part[:, None]
     constants = members / np.sqrt(members.sum(axis=0))

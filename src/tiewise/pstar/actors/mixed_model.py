@@ -301,7 +301,7 @@ class MixedModel:
         own = effects.own(root[len(root) - effects.loadings :].T, axes)
         of_actors = given[effects.places] + np.sum(own**2, axis=0)
         of_groups = (given + np.sum(axes**2, axis=0))[effects.group_places]
-        return np.sqrt(np.maximum(np.append(of_actors, of_groups), 0))
+        return np.asarray(np.sqrt(np.maximum(np.append(of_actors, of_groups), 0)))
 
     def gradients(self, rows: Sequence[Floats]) -> tuple[Floats, Floats]:
         """What each row, of which every group has a part, adds to the gradient in parameters and variances.
@@ -330,7 +330,7 @@ class MixedModel:
         for part, information in zip(self.parts, self.quadratic.informations, strict=True):
             own = move.of(part.group)
             moved = information @ own
-            length, ties = length + own @ moved, ties + np.trace(part.own) / 2
+            length, ties = length + float(own @ moved), ties + float(np.trace(part.own)) / 2
             change, variance = change + moved[:count], variance + information.diagonal()[:count]
             of_effects.append(moved[count:])
         typical = np.sum(np.concatenate(of_effects) ** 2) / (2 * ties)
