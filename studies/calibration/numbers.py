@@ -48,7 +48,8 @@ def log_odds(fit, truth, seed):
 
 
 def marginal_effects(fit, truth, seed):
-    table = fit.marginal_effects()
+    # An infinite coefficient has no effect, which counts as no answer.
+    table = fit.marginal_effects().reindex(list(truth.effects))
     for name, value in truth.effects.items():
         yield _interval(name, value, table.loc[name], "effect")
 
