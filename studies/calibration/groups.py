@@ -49,17 +49,18 @@ class Classes:
         independent = not any(terms.get(term) for terms in parts.values() for term in gibbs.DEPENDENT)
         return replace(model, parts=parts, sweeps=1 if independent else _SWEEPS)
 
-    def network(self, random):
+    def network(self, random, transitions=1):
         """Half of the classes are `treated`, which does nothing."""
-        survey = Survey(self.sizes, waves=2 if self.model.first else 1)
+        survey = Survey(self.sizes)
         roster = survey.roster(random)
         roster["treated"] = np.repeat(random.permutation(len(self.sizes)) % 2, self.sizes)
         ties = []
         for _, members in roster.groupby("group", sort=False):
             pairs, ids = possible(members, np.ones(len(members), bool)), members["id"].to_numpy()
             drawn = np.zeros_like(pairs)
-            for wave, model in enumerate(filter(None, [self.model.first, self.model]), 1):
-                drawn = self._own(model, len(members), random).wave(survey, members, pairs, drawn, random)
+            own = [self._own(each, len(members), random) for each in (self.model.first, self.model) if each]
+            for wave, model in enumerate(own[:1] + own[1:] * transitions, 1):
+                drawn = model.wave(survey, members, pairs, drawn, random)
                 ties += [(source, target, wave) for source, target in ids[np.argwhere(drawn)]]
         table = pd.DataFrame(ties, columns=["source", "target", "wave"])
         return tw.read(table, nodes=roster, groups="group", directed=True)

@@ -160,17 +160,18 @@ class Mode:
         position = model.mean + times(model.spreads, scores - information @ model.mean)
         return replace(self, position=position, model=model)
 
-    def distance(self, other: "Mode") -> float:
-        """The longest way that a group has to go, squared, in its own standard errors."""
+    def distances(self, other: "Mode") -> Floats:
+        """The way that each group has to go, squared, in its own standard errors."""
         way = other.position - self.position
-        return float(np.sum(way * times(other.fitted.information, way), axis=1).max() / other.weight)
+        return np.asarray(np.sum(way * times(other.fitted.information, way), axis=1) / other.weight)
 
-    def toward(self, other: "Mode", share: float = 1.0) -> "Mode":
-        """That share of the way, or less if some log-odds would change too much."""
+    def toward(self, other: "Mode", share: float | Floats = 1.0) -> "Mode":
+        """Each group goes its share of the way, or less if its log-odds would change too much."""
         way = other.position - self.position
-        longest = np.sqrt(np.sum(way @ self.design.metric * way, axis=1).max())
-        share = min(share, _LONGEST_STEP / max(longest, _LONGEST_STEP))
-        return replace(other, position=self.position + share * way)
+        lengths = np.sqrt(np.maximum(np.sum(way @ self.design.metric * way, axis=1), _LONGEST_STEP**2))
+        return replace(
+            other, position=self.position + np.minimum(share, _LONGEST_STEP / lengths)[:, None] * way
+        )
 
 
 def find_mode(
@@ -189,7 +190,7 @@ def find_mode(
             return None
         if not within_reach(target):
             return None
-        distance = mode.distance(target)
+        distance = mode.distances(target).max()
         # κ needs a V, which the first expansion may lack.
         if distance < settled and iteration:
             return target, expansion

@@ -33,12 +33,12 @@ from tiewise.pstar.tapering import DEFAULT_R, variances_under_taper
 from tiewise.running import Run
 
 _FIRST_DRAWS, _BURN_IN_PARTS = 48, 4
-"""Per chain, a sweep apart. One more in so many is drawn first and dropped."""
+"""Per chain, a sweep apart, or half that for a rough fit. One more in so many is drawn first and dropped."""
 _GROWTH, _MOST_MOVES = 1.3, 18
 """After each move the run is this many times as long. The last is a hundred times as long as the first."""
-_REACH = 1.2
-"""A squared distance in a group's standard errors. Its draws keep 30% of their worth there."""
-_LONGEST_MOVE = 4.0
+_REACH, _USUAL_REACH = 2.5, 0.6
+"""The largest and the mean d², in a group's standard errors. Draws keep exp(-d²) of their worth."""
+_LONGEST_MOVE = 6.0
 """Likewise, of a move with no taper."""
 _ASTRAY = 100.0
 """Likewise: a distance that no start near the maximum gives."""
@@ -144,37 +144,41 @@ class GroupedMonteCarloFit(MonteCarloFit):
 
     def _settle(self, r: float | None, precision: float | None) -> Solution:
         """Move and draw until the maximum is known to that precision, or with None until it is in reach."""
-        count, self._interval = _FIRST_DRAWS, max(self._interval // 2, self.search.sweep)
+        count, self._interval = _FIRST_DRAWS, math.ceil(self.search.sweep / (1 if precision else 2))
         for _ in range(_MOST_MOVES):
             self.search.run.report(0, "fitting the groups")
             samples = self._first_draws(r, precision, count)
+            if precision and not self._screened:
+                self._screen(samples)
             origin = found = self._mode
             while precision and (maximum := self._maximum(samples, origin, found)):
                 found, solution = maximum[0], self._solution_at(*maximum, samples)
-                mixing = _mixing(solution, samples)
-                if mixing <= 1 and not self._screened:
-                    self._screened = True
-                    if wider := found.widened(self._score_variances(samples, found)):
-                        origin = self._mode = replace(origin, design=wider.design, weight=wider.weight)
-                        found = wider
-                        continue
-                lacking = max(shortfall(solution, solution.mc_error**2, precision), mixing)
+                lacking = max(
+                    shortfall(solution, solution.mc_error**2, precision), _mixing(solution, samples)
+                )
                 if lacking <= 1:
                     self._move(found)
                     return solution
                 self.search.run.report(1 / lacking, "sampling")
                 samples = self._more(samples, lacking, precision)
             target, expansion = self._newton_step(samples)
-            distance = origin.distance(target)
-            self._move(
-                origin.toward(target, 1 if r else math.sqrt(_LONGEST_MOVE / max(distance, _LONGEST_MOVE)))
-            )
-            if precision is None and distance < _REACH:
+            distances = origin.distances(target)
+            shares = np.sqrt(_LONGEST_MOVE / np.maximum(distances, _LONGEST_MOVE))
+            self._move(origin.toward(target, 1 if r else shares))
+            if precision is None and distances.max() < _LONGEST_MOVE:
                 return self._solution_at(target, expansion, samples)
-            if not r and distance > _ASTRAY * len(target.position[0]):
+            if not r and distances.mean() > _ASTRAY * len(target.position[0]):
                 break
             count = max(math.ceil(_GROWTH * count), samples[0].totals.shape[2])
-        raise Unsettled(self._deviations(samples), not r and distance > _ASTRAY, False)
+        raise Unsettled(self._deviations(samples), not r and bool(distances.max() > _ASTRAY), False)
+
+    def _screen(self, samples: list[_Draws]) -> None:
+        """Test the candidates for varying, if these draws are near enough to the maximum to speak for it."""
+        target = self._newton_step(samples)[0]
+        if self._mode.distances(target).mean() < _LONGEST_MOVE:
+            self._screened = True
+            if wider := target.widened(self._score_variances(samples, self._mode)):
+                self._mode = replace(self._mode, design=wider.design, weight=wider.weight)
 
     def _move(self, mode: Mode) -> None:
         self._mode = mode
@@ -274,12 +278,12 @@ class GroupedMonteCarloFit(MonteCarloFit):
         ), expansion
 
     def _maximum(self, samples: list[_Draws], origin: Mode, start: Mode) -> tuple[Mode, Expansion] | None:
-        return find_mode(
-            lambda mode: self._expansion(samples, mode),
-            start if self.r else replace(start, weight=1.0),
-            _SETTLED,
-            lambda mode: origin.distance(mode) < _REACH,
-        )
+        def within_reach(mode: Mode) -> bool:
+            distances = origin.distances(mode)
+            return bool(distances.max() < _REACH and distances.mean() < _USUAL_REACH)
+
+        start = start if self.r else replace(start, weight=1.0)
+        return find_mode(lambda mode: self._expansion(samples, mode), start, _SETTLED, within_reach)
 
     def _deviations(self, samples: list[_Draws]) -> Floats:
         """Chains by draws by statistics: the totals, less the observed ones or their mean."""
