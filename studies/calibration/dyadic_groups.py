@@ -21,7 +21,7 @@ _SHORT_CHAINS = {"ess": 200, "chains": 2}
 
 @dataclass(frozen=True)
 class Classes:
-    """Half of the classes have a treatment that does nothing."""
+    """A random half of the classes have a treatment that does nothing."""
 
     family: str
     ties: float = 4
@@ -41,7 +41,8 @@ class Classes:
 
     def draw(self, survey, random):
         roster, present = survey.roster(random), survey.presence(random)
-        roster["treated"] = np.repeat(np.resize([0, 1], len(survey.groups)), survey.groups)
+        arms = random.permutation(np.resize([0, 1], len(survey.groups)))
+        roster["treated"] = np.repeat(arms, survey.groups)
         blocks = [
             self._ties(rows["sex"].to_numpy(str), random) for _, rows in roster.groupby("group", sort=False)
         ]
