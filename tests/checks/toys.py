@@ -104,6 +104,9 @@ class Coins:
             chances = estimate[0] * (1 - chances) + estimate[1] * chances
         return chances
 
+    def actor_effects(self, estimate, level):
+        return None
+
     def marginal_effects(self, estimate):
-        step = np.array([estimate[1] - estimate[0]])
+        step = np.diff(estimate.values)
         return MarginalEffects(["previous"], step, np.array([[0.01]]), ["step from 0 to 1"], ["6 pairs"])

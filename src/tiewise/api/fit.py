@@ -13,7 +13,7 @@ from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.group_effects import group_table, heterogeneity_table
+from tiewise.model.groups.effects import group_table, heterogeneity_table
 from tiewise.model.posterior import prior_table
 from tiewise.model.protocol import Given, Model
 from tiewise.network import Network

@@ -7,7 +7,7 @@ from typing import Any
 from tiewise.api.families import FAMILIES
 from tiewise.api.fit import Fit
 from tiewise.errors import DataError, TiewiseError, listing
-from tiewise.model.groups import fit_each_group
+from tiewise.model.groups.separate import fit_each_group
 from tiewise.model.meta.analysis import group_predictors, meta_analysis
 from tiewise.network import Network
 from tiewise.network.description import counted

@@ -21,7 +21,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DegeneracyError, TiewiseError
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.linalg import covariance_root
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.logit.estimator import outcomes_of

@@ -9,7 +9,7 @@ from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.binding import Binding
 from tiewise.model.estimate import Estimate, Likelihood, Limit
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.timing import require_memory
 from tiewise.pstar import notes
 from tiewise.pstar.coefficients import CoefficientMap, by_name

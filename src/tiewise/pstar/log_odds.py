@@ -8,7 +8,7 @@ import pandas as pd
 from tiewise.arrays import Floats
 from tiewise.errors import TiewiseError, listing
 from tiewise.model.estimate import Estimate
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.network import Couples
 from tiewise.network.names import position
 from tiewise.pstar.model import PStarModel

@@ -15,7 +15,7 @@ from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.kinds import Kind, KindProbabilities
 from tiewise.model.observed import Held
 from tiewise.model.protocol import Given

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from tiewise.arrays import Floats
-from tiewise.model.clustered import ClusteredErrors
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.clustered import ClusteredErrors
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.pstar.coefficients import CoefficientMap
 
 

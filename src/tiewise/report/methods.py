@@ -5,7 +5,7 @@ import re
 from tiewise.checks.coverage import unused_pairs
 from tiewise.errors import listing
 from tiewise.model.estimate import Estimate
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.network.description import counted
 from tiewise.report.inference import is_posterior
 from tiewise.report.numbers import percent

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from tiewise.errors import TiewiseError
-from tiewise.model.group_effects import heterogeneity_table
+from tiewise.model.groups.effects import heterogeneity_table
 from tiewise.network import describe
 from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets

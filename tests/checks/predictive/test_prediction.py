@@ -7,6 +7,7 @@ from tiewise.checks.predictive import forecast as forecasting
 from tiewise.checks.predictive.forecast import forecast
 from tiewise.checks.predictive.prediction import marginal_effects, surprises, tie_probabilities
 from tiewise.errors import TiewiseError
+from tiewise.model.estimate import Estimate
 
 
 def test_probabilities_name_actors_and_keep_unobserved_apart_from_no_tie():
@@ -22,7 +23,9 @@ def test_probabilities_name_actors_and_keep_unobserved_apart_from_no_tie():
 
 def test_marginal_effects_have_normal_intervals():
     model = Coins(network_of([np.zeros((3, 3), bool)] * 2))
-    row = marginal_effects(model, (0.1, 0.8), level=0.9).loc["previous"]
+    names = ("new", "previous")
+    estimate = Estimate(names, names, np.array([0.1, 0.8]), np.eye(2), np.zeros(2), "exact", "")
+    row = marginal_effects(model, estimate, level=0.9).loc["previous"]
     assert row.tolist()[:4] == pytest.approx([0.7, 0.1, 0.7 - 0.1644854, 0.7 + 0.1644854])
 
 

@@ -16,8 +16,13 @@ QUICK = {"ess": 100, "chains": 2, "n_jobs": 1, "seed": 1}
 
 
 def classes(family, sizes, seed=0, **survey):
-    model = Classes(family, ties=6, selection_sd=1)
+    # An undirected tie counts for two actors, and Laplace's method refuses sparser data.
+    model = Classes(family, ties=8 if family == "b2" else 6, selection_sd=1)
     return model.draw(Survey(sizes, directed=family != "b2", **survey), np.random.default_rng(seed))[0]
+
+
+def centre(row):
+    return (row["upper"] + row["lower"]) / 2
 
 
 def width(row):
@@ -36,14 +41,21 @@ def test_a_group_has_the_information_of_its_own_likelihood():
 
 
 def test_groups_of_one_size_give_nearly_the_t_test_of_their_own_estimates():
-    net = classes("p1", (24,) * 8)
-    own = pd.Series(
-        [fit.table["estimate"][SELECTION] for fit in tw.fit_groups(tw.p1, net, density=SEX).values()]
-    )
-    row, common = (tw.p1(net, density=SEX, vary=vary).table.loc[SELECTION] for vary in (True, False))
-    assert row["estimate"] == pytest.approx(own.mean(), abs=0.3 * own.sem())
-    assert width(row) == pytest.approx(2 * t.ppf(0.975, 7) * own.sem(), rel=0.15)
-    assert width(common) < width(row) / 2
+    """The groups weigh a little unequally, so the two agree on average and not in each data set."""
+    ratios, gaps = [], []
+    for seed in range(5):
+        net = classes("p1", (24,) * 8, seed)
+        fits = tw.fit_groups(tw.p1, net, density=SEX, n_jobs=1)
+        # Maxima beside 48 fixed effects are too far from 0. The intervals' centres are corrected for that.
+        own = pd.Series([centre(fit.table.loc[SELECTION]) for fit in fits.values()])
+        if not np.isfinite(own).all():
+            continue  # there is then no t test
+        row, common = (tw.p1(net, density=SEX, vary=vary).table.loc[SELECTION] for vary in (True, False))
+        gaps.append(abs(centre(row) - own.mean()) / own.sem())
+        assert width(common) < width(row) / 2
+        ratios.append(width(row) / (2 * t.ppf(0.975, 7) * own.sem()))
+    assert np.mean(gaps) < 0.3
+    assert np.mean(ratios) == pytest.approx(1, rel=0.15)
 
 
 @pytest.mark.parametrize("family", ["p2", "j2", "b2"])

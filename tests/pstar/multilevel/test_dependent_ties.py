@@ -82,6 +82,7 @@ def test_simulations_keep_each_groups_density():
     drawn = [
         group[each.ties.query("wave == 2")["source"]].value_counts() for each in fitted().simulate(50, seed=1)
     ]
+    drawn = [counts.reindex(means.index, fill_value=0) for counts in drawn]
     assert np.all(abs(sum(drawn) / 50 - means) < 4 * np.sqrt(means / 50))
 
 
@@ -108,7 +109,12 @@ def test_the_command_the_report_and_the_saved_fit(tmp_path):
 
 
 def test_the_ladder_allows_for_groups():
-    found = tw.ladder(panel(), method="mple", seed=1)
+    # Few of these eight classes have a mutual dyad that lasts, so three such terms cannot be tested at once.
+    few = tw.ladder(panel(), method="mple", seed=1)
+    assert np.isnan(few.table.loc["dyadic", "p_value"])
+    assert "too few to test 3 terms" in " ".join(few.notes)
+    many = Classes(SELECTION, (16,) * 16, {"edges": 0.7}).network(np.random.default_rng(1))
+    found = tw.ladder(many, method="mple", seed=1)
     dyadic = found.fits["dyadic"]
     further = dyadic.table.dropna().index.difference(found.fits["bernoulli"].table.index)
     assert found.table.loc["dyadic", "p_value"] == pytest.approx(dyadic.test(list(further))["p_value"])

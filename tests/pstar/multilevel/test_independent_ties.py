@@ -10,8 +10,8 @@ from scipy.special import logit
 from scipy.stats import ttest_1samp
 
 import tiewise as tw
-from tiewise.model.clustered import ClusteredErrors
-from tiewise.model.random_effects import fit_random_effects, spread_of
+from tiewise.model.groups.clustered import ClusteredErrors
+from tiewise.model.groups.random_effects import fit_random_effects, spread_of
 from tiewise.pstar.logit import estimator
 
 LME4 = json.loads((Path(__file__).parents[2] / "reference" / "random_effects.json").read_text())

@@ -122,7 +122,7 @@ def _compared(
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
     degrees: list[Floats] = []
-    fixed_effects = estimate.method == "exact" and model.actor_effects(estimate, level) is not None
+    fixed_effects = model.actor_effects(estimate, level) is not None and estimate.method == "exact"
     at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
     with Run("Goodness of fit", n_jobs=1) as run:
         while batch := list(islice(networks, at_once)):

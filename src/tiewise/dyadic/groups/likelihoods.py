@@ -17,7 +17,7 @@ from tiewise.dyadic.likelihood.information import Information, InformationFactor
 from tiewise.dyadic.likelihood.newton import find_mode
 from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE
 from tiewise.model.estimate import Estimate
-from tiewise.model.random_effects import RandomEffects, times
+from tiewise.model.groups.random_effects import RandomEffects, times
 from tiewise.running import Run
 
 _INTERCEPTS = {GROUP_DENSITY: "density", GROUP_RECIPROCITY: "reciprocity"}

@@ -19,10 +19,10 @@ from tiewise.arrays import Bools, Floats
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.groups.likelihoods import group_likelihoods, group_of_dyads
 from tiewise.dyadic.maximum.bias import bias_notes
-from tiewise.model.clustered import ClusteredErrors, enough_groups
 from tiewise.model.diagnostics import effective_size
 from tiewise.model.estimate import Estimate
-from tiewise.model.random_effects import RandomEffects, fit_random_effects
+from tiewise.model.groups.clustered import ClusteredErrors, enough_groups
+from tiewise.model.groups.random_effects import RandomEffects, fit_random_effects
 from tiewise.network.description import counted
 from tiewise.options import normal_quantile
 from tiewise.running import Run

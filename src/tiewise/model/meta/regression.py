@@ -17,7 +17,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.model.random_effects import RandomEffects, fit_random_effects
+from tiewise.model.groups.random_effects import RandomEffects, fit_random_effects
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError, TiewiseError
 from tiewise.model.actors.variances import GROUP_DENSITY
-from tiewise.model.clustered import ClusteredErrors, enough_groups
 from tiewise.model.estimate import Estimate, Limit
+from tiewise.model.groups.clustered import ClusteredErrors, enough_groups
 from tiewise.model.timing import require_memory
 from tiewise.pstar.actors.effects import Effects, with_degrees
 from tiewise.pstar.actors.estimator import ActorFit, Found

@@ -16,7 +16,7 @@ from tiewise.errors import TiewiseError
 from tiewise.formula import parse
 from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.imputation import rubin
 from tiewise.model.imputation.attribute_model import AttributeWave
 from tiewise.model.imputation.attributes import (

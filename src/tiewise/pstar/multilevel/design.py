@@ -15,7 +15,7 @@ from tiewise.arrays import Bools, Floats, Ints
 from tiewise.errors import TiewiseError, listing
 from tiewise.formula import parse
 from tiewise.model.binding import Binding, bind
-from tiewise.model.clustered import FEWEST_GROUPS, enough_groups
+from tiewise.model.groups.clustered import FEWEST_GROUPS, enough_groups
 from tiewise.model.layout import regrouped
 from tiewise.model.linalg import TINY
 from tiewise.pstar.coefficients import CoefficientMap

@@ -24,7 +24,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.model.random_effects import RandomEffects, fit_random_effects, p_value_of, times
+from tiewise.model.groups.random_effects import RandomEffects, fit_random_effects, p_value_of, times
 from tiewise.pstar.multilevel.design import Design
 
 _WIDE_PRIOR = 3.0

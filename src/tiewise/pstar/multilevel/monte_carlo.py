@@ -17,7 +17,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.model.diagnostics import effective_size, r_hat
-from tiewise.model.random_effects import times
+from tiewise.model.groups.random_effects import times
 from tiewise.pstar.mcmle.estimator import TRACE_LENGTH, WEAKER, MonteCarloFit
 from tiewise.pstar.mcmle.search import Unsettled
 from tiewise.pstar.mcmle.start import Start

@@ -6,7 +6,7 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import listing
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.network.description import counted
 
 FEW_GROUPS = (

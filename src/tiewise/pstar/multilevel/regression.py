@@ -11,8 +11,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError
+from tiewise.model.groups.random_effects import times
 from tiewise.model.layout import regrouped
-from tiewise.model.random_effects import times
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import estimator
 from tiewise.pstar.logit.outcomes import COMPATIBLE, OPEN, Outcomes, table_of

@@ -10,10 +10,10 @@ from dataclasses import replace
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.model.clustered import ClusteredErrors
-from tiewise.model.group_effects import GroupEffects
+from tiewise.model.groups.clustered import ClusteredErrors
+from tiewise.model.groups.effects import GroupEffects
+from tiewise.model.groups.random_effects import RandomEffects, times
 from tiewise.model.layout import regrouped
-from tiewise.model.random_effects import RandomEffects, times
 from tiewise.pstar.multilevel.laplace import Expansion, Mode
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from tiewise.errors import TiewiseError, suggestion
 from tiewise.model.estimate import Estimate
-from tiewise.model.group_effects import group_table
+from tiewise.model.groups.effects import group_table
 from tiewise.model.protocol import Model
 from tiewise.report.inference import coefficient_table, is_posterior
 from tiewise.report.numbers import percent

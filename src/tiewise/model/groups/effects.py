@@ -8,7 +8,7 @@ import pandas as pd
 
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.model.estimate import Estimate
-from tiewise.model.random_effects import RandomEffects, Spread, fit_random_effects, spread_of
+from tiewise.model.groups.random_effects import RandomEffects, Spread, fit_random_effects, spread_of
 from tiewise.options import normal_quantile
 
 _PREFIX = "groups/"

@@ -19,7 +19,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiewise.arrays import Array, Floats
-from tiewise.model.random_effects import times
+from tiewise.model.groups.random_effects import times
 
 FEWEST_GROUPS = 5
 """With fewer, a variance between groups has at most 3 degrees of freedom, and intervals say little."""

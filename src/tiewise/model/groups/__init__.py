@@ -1,0 +1,1 @@
+"""Groups that differ, for any family: random effects, errors between groups, and separate fits."""
