@@ -190,7 +190,9 @@ def test_a_late_failure_loses_nothing(run, tmp_path):
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
 def test_ctrl_c_ends_a_long_job_cleanly(tmp_path):
     fit_of("simulated").save(tmp_path / "fit")
-    code = "import sys, tiewise.cli; print(flush=True); sys.exit(tiewise.cli.main())"
+    # A shell starts a job in the background with Ctrl-C ignored, which its children inherit.
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    code += "import sys, tiewise.cli; print(flush=True); sys.exit(tiewise.cli.main())"
     command = [sys.executable, "-c", code, "gof", "fit", "-n", "90000"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tmp_path, **pipes) as process:

@@ -8,7 +8,9 @@ import pytest
 from scipy.special import expit
 
 import tiewise as tw
+from studies.calibration.designs import DESIGNS
 from studies.calibration.groups import SELECTION, Classes
+from studies.calibration.running import data_set
 from tests.dense import random_study
 from tests.pstar.multilevel.test_independent_ties import FORMULA, LME4, classes
 from tiewise.cli import main
@@ -144,3 +146,9 @@ def test_refusals(sizes, vary, words):
     network = classes(sizes, [4] * len(sizes), [3] * len(sizes))
     with pytest.raises(tw.TiewiseError, match=words):
         tw.ergm(network, FORMULA if len(sizes) > 1 else "edges", vary=vary)
+
+
+def test_a_long_trial_step_in_the_variances_does_not_stop_a_fit():
+    design = DESIGNS["questions, classes: non-response"]
+    network, _, seed = data_set(design, 231, 1)
+    assert np.isfinite(design.analyses[0].fit(network, seed=seed).table["std_error"]).all()

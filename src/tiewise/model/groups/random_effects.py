@@ -155,7 +155,9 @@ def fit_random_effects(
     if not free.any():
         return at(np.zeros(0))
     options = {"gtol": _FLAT * len(scores), "ftol": 0.0, "maxcor": 30}
-    return at(minimize(loss, relative[free], jac=True, method="L-BFGS-B", options=options).x)
+    # Far beyond these bounds, where a trial step can land, H - HVH is lost in rounding.
+    bounds = [(-_UNBOUNDED, _UNBOUNDED)] * int(free.sum())
+    return at(minimize(loss, relative[free], jac=True, method="L-BFGS-B", bounds=bounds, options=options).x)
 
 
 def p_value_of(ratio: float, size: int) -> float:
