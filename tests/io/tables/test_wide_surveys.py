@@ -50,6 +50,8 @@ def saved(frame, path):
     """SPSS and Stata have labels, and declared codes in every cell without an answer."""
     answers = [name for name in frame if re.match("friend|smoked", name)]
     numbers = frame.astype(dict.fromkeys(answers, float))
+    # Older versions of pyreadstat cannot write NumPy's strings.
+    numbers = numbers.map(lambda cell: str(cell) if isinstance(cell, np.str_) else cell)
     labels = {name: {0: "no", 1: "yes"} if "smoked" in name else {} for name in answers}
     if path.suffix == ".csv":
         numbers.to_csv(path, index=False)
