@@ -9,7 +9,6 @@ from tiewise.model.estimate import Estimate
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
 from tiewise.options import check_count
-from tiewise.pstar.bayes.model import with_posterior
 from tiewise.pstar.model import PStarModel
 
 
@@ -57,7 +56,11 @@ def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStar
 def load(family: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> PStarModel:
     """The model of a saved fit, whose statistics depend on its estimated decays."""
     model = model_of(family, network, options).at(estimate.values)
-    return with_posterior(model, estimate) if options["method"] == "bayes" else model
+    if options["method"] != "bayes":
+        return model
+    from tiewise.pstar.bayes.model import with_posterior
+
+    return with_posterior(model, estimate)
 
 
 def plain_model(network: Network, formula: str, lag: int, constraints: str | None = None) -> PStarModel:

@@ -2,8 +2,6 @@
 
 from tiewise.errors import BlankError, ConvergenceError
 from tiewise.model.estimate import Estimate
-from tiewise.pstar.bayes.fitting import fit_posterior
-from tiewise.pstar.bayes.model import with_posterior
 from tiewise.pstar.bootstrap import with_resampled_errors
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.imputation.pooling import fit_imputed
@@ -18,6 +16,10 @@ def fit_model(
     """The estimate, and the model at its decays."""
     try:
         if settings.method == "bayes":
+            # Imported here, so that other fits start quickly.
+            from tiewise.pstar.bayes.fitting import fit_posterior
+            from tiewise.pstar.bayes.model import with_posterior
+
             estimate = fit_posterior(model.problem, settings, seed, run)
             return with_posterior(model, estimate), estimate
         if imputations is not None:
