@@ -11,7 +11,7 @@ from tiewise.model.binding import Binding, bind
 from tiewise.model.layout import Layout, regrouped
 from tiewise.model.observed import given_ties, observed_ties
 from tiewise.model.protocol import Model
-from tiewise.model.timing import deepest_lag
+from tiewise.model.timing import waves_given
 from tiewise.network import Network
 from tiewise.terms.nodes import Nodes
 
@@ -47,5 +47,5 @@ def counter(binding: Binding) -> Callable[[Network], pd.DataFrame]:
 def statistics_of(model: Model, formula: str) -> Callable[[Network], pd.DataFrame]:
     """As `Model.statistics`, for any formula on the model's actors and waves."""
     parsed, waves = parse(formula), model.modelled_waves
-    depth = min(max(deepest_lag(parsed), model.lag or 0, 1), waves[0]) if model.temporal else 0
+    depth = waves_given(parsed, model.lag, waves[0]) if model.temporal else 0
     return counter(bind(Nodes.of(model.network, waves, depth), parsed, depth, lag=model.lag or 0))

@@ -12,7 +12,7 @@ from tiewise.formula import Formula
 from tiewise.model.binding import Binding, bind
 from tiewise.model.layout import Layout
 from tiewise.model.observed import given_ties, stacked
-from tiewise.model.timing import deepest_lag
+from tiewise.model.timing import waves_given
 from tiewise.network import Couples, Network
 from tiewise.terms.count import Dependence
 from tiewise.terms.nodes import Nodes
@@ -59,7 +59,7 @@ def couple_binding(
     for wave, own in zip(waves, couples, strict=True):
         absent[wave, own.source] = absent[wave, own.target] = False
     frame = replace(Nodes.of(replace(network, absent=absent), tuple(waves), 0), network=network)
-    depth = min(max(deepest_lag(formula), lag or 0, 1), min(waves))
+    depth = waves_given(formula, lag, min(waves))
     binding = bind(frame, formula, depth, levels=levels, lag=lag)
     for count in binding.counts:
         if count.dependence is not Dependence.NONE or count.offset is not None:

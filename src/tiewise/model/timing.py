@@ -34,12 +34,17 @@ def _lag_of_label(label: str) -> int:
     return 1 if _WAVE_BEFORE.fullmatch(label) else 0
 
 
+def waves_given(formula: Formula, lag: int | None, available: int) -> int:
+    """How many earlier waves a transition is given: one, or all that the formula and `lag` need, if there."""
+    return min(max(deepest_lag(formula), lag or 0, 1), available)
+
+
 def modelled_frame(
     network: Network, formula: Formula, temporal: bool, lag: int | None = 0
 ) -> tuple[Nodes, int]:
     """Every wave that has as many waves before it as the formula and `lag` need, and that number."""
     waves = len(network.wave_names)
-    depth = min(max(deepest_lag(formula), lag or 0, 1), waves - 1) if temporal else 0
+    depth = waves_given(formula, lag, waves - 1) if temporal else 0
     return Nodes.of(network, tuple(range(depth, waves)), depth), depth
 
 

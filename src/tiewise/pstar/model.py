@@ -252,24 +252,33 @@ class PStarModel:
         if not (bounds.on_receivers if received else bounds.on_senders):
             return None
         couples = frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        by_node = limited_degrees(self.distribution(estimate), self._base(relation), couples, received)
+        by_node = self._limited_by_node(estimate, self._base(relation), couples, received)
         by_actor = np.zeros((2, len(self.network.ids)))
         by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
         return by_actor
 
-    def forecast_probabilities(
-        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
-    ) -> Floats:
+    def _limited_by_node(self, estimate: Estimate, base: Base, couples: Couples, received: bool) -> Floats:
+        return limited_degrees(self.distribution(estimate), base, couples, received)
+
+    def _in_futures(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Distribution]:
+        """For each future of `forecast`, the distribution of its last wave given the waves before."""
         binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
-        fitted, total = self.distribution(estimate), np.zeros(len(couples))
+        fitted = self.distribution(estimate)
         for future in self.forecast(estimate, steps, n, seed):
             frame = Nodes.of(future, (wave,), binding.depth)
             problem = Problem.of(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
+            yield replace(fitted, problem=problem)
+
+    def forecast_probabilities(
+        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
+    ) -> Floats:
+        total = np.zeros(len(couples))
+        for distribution in self._in_futures(estimate, steps, n, seed):
+            frame = distribution.problem.frame
+            (wave,) = frame.waves
             inside = frame.holds(wave, couples)
             total[inside] += prediction.given_other_pairs(
-                replace(fitted, problem=problem),
-                self._base(relation),
-                frame.to_nodes(wave, couples[inside]),
+                distribution, self._base(relation), frame.to_nodes(wave, couples[inside])
             )
         return total / n
 

@@ -21,17 +21,15 @@ from tiewise.options import normal_quantile
 from tiewise.pstar.actors.distribution import ActorDistribution
 from tiewise.pstar.actors.effects import variances_of
 from tiewise.pstar.actors.fitting import fit_with_actor_effects
-from tiewise.pstar.constraints import read_constraints
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.prediction import probabilities as prediction
 from tiewise.pstar.prediction.kinds import kind_probabilities
 from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.prediction.marginal_effects import marginal_effects
-from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.running import OutOfTime, Run
-from tiewise.terms.nodes import Nodes
+from tiewise.terms.layers import Base
 
 Found = TypeVar("Found", MarginalEffects, KindProbabilities)
 
@@ -173,39 +171,17 @@ class ActorModel(PStarModel):
         with Run("Predicting") as run:
             return self._mean(prediction.given_guesses, self._completed(estimate, seed, run), wave, relation)
 
-    def limited_degrees(
-        self, estimate: Estimate, wave: int, relation: int, received: bool = False
-    ) -> Floats | None:
-        frame, bounds = self.problem.frame, self.problem.constraints.bounds(self.problem.frame)
-        if not (bounds.on_receivers if received else bounds.on_senders):
-            return None
-        couples = frame.to_nodes(wave, self.modelled_couples(wave, relation))
+    def _limited_by_node(self, estimate: Estimate, base: Base, couples: Couples, received: bool) -> Floats:
         with Run("Predicting") as run:
             draws = self._given_draws(estimate, 0, run, simulated=False)
-            by_node = np.mean(
-                [limited_degrees(own, self._base(relation), couples, received) for own in draws], 0
-            )
-        by_actor = np.zeros((2, len(self.network.ids)))
-        by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
-        return by_actor
+            return np.asarray(np.mean([limited_degrees(own, base, couples, received) for own in draws], 0))
 
-    def forecast_probabilities(
-        self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
-    ) -> Floats:
-        binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
-        distribution, total = self.distribution(estimate), np.zeros(len(couples))
+    def _in_futures(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Distribution]:
         # The same stream as in `forecast`, so that each future meets the effects that it was drawn at.
         rows = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
-        for row, future in zip(rows, self.forecast(estimate, steps, n, seed), strict=True):
-            frame = Nodes.of(future, (wave,), binding.depth)
-            problem = Problem.of(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
-            inside = frame.holds(wave, couples)
-            total[inside] += prediction.given_other_pairs(
-                replace(distribution, problem=problem).given(row),
-                self._base(relation),
-                frame.to_nodes(wave, couples[inside]),
-            )
-        return total / n
+        for row, distribution in zip(rows, super()._in_futures(estimate, steps, n, seed), strict=True):
+            assert isinstance(distribution, ActorDistribution)
+            yield distribution.given(row)
 
     def _over_draws(
         self, estimate: Estimate, title: str, find: Callable[[Distribution, Estimate, Run], Found]
