@@ -67,18 +67,20 @@ def in_r(network, formula, seed):
     return seconds, estimates
 
 
-def compare(board, name, network, formula):
+def compare(board, name, network, formula, target=EACH, options=None, peer_options=None):
+    """How many times faster tiewise is, in CPU and wall time. Each package gets its own further options."""
     waves = graphs(network)
     ours, theirs, data = (tw.tergm, ergmx.tergm, waves) if len(waves) > 1 else (tw.ergm, ergmx.ergm, waves[0])
+    ours, theirs = partial(ours, **options or {}), partial(theirs, **peer_options or {})
     ours(network, formula, precision=0.3)
     seeds = range(board.seed, board.seed + SEEDS)
     own = measure(lambda seed: ours(network, formula, seed=seed), seeds)
     peer = measure(partial(theirs, data, formula, seed=board.seed, eval_loglik=False))
     gap, error = apart(own.result, peer.result.params), precision(own.result)
     board.beside(
-        name, own, peer, EACH, f"| {gap:.2f} SE apart, error {error:.3f} SE", gap < 0.3 and error <= 0.05
+        name, own, peer, target, f"| {gap:.2f} SE apart, error {error:.3f} SE", gap < 0.3 and error <= 0.05
     )
-    if board.options.r and (found := in_r(network, formula, board.seed)):
+    if getattr(board.options, "r", False) and (found := in_r(network, formula, board.seed)):
         seconds, estimates = found
         board.show(
             "",
@@ -88,6 +90,13 @@ def compare(board, name, network, formula):
     return peer.cpu / own.cpu, peer.wall / own.wall
 
 
+def show_mean(board, title, ratios):
+    if ratios:
+        cpu, wall = map(geometric_mean, zip(*ratios, strict=True))
+        facts = f"{cpu:.1f} times in CPU, {wall:.1f} in wall time"
+        board.show(f"geometric mean, {len(ratios)} {title}", facts, met=cpu >= MEAN)
+
+
 def main():
     board = Scoreboard(__doc__, ("--r", "also run R's ergm and tergm, with the Rscript on the path"))
     if board.options.r and not shutil.which("Rscript"):
@@ -95,13 +104,7 @@ def main():
         board.options.r = False
     groups = {"reference fits": reference_cases(board.wants), "other fits": other_cases(board.seed)}
     for title, cases in groups.items():
-        if ratios := [compare(board, *case) for case in cases if board.wants(case[0])]:
-            cpu, wall = map(geometric_mean, zip(*ratios, strict=True))
-            board.show(
-                f"geometric mean, {len(ratios)} {title}",
-                f"{cpu:.1f} times in CPU, {wall:.1f} in wall time",
-                met=cpu >= MEAN,
-            )
+        show_mean(board, title, [compare(board, *case) for case in cases if board.wants(case[0])])
     return board.misses
 
 
