@@ -9,7 +9,7 @@ import secrets
 import subprocess
 import sys
 
-SEEDED = ["fits", "features", "large", "command", "gof", "bayes", "actor_effects", "groups"]
+SEEDED = ["fits", "kinds", "features", "large", "command", "gof", "bayes", "actor_effects", "groups"]
 PARTS = ["quick", *SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
 
 
