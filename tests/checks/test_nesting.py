@@ -35,6 +35,16 @@ def test_each_fit_is_tested_against_the_largest_one_inside_it():
     assert "likelihood ratio" in tw.compare(fits).render().lower()
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_of_two_fits_with_the_same_terms_the_partner_is_the_one_that_was_fitted_alike(order):
+    smaller = {method: tw.ergm(first_wave(), "edges + mutual", method=method) for method in ("mle", "mple")}
+    larger = {
+        f"larger {key}": tw.ergm(first_wave(), f"edges + mutual + {MATCH}", method=key) for key in smaller
+    }
+    found = tw.compare(dict([*smaller.items()][::order]) | larger).tests
+    assert found["against"].to_dict() == {"larger mle": "mle", "larger mple": "mple"}
+
+
 def test_nesting_is_found_where_the_names_differ():
     monks = tw.example("sampson").select(relation="like", min_value=1)
     pooled, apart = (tw.tergm(monks, f"memory + {terms}") for terms in ("edges", "ByWave(~edges)"))

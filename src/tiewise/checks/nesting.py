@@ -42,10 +42,10 @@ def nested_tests(
         name: (fit.model.title, fit.options.get("constraints"), modelled_outcome(fit.model, fit.estimate))
         for name, fit in fits.items()
     }
-    by_size = sorted(fits, key=lambda name: fits[name].estimate.parameters)
     rows, notes = {}, []
     for name, larger in fits.items():
-        for other in reversed(by_size):
+        nearness = {other: _nearness(fits[other], larger) for other in fits}
+        for other in sorted(fits, key=nearness.__getitem__)[::-1]:
             smaller = fits[other]
             if smaller.estimate.parameters >= larger.estimate.parameters or keys[other] != keys[name]:
                 continue
@@ -59,6 +59,12 @@ def nested_tests(
             break
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["against", *JointTest._fields])
     return table.rename_axis("name"), notes
+
+
+def _nearness(fit: FitLike, larger: FitLike) -> tuple[int, int]:
+    """Its size; and, to choose among fits of one size, the number of options that it shares with `larger`."""
+    shared = sum(value == larger.options.get(key) for key, value in fit.options.items() if key != "seed")
+    return fit.estimate.parameters, shared
 
 
 def _test(smaller: FitLike, larger: FitLike, restrictions: Floats, likelihoods: bool) -> JointTest:

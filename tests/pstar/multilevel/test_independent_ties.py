@@ -10,6 +10,8 @@ from scipy.special import logit
 from scipy.stats import ttest_1samp
 
 import tiewise as tw
+from studies.calibration.designs import DESIGNS
+from studies.calibration.running import data_set
 from tiewise.model.groups.clustered import ClusteredErrors
 from tiewise.model.groups.random_effects import fit_random_effects, spread_of
 from tiewise.pstar.logit import estimator
@@ -128,3 +130,12 @@ def test_the_spread_of_equally_precise_estimates():
     spread = spread_of(model, 0, 0.95)
     shares = values.var(ddof=1) / (np.array([spread.lower, spread.upper]) ** 2 + variance)
     np.testing.assert_allclose(7 * (shares - np.log(shares) - 1), 3.8415, rtol=0.01)
+
+
+def test_a_coefficient_that_seems_to_vary_without_bound_stays_common():
+    """Few mutual ties last in each of these classes. Letting their coefficient vary leaves no maximum."""
+    design = DESIGNS["questions, classes: non-response"]
+    network, _, seed = data_set(design, 117, seed=1)
+    fit = design.analyses[0].fit(network, seed=seed)
+    assert list(fit.heterogeneity.index) == ["Form~edges", "Persist~edges"]
+    assert np.isfinite(fit.table.loc["Persist~mutual", "std_error"])

@@ -50,9 +50,10 @@ def regress_groups(
     information = limit.basis.T @ table.fit_at(limit.effective(values))[2] @ limit.basis
     design = design_of(problem, limit, values, information, names, run)
     table, naive = _in_order(table), settings.errors == "naive"
+    expand = partial(_expansion, table, run=run)
 
     def maximum(start: Mode) -> tuple[Mode, Expansion]:
-        if found := find_mode(partial(_expansion, table, run=run), start, _SETTLED):
+        if found := find_mode(expand, start, _SETTLED):
             return found
         raise ConvergenceError(
             "No maximum was found for groups that differ. Some term may rest on a few ties of each group: "
@@ -69,7 +70,9 @@ def regress_groups(
             if (weighted := mode.weighted_for(claimed, variances)) is not mode:
                 mode, expansion = maximum(weighted)
     if wider := mode.widened(variances):
-        mode, expansion = maximum(wider)
+        # A few rare ties can make a coefficient seem to vary without bound. It then stays common to the
+        # groups, and the errors allow for its differences, as they do for any other.
+        mode, expansion = find_mode(expand, wider, _SETTLED) or (mode, expansion)
     finish = partial(solution_of, problem, variances=variances, naive=naive)
     solution = with_value(finish(mode, expansion), expansion)
     if pairs.sampled:
