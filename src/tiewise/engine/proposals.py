@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
-from tiewise.compiling import inlined
+from tiewise.compiling import callee, inlined
 from tiewise.engine.graph import (
     Graph,
     degree,
@@ -29,7 +29,10 @@ REMOVE, END, REVIVE, RETURN, CLOSE, WITHIN = range(6)
 """The moves. Some couples are *likely*, such as those with a tie at the wave before. REMOVE takes a tie of
 any other couple, END a tie of a likely couple, and REVIVE a likely couple with no tie. RETURN takes the
 reverse of a tie, and CLOSE the ends of a two-path. From WITHIN on, each takes two nodes of one cell of a
-partition."""
+partition.
+
+With two modes those two nodes are of different modes. No two-path can then be closed, so CLOSE takes one end
+of a tie and any node of the other mode: it offers more ties to those who have many."""
 _LISTS = 3
 """REMOVE, END and REVIVE each draw from a list of their own."""
 _FIRST, _OTHERS = range(2)
@@ -48,10 +51,17 @@ class Proposal(Struct):
     cells: Int32s
     """Nodes by partitions by two: where the node's cell starts in `members`, and its size less one."""
     members: Int32s
+    two_mode: int
+    across: Int32s
+    """If `two_mode`, like `cells`: where the other mode's part of the cell starts, and that part's size."""
 
 
-def with_partitions(proposal: Proposal, partitions: Sequence[Ints]) -> Proposal:
-    """Add a move for each partition of the nodes, given as cell numbers from 0. The first is the blocks."""
+def with_partitions(proposal: Proposal, partitions: Sequence[Ints], mode: Ints | None = None) -> Proposal:
+    """Add a move for each partition of the nodes, given as cell numbers from 0. The first is the blocks.
+
+    With a `mode` for each node, only couples that join the modes are proposed. In each block the nodes of
+    mode 0 must come first, and the chain must not use windows.
+    """
     nodes = len(partitions[0])
     cells = np.empty((nodes, len(partitions), 2), np.int32)
     for number, cell in enumerate(partitions):
@@ -60,7 +70,15 @@ def with_partitions(proposal: Proposal, partitions: Sequence[Ints]) -> Proposal:
         cells[:, number, _OTHERS] = sizes[cell] - 1
     members = np.concatenate([np.argsort(cell, kind="stable") for cell in partitions])
     moves = WITHIN + len(partitions)
-    return proposal.sharing(partitions=len(partitions), moves=moves, cells=cells, members=members)
+    proposal = proposal.sharing(partitions=len(partitions), moves=moves, cells=cells, members=members)
+    if mode is None:
+        return proposal
+    across = np.empty_like(cells)
+    for number, cell in enumerate(partitions):
+        sizes = np.bincount(2 * cell + mode, minlength=2 * cell.max() + 2)
+        across[:, number, _FIRST] = (np.cumsum(sizes) - sizes + number * nodes)[2 * cell + 1 - mode]
+        across[:, number, _OTHERS] = sizes[2 * cell + 1 - mode]
+    return proposal.sharing(two_mode=True, across=across)
 
 
 def with_weights(proposal: Proposal, weights: Floats) -> Proposal:
@@ -83,6 +101,19 @@ def any_in_block(proposal: Proposal, i: int, stream: Ints) -> int:
 
 
 @inlined
+def _any_across(proposal: Proposal, partition: int, i: int, stream: Ints) -> int:
+    """A uniform node of the other mode in i's cell, or i if there is none."""
+    part = starting_at(proposal.across, 2 * (i * proposal.partitions + partition))
+    return wide(proposal.members[part[_FIRST] + below(stream, part[_OTHERS])]) if part[_OTHERS] else i
+
+
+@inlined
+def any_partner(proposal: Proposal, i: int, stream: Ints) -> int:
+    """A uniform node among those that i can have a tie to. With one mode it may be i itself."""
+    return _any_across(proposal, 0, i, stream) if proposal.two_mode else any_in_block(proposal, i, stream)
+
+
+@inlined
 def any_sides(graph: Graph, stream: Ints) -> int:
     """The kind of two-path that CLOSE follows in one step: a bit for each end that receives its leg.
 
@@ -99,6 +130,8 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
         move += chosen >= proposal.cumulative[earlier]
     if move >= WITHIN:
         i = graph.window_first + below(stream, graph.window_end - graph.window_first)
+        if proposal.two_mode:
+            return i, _any_across(proposal, move - WITHIN, i, stream)
         cell = starting_at(proposal.cells, 2 * (i * proposal.partitions + move - WITHIN))
         j = wide(proposal.members[cell[_FIRST] + below(stream, cell[_OTHERS])])
         return i, j if j != i else wide(proposal.members[cell[_FIRST] + cell[_OTHERS]])
@@ -108,6 +141,9 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
     if move != CLOSE or i == j:
         return (j, i) if move == RETURN else (i, j)
     coins = below(stream, 4)
+    if proposal.two_mode:
+        i = j if coins & 1 else i
+        return i, _any_across(proposal, 0, i, stream)
     near, far = (sides >> 1, sides & 1) if coins & 2 else (sides & 1, sides >> 1)
     i, centre = (j, i) if (near if graph.directed else coins & 1) else (i, j)
     view = outgoing(graph, proposal.visible) + (far ^ graph.directed)
@@ -117,10 +153,53 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
 
 
 @inlined
+def _from_lists(
+    proposal: Proposal, graph: Graph, relation: int, listed: int, both: float
+) -> tuple[float, float]:
+    """`both` plus the probability that REMOVE, END or REVIVE gives the couple, before and after."""
+    forward = backward = both
+    for move in range(_LISTS * listed):
+        layer = proposal.lists[_LISTS * relation + move]
+        # The couple is in this list before the toggle or after it, or at neither time.
+        if present(graph, layer):
+            forward += proposal.weights[move] / graph.list_count[layer]
+        elif step(graph, layer):
+            backward += proposal.weights[move] / (graph.list_count[layer] + 1)
+    return forward, backward
+
+
+@callee
+def _two_mode_probabilities(
+    proposal: Proposal, graph: Graph, relation: int, i: int, j: int
+) -> tuple[float, float]:
+    """Either end may be drawn first: uniformly, or by CLOSE in proportion to its degree."""
+    ours, theirs = 2 * i * proposal.partitions, 2 * j * proposal.partitions
+    to_j, to_i = 1 / proposal.across[ours + _OTHERS], 1 / proposal.across[theirs + _OTHERS]
+    within = proposal.weights[WITHIN] * (to_j + to_i)
+    for number in range(1, proposal.partitions):
+        if proposal.cells[ours + 2 * number] == proposal.cells[theirs + 2 * number]:
+            within += proposal.weights[WITHIN + number] * (
+                1 / proposal.across[ours + 2 * number + _OTHERS]
+                + 1 / proposal.across[theirs + 2 * number + _OTHERS]
+            )
+    forward, backward = _from_lists(proposal, graph, relation, 1, within / graph.nodes)
+    view, change = outgoing(graph, proposal.visible), step(graph, proposal.visible)
+    ends, ties = (
+        degree(graph, view, i) * to_j + degree(graph, view, j) * to_i,
+        graph.list_count[proposal.visible],
+    )
+    forward += proposal.weights[CLOSE] * ends / max(2 * ties, 1)
+    backward += proposal.weights[CLOSE] * (ends + change * (to_j + to_i)) / max(2 * (ties + change), 1)
+    return forward, backward
+
+
+@inlined
 def proposal_probabilities(
     proposal: Proposal, graph: Graph, relation: int, sides: int, i: int, j: int
 ) -> tuple[float, float]:
     """The probability that `propose` gives the couple last considered, before its toggle and after."""
+    if proposal.two_mode:
+        return _two_mode_probabilities(proposal, graph, relation, i, j)
     weights = proposal.weights
     senders = in_window(graph, i) + (0 if graph.directed else in_window(graph, j))
     ours, theirs = 2 * i * proposal.partitions, 2 * j * proposal.partitions
@@ -128,15 +207,8 @@ def proposal_probabilities(
     for number in range(proposal.partitions):
         together = proposal.cells[ours + 2 * number] == proposal.cells[theirs + 2 * number]
         within += together * weights[WITHIN + number] / max(proposal.cells[ours + 2 * number + _OTHERS], 1)
-    forward = backward = within * senders / (graph.window_end - graph.window_first)
-
-    for move in range(_LISTS * is_listed(graph, i, j)):
-        layer = proposal.lists[_LISTS * relation + move]
-        # The couple is in this list before the toggle or after it, or at neither time.
-        if present(graph, layer):
-            forward += weights[move] / graph.list_count[layer]
-        elif step(graph, layer):
-            backward += weights[move] / (graph.list_count[layer] + 1)
+    within = within * senders / (graph.window_end - graph.window_first)
+    forward, backward = _from_lists(proposal, graph, relation, is_listed(graph, i, j), within)
 
     view, paths = outgoing(graph, proposal.visible), 0.0
     ours, theirs = view + (sides & 1), view + (sides >> 1)

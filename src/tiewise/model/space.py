@@ -99,7 +99,7 @@ class SampleSpace:
     @cached_property
     def clique(self) -> Couples:
         """Every couple among some nodes of the largest block: all of them, if that is cheap."""
-        block = int(np.argmax(self.nodes.block_sizes))
+        block = int(np.argmax(self.nodes.couples()))
         couples = self.nodes.block_couples(block, min(self.nodes.block_sizes[block], _CLIQUE))
         pairs = couples[couples.source < couples.target]
         return stacked([pairs, pairs.reversed()]) if self.nodes.network.directed else pairs

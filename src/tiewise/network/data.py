@@ -48,6 +48,35 @@ class NetworkData:
     citation: str = ""
     fixed: TieTable = field(default_factory=lambda: TieTable.joined([]))
     """Those of the ties that could not be otherwise. No model explains them, but every model sees them."""
+    mode: Ints | None = None
+    """Of two-mode data: 0 for each actor of the first mode, and 1 for each of the second.
+
+    Ties are then undirected and join the modes. Within a group the first mode comes first on the roster, so
+    every pair's source is of the first mode.
+    """
+    mode_doubt: str = ""
+    """Why the data may have two modes, when nobody has said."""
+
+    @property
+    def two_mode(self) -> bool:
+        """Whether the actors are of two kinds, such as people and events, and ties only join the kinds."""
+        return self.mode is not None
+
+    def can_join(self, source: Ints, target: Ints) -> Bools:
+        """Which pairs are in one group and, if there are two modes, of different modes."""
+        together = self.group[source] == self.group[target]
+        return np.asarray(
+            together if self.mode is None else together & (self.mode[source] != self.mode[target])
+        )
+
+    def partner_counts(self, present: Bools) -> Ints:
+        """Per actor who is `present`, how many of the others they can have a tie to."""
+        if self.mode is None:
+            counts = np.bincount(self.group, present)[self.group] - 1
+        else:
+            sizes = np.bincount(2 * self.group + self.mode, present, 2 * self.group.max() + 2)
+            counts = sizes[2 * self.group + 1 - self.mode]
+        return np.where(present, counts, 0).astype(np.int64)
 
     def tie_couples(self, wave: int, relation: int = 0) -> Couples:
         return self.tie_table.couples_at(wave, relation)
@@ -69,9 +98,9 @@ class NetworkData:
         return self.impossible_couples(wave, relation) | self.fixed_couples(wave, relation)
 
     def allows(self, table: TieTable) -> Bools:
-        """Which rows join two actors who are present at the row's wave and in one group."""
+        """Which rows join two actors who are present at the row's wave and can have a tie."""
         away = self.absent[table.wave, table.source] | self.absent[table.wave, table.target]
-        return np.asarray(~away & (self.group[table.source] == self.group[table.target]))
+        return np.asarray(~away & self.can_join(table.source, table.target))
 
     @property
     def has_changing_predictors(self) -> bool:

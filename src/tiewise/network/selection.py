@@ -1,6 +1,7 @@
 """Parts of a network: some of its relations, waves, groups, actors or values."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from numbers import Real
 
@@ -73,6 +74,10 @@ def _renumbered(network: AnyNetwork, new: Ints, *columns: str) -> AnyNetwork:
         kept = np.logical_and.reduce([column != _DROPPED for column in changed.values()])
         return replace(table, **changed)[kept]
 
+    return _with_tables(network, moved)
+
+
+def _with_tables(network: AnyNetwork, moved: Callable[[TieTable], TieTable]) -> AnyNetwork:
     return replace(
         network,
         tie_table=moved(network.tie_table),
@@ -118,6 +123,17 @@ def _groups(network: AnyNetwork, wanted: object) -> AnyNetwork:
     return replace(network, group_doubt=network.group_doubt if len(chosen) > 1 else "")
 
 
+def with_modes(network: AnyNetwork, mode: Ints) -> AnyNetwork:
+    """Undirected data whose ties all join these modes, with the first mode's actors moved to the front."""
+    moved = _only(replace(network, mode=mode), np.argsort(mode, kind="stable"))
+
+    def across(table: TieTable) -> TieTable:
+        assert moved.mode is not None
+        return table[moved.mode[table.source] != moved.mode[table.target]].ascending().distinct()
+
+    return _with_tables(moved, across)
+
+
 def _only(network: AnyNetwork, kept: Ints) -> AnyNetwork:
     """These actors, and the groups that still have one."""
     groups, group = np.unique(network.group[kept], return_inverse=True)
@@ -126,6 +142,7 @@ def _only(network: AnyNetwork, kept: Ints) -> AnyNetwork:
         ids=tuple(network.ids[k] for k in kept),
         absent=network.absent[:, kept],
         group=group,
+        mode=None if network.mode is None else network.mode[kept],
         group_names=tuple(network.group_names[k] for k in groups) if network.group_names else (),
         attributes={
             name: replace(attribute, values=attribute.values[:, kept])

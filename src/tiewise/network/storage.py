@@ -39,6 +39,10 @@ def export_network(network: Network) -> tuple[dict[str, Any], dict[str, Array]]:
         "attributes": [],
     }
     arrays: dict[str, Array] = {"absent": network.absent, "group": network.group}
+    if network.mode is not None:
+        arrays["mode"] = network.mode
+    if network.mode_doubt:
+        values["mode_doubt"] = network.mode_doubt
     tables = {"tie_table": network.tie_table, "missing": network.missing, "impossible": network.impossible}
     if len(network.fixed):
         tables["fixed"] = network.fixed
@@ -136,6 +140,10 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
 
     absent, group = arrays["absent"], _positions(arrays["group"], 0, max(groups, 1), "groups")
     _require(absent.dtype == bool and absent.shape == (waves, actors) and group.shape == (actors,), "roster")
+    mode = _positions(arrays["mode"], 0, 2, "modes") if "mode" in arrays else None
+    if mode is not None:
+        _require(mode.shape == (actors,) and not directed, "modes")
+        _require((np.diff((2 * group + mode)[np.argsort(group, kind="stable")]) >= 0).all(), "modes")
     covariates = _items(values["covariates"], str, "covariates")
     return Network(
         ids=ids,
@@ -155,6 +163,8 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
         fixed=table("fixed") if "fixed.source" in arrays else TieTable.joined([]),
         absent=absent,
         group=group,
+        mode=mode,
+        mode_doubt=single("mode_doubt", str) if "mode_doubt" in values else "",
         notes=_items(values["notes"], str, "notes"),
         attributes={entry["name"]: attribute(k, entry) for k, entry in enumerate(values["attributes"])},
         covariates={name: table(f"covariate{k}", EVERY) for k, name in enumerate(covariates)},

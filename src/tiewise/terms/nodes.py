@@ -13,7 +13,10 @@ from tiewise.network import Attribute, Couples, Network
 
 @dataclass(frozen=True, eq=False)
 class Nodes:
-    """A block is one group at one modelled wave. Any two nodes of a block can have a tie."""
+    """A block is one group at one modelled wave. Any two nodes of a block can have a tie.
+
+    With two modes, they must be of different modes, and a block's nodes of the first mode come first.
+    """
 
     network: Network
     waves: tuple[int, ...]
@@ -27,7 +30,8 @@ class Nodes:
         present = [np.asarray(~network.absent[wave - depth : wave + 1].any(axis=0)) for wave in waves]
         frame = cls.taking_part(network, waves, present)
         if not frame.partners().any():
-            raise DataError("No two actors of one group are present together, so there is no tie to model.")
+            who = "of one group and of different modes" if network.two_mode else "of one group"
+            raise DataError(f"No two actors {who} are present together, so there is no tie to model.")
         return frame
 
     @classmethod
@@ -53,21 +57,50 @@ class Nodes:
         """The first node of each block."""
         return np.cumsum(self.block_sizes) - self.block_sizes
 
+    @cached_property
+    def mode(self) -> Ints | None:
+        """Per node of a two-mode network, 0 in the first mode and 1 in the second."""
+        return None if self.network.mode is None else self.network.mode[self.actor]
+
+    def mode_sizes(self, among: Bools | None = None) -> Ints:
+        """Blocks by modes: how many nodes there are, or how many of those `among`."""
+        assert self.mode is not None
+        sizes = np.bincount(2 * self.block + self.mode, among, 2 * len(self.block_sizes))
+        return sizes.astype(np.int64).reshape(-1, 2)
+
     def partners(self) -> Ints:
         """Per node, how many nodes it can have a tie to."""
-        return self.block_sizes[self.block] - 1
+        if self.mode is None:
+            return self.block_sizes[self.block] - 1
+        return np.asarray(self.mode_sizes()[self.block, 1 - self.mode])
+
+    def can_join(self, source: Ints, target: Ints) -> Bools:
+        """Which of these pairs of nodes, each pair from one block, can have a tie."""
+        return np.asarray(source != target if self.mode is None else self.mode[source] != self.mode[target])
 
     def couples(self, sizes: Array | None = None) -> Ints:
-        """Per block, how many couples can have a tie. `sizes` counts only so many of each block's nodes."""
-        sizes = self.block_sizes if sizes is None else sizes
+        """Per block, how many couples can have a tie; or how many pairs there are of `sizes` nodes."""
+        if sizes is None:
+            return self.couples_among(None)
         ordered = sizes * (sizes - 1)
         return np.asarray(ordered if self.network.directed else ordered // 2)
 
+    def couples_among(self, among: Bools | None) -> Ints:
+        """Per block, how many couples of these nodes can have a tie."""
+        if self.mode is None:
+            return self.couples(np.bincount(self.block, among).astype(np.int64))
+        return np.asarray(self.mode_sizes(among).prod(axis=1))
+
     def block_couples(self, block: int, size: int | None = None) -> Couples:
-        """The couples of a block, or of its first `size` nodes, in order of source and then target."""
+        """The couples of a block, or of its first `size` nodes of each mode, by source and then target."""
         size = self.block_sizes[block] if size is None else size
+        first = self.block_first[block]
+        if self.mode is not None:
+            ones, twos = np.bincount(self.mode[first : first + self.block_sizes[block]], minlength=2)
+            source, target = np.indices((min(ones, size), min(twos, size))).reshape(2, -1)
+            return Couples(first + source, first + ones + target)
         exists = ~np.eye(size, dtype=bool) if self.network.directed else ~np.tri(size, dtype=bool)
-        return Couples(*(self.block_first[block] + np.array(np.nonzero(exists))))
+        return Couples(*(first + np.array(np.nonzero(exists))))
 
     @cached_property
     def _node_of(self) -> Ints:

@@ -24,6 +24,8 @@ _FEW_PAIRS = 2_000
 """Fewer pairs than this are simply listed."""
 _MOST_PATHS = 20_000_000
 """With more two-paths than this, listing their ends would take too much memory, and they are sampled."""
+_MOST_THREE_PATHS = 1_000_000
+"""The same for two modes. Beyond this many, samples meet enough of their ends."""
 
 
 class _Within:
@@ -48,6 +50,40 @@ class _Within:
         return (self[np.arange(first, min(first + size, self.count))] for first in range(0, self.count, size))
 
 
+class _Across(_Within):
+    """The pairs inside each of some cells that join two modes, by number. Mode 0 stands first in each."""
+
+    def __init__(self, cell: Ints, mode: Ints) -> None:
+        self.members = np.argsort(2 * cell + mode, kind="stable")
+        sizes = np.bincount(2 * cell + mode, minlength=2 * cell.max(initial=0) + 2)
+        self.firsts, self._seconds = np.cumsum(sizes) - sizes, sizes[1::2]
+        self.starts = np.append(0, np.cumsum(sizes[::2] * self._seconds))
+        self.count = int(self.starts[-1])
+
+    def __getitem__(self, numbers: Ints) -> Couples:
+        cell = np.searchsorted(self.starts, numbers, side="right") - 1
+        first, second = np.divmod(numbers - self.starts[cell], self._seconds[cell])
+        return Couples(
+            self.members[self.firsts[2 * cell] + first], self.members[self.firsts[2 * cell + 1] + second]
+        )
+
+
+def _possible(cell: Ints, mode: Ints | None) -> _Within:
+    """The pairs inside these cells that can have a tie."""
+    return _Within(cell) if mode is None else _Across(cell, mode)
+
+
+def _three_path_ends(links: Couples, nodes: int) -> Couples:
+    """With two modes, the pairs whose tie would close a cycle of four; or none, if they are many."""
+    degrees = links.sent(nodes, directed=False)
+    if degrees[links.source] @ degrees[links.target] > _MOST_THREE_PATHS:
+        return Couples.none()
+    from scipy.sparse import csr_array
+
+    ties = csr_array((np.ones(len(links)), (links.source, links.target)), shape=(nodes, nodes))
+    return Couples(*np.array((ties @ ties.T @ ties).nonzero(), np.int64))
+
+
 def _sees_other_dyads(problem: Problem) -> bool:
     nearby = any(count.given_nearby for count in with_parts(problem.binding.counts))
     return nearby or problem.dependence is Dependence.NETWORK
@@ -59,7 +95,9 @@ def _near_pairs(problem: Problem) -> Couples:
     if _sees_other_dyads(problem):
         links = stacked(problem.ties[base] for base in problem.binding.bases).ascending().distinct()
         paths = _Within(np.append(links.source, links.target), np.append(links.target, links.source))
-        if paths.count <= _MOST_PATHS:
+        if problem.network.two_mode:
+            near.append(_three_path_ends(links, problem.frame.nodes))
+        elif paths.count <= _MOST_PATHS:
             near.append(paths[np.arange(paths.count)])
     return stacked(near).ascending().distinct()
 
@@ -74,7 +112,8 @@ class Pairs:
         self._random = random
         self._size = max(_CHUNK_CELLS // len(problem.binding.names), 200)
         self._cells = problem.partitions
-        self._within: dict[tuple[int, ...], _Within] = {(): _Within(problem.frame.block)}
+        mode = problem.frame.mode
+        self._within: dict[tuple[int, ...], _Within] = {(): _possible(problem.frame.block, mode)}
         self._far: dict[tuple[int, ...], int] = {}
         self._near = None
         self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
@@ -82,7 +121,7 @@ class Pairs:
             self._within, self._near = {}, _near_pairs(problem)
             self._standing = representatives(problem.binding.kinds, combinations, self._near, random)
         elif self._within[()].count > affordable:
-            self._within = {subset: _Within(cell) for subset, cell in self._cells.items()}
+            self._within = {subset: _possible(cell, mode) for subset, cell in self._cells.items()}
             self._near = near = _near_pairs(problem)
             for subset, within in self._within.items():
                 if within.count > affordable:
@@ -97,14 +136,15 @@ class Pairs:
 
     def _few_combinations(self, problem: Problem, affordable: int) -> Couples | None:
         """The pairs of kinds within blocks, if those decide a far pair's row and save work."""
-        binding, pairs = problem.binding, self._within[()].count
+        frame, pairs = problem.frame, self._within[()].count
         if _sees_other_dyads(problem) or problem.constraints or pairs < _FEW_PAIRS:
             return None
-        each, examples = np.unique(binding.kinds, return_index=True)
-        unlike = _Within(problem.frame.block[examples])
+        each, examples = np.unique(problem.binding.kinds, return_index=True)
+        unlike = _possible(frame.block[examples], None if frame.mode is None else frame.mode[examples])
         if unlike.count > min(affordable, pairs // 4):
             return None
-        return stacked([Couples(each, each), unlike[np.arange(unlike.count)]])
+        combinations = unlike[np.arange(unlike.count)].ascending()
+        return stacked([Couples(each, each), combinations]) if frame.mode is None else combinations
 
     def _in_stratum(self, subset: tuple[int, ...], pairs: Couples) -> Bools:
         fits = np.ones(len(pairs), bool)

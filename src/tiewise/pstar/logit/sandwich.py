@@ -326,7 +326,7 @@ def _rivals(
             first, block = np.repeat(first, each), np.repeat(frame.block[actor[first]], each)
             shares = (np.arange(len(first)) % each + random.random(len(first))) / each
             other = frame.block_first[block] + (shares * frame.block_sizes[block]).astype(np.int64)
-            open_to = (other != actor[first]) & ~other_full[other]
+            open_to = frame.can_join(actor[first], other) & ~other_full[other]
             couples = (Couples(actor[first], other) if sends else Couples(other, actor[first]))[open_to]
             weight = frame.block_sizes[block][open_to] / each
             candidates.append((first[open_to], couples if directed else couples.ascending(), weight, True))
