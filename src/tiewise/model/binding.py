@@ -98,7 +98,8 @@ class Binding:
     @cached_property
     def kinds(self) -> Ints:
         """Per node, a number that it shares with those of its block which no term tells from it."""
-        return reduce(refined, self.distinctions, self.frame.block)
+        modes = [] if self.frame.mode is None else [self.frame.mode]
+        return reduce(refined, [*modes, *self.distinctions], self.frame.block)
 
     @cached_property
     def scale(self) -> Floats:
