@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Array, Bools, Floats
+from tiewise.arrays import Array, Bools, Floats, Ints
 from tiewise.errors import BlankError, DataError, FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
 from tiewise.network import Couples
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Layer
+from tiewise.terms.modes import advice_on_blanks, unsuited
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import REGISTRY
 
@@ -55,6 +56,23 @@ class Context:
     nodes: Bools | None = None
     scope: tuple[str, Bools] | None = None
     """The name and the nodes of the subgraph among which levels are found, if not the whole network."""
+    sides: Ints | None = None
+    """Where an operator makes two modes of one: per node 0, 1, or -1 for neither. Ties run from 0 to 1."""
+    mode: int | None = None
+    """The mode whose attributes are read, if only one's. They may be blank in the other."""
+
+    @property
+    def modes(self) -> Ints | None:
+        """Per node its mode, 0 or 1, if the term counts on two modes."""
+        return self.frame.mode if self.sides is None else self.sides
+
+    def of_mode(self, mode: int) -> "Context":
+        return replace(self, mode=mode)
+
+    @property
+    def described(self) -> Bools:
+        """The nodes whose attributes are read."""
+        return np.ones(self.frame.nodes, bool) if self.mode is None else np.asarray(self.modes == self.mode)
 
     @property
     def directed(self) -> bool:
@@ -70,11 +88,15 @@ class Context:
 
     def levels_of(self, name: str, values: Array, order: Callable[[Any], Any] | None = None) -> list[Any]:
         """The distinct values per node within the scope, as first bound under this name."""
-        whole = self.levels.setdefault(name, sorted(pd.unique(values).tolist(), key=order))
+        own = self.described
+        name = name if self.mode is None else f"b{self.mode + 1}~{name}"
+        whole = self.levels.setdefault(name, sorted(pd.unique(values[own]).tolist(), key=order))
         if self.scope is None:
             return whole
         prefix, among = self.scope
-        return self.levels.setdefault(prefix + name, sorted(pd.unique(values[among]).tolist(), key=order))
+        return self.levels.setdefault(
+            prefix + name, sorted(pd.unique(values[among & own]).tolist(), key=order)
+        )
 
     def bind(self, formula: Formula) -> list[Count]:
         counts: list[Count] = []
@@ -113,7 +135,9 @@ class Context:
             raise self.error(f"There is no term {call.name!r}.{advice or ' See the term reference.'}")
         definition = REGISTRY[call.name]
         actual = "directed" if self.directed else "undirected"
-        if definition.suits not in ("any", actual):
+        if problem := unsuited(definition, self.modes is not None, self.frame.network):
+            raise self.error(problem)
+        if definition.suits not in ("any", "two-mode", actual):
             if self.frame.network.direction_doubt:
                 self.frame.network.require_unambiguous([])
             advice = f"Use {definition.instead}" if definition.instead else "Leave it out"
@@ -235,9 +259,12 @@ class Context:
             lag = self.usual_lag(name, "nodematch") if attribute.changes else 0
         self.need_waves(lag, f"lag={lag}")
         values = self.frame.values(attribute, lag)
+        if self.mode is not None:
+            # No term reads the other mode's values, so any of this mode's will do there.
+            values = values[np.where(self.described, np.arange(len(values)), self.described.argmax())]
         self.distinctions.append(values)
         blank = np.isnan(values) if attribute.numeric else np.equal(values, np.array(None))
-        if blank.any():
+        if (blank := blank & self.described).any():
             network, frame = self.frame.network, self.frame
             actors = listing(network.ids[actor] for actor in np.unique(frame.actor[blank]))
             waves = listing(network.wave_names[wave - lag] for wave in np.unique(frame.wave[blank]))
@@ -245,6 +272,7 @@ class Context:
             raise BlankError(
                 f"{self.span.text}: {name!r} is blank for {place}. "
                 "Fill in the blanks, in the data or with with_attribute(), or leave out this term."
+                + advice_on_blanks(blank, self.modes, self.mode)
             )
         words = name
         if attribute.changes and self.depth > 0:

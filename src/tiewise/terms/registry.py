@@ -13,7 +13,7 @@ from tiewise.formula.tree import MAX_WHOLE
 from tiewise.terms.count import Count
 
 Build = TypeVar("Build", bound=Callable[..., Count | list[Count]])
-Suits = Literal["any", "directed", "undirected"]
+Suits = Literal["any", "directed", "undirected", "two-mode"]
 
 _KINDS = {bool: "TRUE or FALSE", int: "a whole number", float: "a number", str: "text in quotes"}
 _KINDS |= {Formula: "terms after a ~", tuple: "several in c()", Call: "a term", NoneType: "NULL"}

@@ -208,7 +208,7 @@ def meandeg(context: Context) -> Count:
 @term("density")
 def density(context: Context) -> Count:
     """The share of the pairs (ordered, if directed) that have a tie, added up over groups and waves."""
-    couples = np.maximum(context.frame.couples(_sizes(context)), 1)
+    couples = np.maximum(context.frame.couples_among(context.nodes), 1)
     return _per_block(context, "density", "Share of pairs with a tie", 1 / couples)
 
 
