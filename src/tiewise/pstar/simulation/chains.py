@@ -49,7 +49,9 @@ class Chains:
         modelled = problem.binding.modelled
         proposal = Proposal(lists=problem.lists(conditional), visible=problem.layout.number(problem.visible))
         self._proposal = with_partitions(
-            proposal, [problem.frame.block] if conditional else [*problem.partitions.values()]
+            proposal,
+            [problem.frame.block] if conditional else [*problem.partitions.values()],
+            problem.frame.mode,
         )
         template = Sampler(
             tracked=start or problem.tracked,
@@ -136,7 +138,9 @@ class Chains:
         if moves.trail:
             self.set(other_share=moves.trail, other_step=trail_step_address())
         # Windows would each keep their own number of ties if that is fixed, and would cut trails short.
-        if problem.frame.nodes > _FEWEST_WINDOWS * _WINDOW and moves.single and not moves.trail:
+        # With two modes, no window would hold both ends of a tie.
+        large = problem.frame.nodes > _FEWEST_WINDOWS * _WINDOW and not problem.network.two_mode
+        if large and moves.single and not moves.trail:
             windows = problem.frame.nodes // _WINDOW
             self.set(windows=windows, stay=int(_SWEEPS_PER_VISIT * self.sweep / windows) + 1)
 
