@@ -51,6 +51,9 @@ def test_florentine_marriages(formula, expected):
         ("nodemix('sex', base=c(1, 4))", "nodemix('sex', levels2=2:3)"),
         ("nodematch('form', TRUE, keep=2:3)", "nodematch('form', diff=TRUE, levels=-1)"),
         ("nodefactor('form', levels=-(1:2))", "nodefactor('form', levels=I(10))"),
+        ("edges + +mutual", "edges + mutual"),
+        ("gwesp(1/2, fix=T) + nodematch(attrname='sex', d=T)", "gwesp(0.5) + nodematch('sex', TRUE)"),
+        ("nodecov(net %v% 'age') + edgecov(net %n% 'near')", "nodecov('age') + edgecov('near')"),
         ("timecov(transform = function(t) t) + delrecip", "timecov() + delrecip"),
         ("timecov(near, transform=function(x) x ^ 2)", "timecov('near', transform='square')"),
         ("timecov(transform=function(t) {sqrt(t)}, minimum=3)", "timecov(minimum=3, transform='root')"),
@@ -64,9 +67,6 @@ def test_spellings(pasted, plain):
     assert tw.statistics(PANEL, pasted).to_dict() == tw.statistics(PANEL, plain).to_dict()
 
 
-@pytest.mark.parametrize(
-    "term", ["nodecov(~age/100)", "nodecov(~log(age))", "edgecov(near[[1]])", "mm(~age>1)"]
-)
-def test_a_computed_attribute_gets_the_next_step(term):
-    with pytest.raises(tw.FormulaError, match=r"Compute .* beforehand"):
-        tw.statistics(PANEL, f"edges + {term}")
+def test_an_object_of_r_gets_the_next_step():
+    with pytest.raises(tw.FormulaError, match="no R objects"):
+        tw.statistics(PANEL, "edges + edgecov(near[[1]])")

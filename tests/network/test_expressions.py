@@ -43,7 +43,7 @@ def test_values_are_those_of_r(text, expected):
     [
         ("age = 12", "== to compare"),
         ("age < 15 and age > 12", "& for and"),
-        ("12 < age < 15", "not expected at position 10"),
+        ("12 < age < 15", "Join two comparisons with &.\nAt position 10"),
         ("(age < 15", "stops early"),
         ("age == NA", r"is\.na"),
         ("age == c(12, 13)", "%in%"),
@@ -57,7 +57,7 @@ def test_values_are_those_of_r(text, expected):
         ("mean(smoked) > 0", r"na\.rm"),
         ('open("a") > 0', "no function open"),
         ("age %in% 1:1e9", "a range joins"),
-        ("!" * 5000 + "age", "too deeply"),
+        ("!" * 5000 + "age", "nest more than"),
     ],
     ids=lambda value: value[:20],
 )

@@ -1,13 +1,17 @@
 """Every term as its textbook definition on dense matrices. Nothing here uses a change statistic.
 
 Each definition takes a Block and the term's arguments, and returns a list with one entry per statistic.
+Each file of `defined/` adds further ones in its own `DEFINITIONS`, and has in `TRIED` the formulas on
+which a test tries them.
 """
 
 import math
 import operator
 from dataclasses import dataclass, replace
 from functools import cache, partial, reduce
+from importlib import import_module
 from itertools import combinations, permutations, product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -66,10 +70,20 @@ class Block:
         return [
             value
             for call in formula.calls
-            for value in DEFINITIONS[call.name](
+            for value in every_definition()[call.name](
                 self, *call.arguments, **{key.replace(".", "_"): item for key, item in call.keywords.items()}
             )
         ]
+
+
+def further_files():
+    paths = sorted(Path(__file__).with_name("defined").glob("*.py"))
+    return [import_module(f"tests.terms.defined.{path.stem}") for path in paths]
+
+
+@cache
+def every_definition():
+    return reduce(operator.or_, (file.DEFINITIONS for file in further_files()), DEFINITIONS)
 
 
 def several(value):

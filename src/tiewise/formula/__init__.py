@@ -1,4 +1,4 @@
-"""Text to a tree of calls. Nothing is evaluated."""
+"""Text in R's syntax to a tree of calls. It knows no data."""
 
 from tiewise.formula.parser import parse
 from tiewise.formula.tree import Call, Formula, Name, Span, Value

@@ -1,7 +1,8 @@
 """The nodes of a parsed formula."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from keyword import iskeyword
+from typing import TypeAlias, TypeGuard
 
 from tiewise.errors import FormulaError
 
@@ -35,6 +36,10 @@ class Name(str):
     """A word without quotes, as in `edgecov(primary)`."""
 
 
+class Backticked(Name):
+    """A word in backticks, which is a name even if it spells `T` or `NA`."""
+
+
 @dataclass(frozen=True)
 class Call:
     """A term, such as `edges` or `gwesp(0.5, fixed=TRUE)`. The interaction `a:b` is a call of `:`."""
@@ -49,11 +54,24 @@ class Call:
 
 @dataclass(frozen=True)
 class Formula:
-    """A sum of terms."""
+    """What follows a ~. Its term decides whether that is a sum of terms or an attribute to compute."""
 
     calls: tuple[Call, ...]
     span: Span
+    expression: "Value" = field(default=None, compare=False)
+    """The same as it was typed, with every operator and bracket a call. None if it was not typed."""
+    left: "Value" = field(default=None, compare=False)
+    """What stands before the ~, as it was typed, in `mm(a ~ b)`."""
 
 
 Value: TypeAlias = "bool | int | float | str | tuple[Value, ...] | Call | Formula | None"
 """An argument. `c(1, 2)` and `1:2` are tuples, and `~a + b` is a Formula."""
+
+
+def is_call(value: Value, *names: str) -> TypeGuard[Call]:
+    return isinstance(value, Call) and value.name in names
+
+
+def python_name(argument: str) -> str:
+    """R's `sign.action` is `sign_action`, and its `from` is `from_`."""
+    return f"{argument}_" if iskeyword(argument) else argument.replace(".", "_")

@@ -11,12 +11,13 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Array, Bools, Floats, Ints
-from tiewise.errors import BlankError, DataError, FormulaError, listing, suggestion
+from tiewise.errors import FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
 from tiewise.network import Couples
+from tiewise.terms.columns import Column, Reader
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Layer
-from tiewise.terms.modes import advice_on_blanks, unsuited
+from tiewise.terms.modes import unsuited
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import REGISTRY
 
@@ -24,8 +25,8 @@ MAX_STATISTICS = 2000
 """A fit inverts matrices of this order, and its work grows with the cube."""
 MAX_CELLS = 30_000_000
 """The most numbers in the terms' tables, or in a table of statistics by block."""
-AttributeName = str | Formula
-"""An attribute's name: `"sex"`, or `~sex` as R also allows."""
+AttributeName = str | Formula | Call | tuple[str | Formula, ...]
+"""An attribute: `"sex"` or `~sex`; computed, as `~log(age)`; several, in `c()`; or `COLLAPSE_SMALLEST()`."""
 TieLabels = str | int | tuple[str | int, ...] | None
 """The argument `ties=`, which says in which wave and relation each tie of a shape is looked for."""
 
@@ -46,7 +47,7 @@ class Context:
     decays: list[float] = field(default_factory=list)
     """The values of the estimated decays that are still to be bound, in the formula's order."""
     levels: dict[str, list[Any]] = field(default_factory=dict)
-    """Each factor's levels as first bound, so that a forecast keeps the fit's."""
+    """Each factor's levels and each column's population, as first bound. A forecast keeps them."""
     distinctions: list[Array] = field(default_factory=list)
     """Every value per node by which a term has told nodes apart."""
     lag: int | None = 0
@@ -241,43 +242,33 @@ class Context:
         when = _TIME_WORDS.get(time, f"{time[3:]} waves before") if self.depth else ""
         return " ".join(filter(None, [relation, when])) or "present"
 
-    def attribute_name(self, attr: AttributeName) -> str:
-        if isinstance(attr, str):
-            return attr
-        if len(attr.calls) != 1 or not attr.calls[0].bare:
-            raise self.error("Name one attribute here. Compute any other beforehand, as with_attribute does.")
-        return attr.calls[0].name
+    def _reader(self, lag: int | None) -> Reader:
+        def lag_of(name: str, changes: bool) -> int:
+            own = lag if lag is not None else self.usual_lag(name, "nodematch") if changes else 0
+            self.need_waves(own, f"lag={own}")
+            return own
+
+        prefix, among = self.scope or ("", True)
+        prefix += "" if self.mode is None else f"b{self.mode + 1}~"
+        population = prefix, self.described & among
+        return Reader(
+            self.frame, self.span, self.depth, lag_of, self.levels, population, self.modes, self.mode
+        )
+
+    def column(self, attr: AttributeName, lag: int | None = None) -> Column:
+        """An attribute's values, or the combinations of several."""
+        column = self._reader(lag).combined(attr)
+        self.distinctions.append(column.values)
+        return column
+
+    def population(self, column: Column) -> Array:
+        """The column's values among the actors in scope, as first bound."""
+        return self._reader(None).remembered(column.key, column.values)
 
     def attribute(self, attr: AttributeName, lag: int | None = None) -> tuple[Array, str, str]:
         """An attribute's value per node, its name for a coefficient, and its name in words."""
-        name = self.attribute_name(attr)
-        try:
-            attribute = self.frame.network.attribute(name)
-        except DataError as problem:
-            raise DataError(f"{self.span.text}: {problem}") from None
-        if lag is None:
-            lag = self.usual_lag(name, "nodematch") if attribute.changes else 0
-        self.need_waves(lag, f"lag={lag}")
-        values = self.frame.values(attribute, lag)
-        if self.mode is not None:
-            # No term reads the other mode's values, so any of this mode's will do there.
-            values = values[np.where(self.described, np.arange(len(values)), self.described.argmax())]
-        self.distinctions.append(values)
-        blank = np.isnan(values) if attribute.numeric else np.equal(values, np.array(None))
-        if (blank := blank & self.described).any():
-            network, frame = self.frame.network, self.frame
-            actors = listing(network.ids[actor] for actor in np.unique(frame.actor[blank]))
-            waves = listing(network.wave_names[wave - lag] for wave in np.unique(frame.wave[blank]))
-            place = f"{actors} at wave {waves}" if attribute.changes else actors
-            raise BlankError(
-                f"{self.span.text}: {name!r} is blank for {place}. "
-                "Fill in the blanks, in the data or with with_attribute(), or leave out this term."
-                + advice_on_blanks(blank, self.modes, self.mode)
-            )
-        words = name
-        if attribute.changes and self.depth > 0:
-            words += {0: " at the modelled wave", 1: " at the wave before"}.get(lag, f" {lag} waves before")
-        return values, f"{name}.lag{lag}" if lag > 0 else name, words
+        column = self.column(attr, lag)
+        return column.values, column.name, column.words
 
     def usual_lag(self, name: str, example: str) -> int:
         """When to read a predictor that changes, if its term does not say. `example` is a term for it.
@@ -294,13 +285,27 @@ class Context:
         return self.lag or 0
 
     def numbers(self, attr: AttributeName, lag: int | None = None) -> tuple[Floats, str, str]:
-        values, name, words = self.attribute(attr, lag)
-        if values.dtype.kind != "f":
-            raise self.error(
-                f"{name!r} holds text, such as {values[0]!r}. Use nodefactor or nodematch for it."
-            )
-        self.check_size(name, values)
-        return values, name, words
+        first, *others = self.each_of_numbers(attr, lag)
+        if others:
+            raise self.error("This term takes one attribute. Write it once for each.")
+        return first
+
+    def each_of_numbers(self, attr: AttributeName, lag: int | None = None) -> list[tuple[Floats, str, str]]:
+        """As `numbers`, for each column of `c("a", "b")`, `~cbind(a, b)` or `~poly(a, 2)`."""
+        found = []
+        for column in self._reader(lag).columns(attr):
+            values = column.values
+            if column.is_logical:
+                values = (values == "TRUE").astype(float)
+            if values.dtype.kind != "f" or column.labels:
+                raise self.error(
+                    f"{column.name!r} holds text, such as {column.label(values[0])!r}. Use nodefactor or "
+                    "nodematch for it."
+                )
+            self.check_size(column.name, values)
+            self.distinctions.append(values)
+            found.append((values, column.name, column.words))
+        return found
 
     def check_size(self, name: str, values: Floats) -> None:
         """Powers and products of larger numbers would overflow."""

@@ -9,13 +9,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Ints
-from tiewise.errors import listing
-from tiewise.formula import Call
-from tiewise.terms.context import AttributeName, Context
+from tiewise.arrays import Array, Ints
+from tiewise.errors import DataError, listing
+from tiewise.formula import Call, Formula, Name, Value
+from tiewise.formula.tree import is_call
+from tiewise.network.expressions import Evaluator, Vector
+from tiewise.terms.columns import by_size
+from tiewise.terms.columns import spelled as spelled
+from tiewise.terms.context import MAX_STATISTICS, AttributeName, Context
 
-Levels = bool | float | str | Call | tuple[bool | float | str, ...] | None
+Levels = bool | float | str | Call | Formula | tuple[bool | float | str, ...] | None
 Positions = int | tuple[int, ...] | None
+_EXTREMES = {"LARGEST": 1, "SMALLEST": -1}
+
+
+class Counted(list[str]):
+    """The names of levels, each with its number of actors, so that `LARGEST` can choose among them."""
+
+    def __init__(self, names: Iterable[str], sizes: Callable[[], list[int]]) -> None:
+        super().__init__(names)
+        self.sizes = sizes
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,35 +42,40 @@ class Factor:
     """Per node, its position in `levels`; -1 for a level that the fit never saw."""
     cells: Ints
     """Per node, a number that is equal where the values are."""
+    labels: tuple[str, ...] = ()
+    """The levels in words, where their names are only codes."""
+    alphabetical: bool = False
+    """Whether the levels are text in no declared order."""
+    key: str = ""
+    """Under which the context keeps its levels."""
 
-
-def spelled(value: Any) -> str:
-    """A value as R prints it in a name."""
-    if isinstance(value, bool):
-        return str(value).upper()
-    return value if isinstance(value, str) else f"{value:.15g}"
+    @property
+    def level_words(self) -> list[str]:
+        return [*self.labels] or self.levels
 
 
 def factor(context: Context, attr: AttributeName, lag: int | None = None) -> Factor:
-    """Levels sort as their source declared, else as numbers, or as text ignoring case.
-
-    Inside S() they are those of its actors, as in R.
-    """
-    values, name, words = context.attribute(attr, lag)
-    cells, found = pd.factorize(values)
-    declared = {
-        level: k
-        for k, level in enumerate(context.frame.network.attribute(context.attribute_name(attr)).order)
-    }
-
-    def place(level: Any) -> Any:
-        return (
-            (declared.get(level, len(declared)), level.casefold(), level) if isinstance(level, str) else level
-        )
-
-    position = {level: code for code, level in enumerate(context.levels_of(name, values, place))}
+    """Inside S() the levels are those of its actors, as in R."""
+    column = context.column(attr, lag)
+    cells, found = pd.factorize(column.values)
+    levels = context.levels_of(column.key, column.values, column.sort_key)
+    position = {level: code for code, level in enumerate(levels)}
     codes = np.array([position.get(level, -1) for level in found])[cells]
-    return Factor(name, words, [spelled(level) for level in position], codes, cells)
+
+    def sizes() -> list[int]:
+        counted = Counter(context.population(column).tolist())
+        return [counted[level] for level in levels]
+
+    return Factor(
+        column.name,
+        column.words,
+        Counted(map(spelled, levels), sizes),
+        codes,
+        cells,
+        tuple(map(column.label, levels)) if column.labels else (),
+        column.values.dtype == object and not column.order,
+        column.key,
+    )
 
 
 def locale_orders(texts: Iterable[str]) -> list[list[str]]:
@@ -89,7 +107,7 @@ def _items(levels: Levels) -> tuple[tuple[Any, ...], bool]:
     given: Any = levels.arguments[0] if isinstance(levels, Call) and literal else levels
     items = given if isinstance(given, tuple) else (given,)
     kinds = str | int | float if literal else str
-    return items, all(isinstance(item, kinds) for item in items)
+    return items, all(isinstance(item, kinds) for item in items) and _extreme(levels) is None
 
 
 def by_value(levels: Levels) -> bool:
@@ -97,8 +115,98 @@ def by_value(levels: Levels) -> bool:
     return _items(levels)[1]
 
 
+def _extreme(levels: Value) -> tuple[int, Value, bool] | None:
+    """Of `LARGEST(2)` or `-SMALLEST`: 1 or -1 for its end, its number, and whether those levels are kept."""
+    kept = not (is_call(levels, "-") and len(levels.arguments) == 1)
+    named = levels.arguments[0] if isinstance(levels, Call) and not kept else levels
+    if type(named) is Name and named in _EXTREMES:
+        return _EXTREMES[named], 1, kept
+    if is_call(named, *_EXTREMES):
+        given = (*named.arguments, *named.keywords.values())
+        return _EXTREMES[named.name], given[0] if len(given) == 1 else None, kept
+    return None
+
+
+def _by_size(context: Context, names: list[str], end: int, number: Value, kept: bool) -> Levels:
+    if not isinstance(names, Counted):
+        raise context.error(
+            "LARGEST and SMALLEST choose among the levels of an attribute. List these instead."
+        )
+    if type(number) is not int or not 0 < number <= len(names):
+        raise context.error(f"LARGEST and SMALLEST take a number of levels, from 1 to {len(names)}.")
+    found = sorted(by_size(names.sizes())[::-end][:number])
+    return tuple(k + 1 if kept else -k - 1 for k in found)
+
+
+def _by_condition(context: Context, names: list[str], condition: Formula) -> Levels:
+    """As in `~. != "Boston"`, where the dot stands for each level."""
+    texts = np.array([names], object)
+    numbers = pd.to_numeric(pd.Series(names), errors="coerce").to_numpy(float)
+
+    def look_up(name: str) -> Vector:
+        if name not in (".", ".levels") or condition.left is not None:
+            raise DataError('a dot stands for each level, as in levels=~. != "a".')
+        return Vector.of(texts if np.isnan(numbers).any() else numbers[None], "a level")
+
+    try:
+        result = Evaluator(look_up).value(condition.expression)
+    except DataError as problem:
+        raise context.error(f"In levels=: {problem}") from None
+    if result.blank.any():
+        raise context.error("This choice of levels is NA for some of them.")
+    if result.kind == "logical":
+        return tuple(map(bool, result.values.flat))
+    if result.is_text:
+        return tuple(result.texts.flat)
+    return tuple(int(item) if item.is_integer() else item for item in result.values.ravel().tolist())
+
+
+def matrix(context: Context, value: Value, shape: tuple[int | None, int]) -> Array:
+    """R's `matrix`, `rbind`, `cbind` or `diag` of constants, with None for NA. It must have this shape."""
+    table = _matrix(value)
+    if table is None or table.shape != (shape[0] or len(table), shape[1]):
+        rows = f"{shape[0]} rows and " if shape[0] else ""
+        raise context.error(f"This needs a matrix of {rows}{shape[1]} columns, as from matrix(c(...), nrow).")
+    return table
+
+
+def _matrix(value: Value) -> Array | None:
+    def cells(part: Value) -> list[Any] | None:
+        items = part if isinstance(part, tuple) else (part,)
+        if not all(isinstance(item, str | int | float) for item in items):
+            return None
+        return [None if type(item) is Name and item == "NA" else item for item in items]
+
+    if is_call(value, "rbind", "cbind") and not value.keywords:
+        parts = list(map(cells, value.arguments))
+        if not parts or not all(part and len(part) == len(parts[0] or ()) for part in parts):
+            return None
+        return np.array(parts, object).T if value.name == "cbind" else np.array(parts, object)
+    if is_call(value, "diag") and len(value.arguments) == 1:
+        size = value.arguments[0]
+        return np.eye(size).astype(object) if type(size) is int and 0 < size <= MAX_STATISTICS else None
+    if not is_call(value, "matrix"):
+        return None
+    given = dict(zip(("data", "nrow", "ncol", "byrow"), value.arguments, strict=False)) | value.keywords
+    data, by_row = cells(given.pop("data", None)), given.pop("byrow", False)
+    shape: Any = given.pop("nrow", -1), given.pop("ncol", -1)
+    if not data or given or not all(type(side) is int for side in shape):
+        return None
+    try:
+        return np.array(data, object).reshape(shape, order="C" if by_row else "F")
+    except ValueError:
+        return None
+
+
 def chosen(context: Context, names: list[str], levels: Levels) -> list[int]:
-    """Positions in `names`. As in R, numbers count from 1 and drop if negative; text and I() are values."""
+    """Positions in `names`. As in R, numbers count from 1 and drop if negative; text and I() are values.
+
+    `LARGEST` and `SMALLEST` choose by the number of actors, and a formula by a condition.
+    """
+    if extreme := _extreme(levels):
+        levels = _by_size(context, names, *extreme)
+    elif isinstance(levels, Formula):
+        levels = _by_condition(context, names, levels)
     items, values = _items(levels)
     everything = range(len(names))
     if items == (None,):

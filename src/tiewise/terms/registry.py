@@ -3,13 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from keyword import iskeyword
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
 from tiewise.errors import TiewiseError, listing
 from tiewise.formula import Call, Formula, Value
-from tiewise.formula.tree import MAX_WHOLE
+from tiewise.formula.tree import MAX_WHOLE, is_call, python_name
 from tiewise.terms.count import Count
 
 Build = TypeVar("Build", bound=Callable[..., Count | list[Count]])
@@ -17,6 +16,9 @@ Suits = Literal["any", "directed", "undirected", "two-mode"]
 
 _KINDS = {bool: "TRUE or FALSE", int: "a whole number", float: "a number", str: "text in quotes"}
 _KINDS |= {Formula: "terms after a ~", tuple: "several in c()", Call: "a term", NoneType: "NULL"}
+_ON_OBJECTS = " A formula sees no R objects. Give this to read() as a covariate or attribute, and name it."
+_SPELLED_OUT = ("lag", "ties")
+"""They decide which waves are modelled, and are read for that before any term is bound."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,8 @@ class Definition:
 
         def show(parameter: inspect.Parameter) -> str:
             name, value = parameter.name.rstrip("_"), parameter.default
+            if parameter.kind is parameter.VAR_KEYWORD:
+                return "..."
             if value is parameter.empty:
                 return name
             text = spelled[value] if value is None or isinstance(value, bool) else repr(value)
@@ -57,9 +61,23 @@ class Definition:
 
         return f"{self.name}({', '.join(map(show, self._parameters))})"
 
+    def _completed(self, key: str, call: Call) -> str:
+        """As in R, an argument may be named by any start of its name that fits no other."""
+        names = [parameter.name for parameter in self._parameters]
+        if key in names or any(own.kind is own.VAR_KEYWORD for own in self._parameters):
+            return key
+        if key == "attrname" and "attr" in names:
+            return "attr"
+        fitting = [name for name in names if name.startswith(key) and name not in _SPELLED_OUT]
+        if len(fitting) > 1:
+            raise call.span.error(f"{self.name}: {key} could be {' or '.join(fitting)}. Write it out.")
+        return fitting[0] if fitting else key
+
     def arguments(self, call: Call) -> dict[str, Any]:
         """The call's arguments by name, each checked against its annotation."""
-        keywords = {_python_name(key): item for key, item in call.keywords.items()}
+        keywords = {self._completed(python_name(key), call): item for key, item in call.keywords.items()}
+        if len(keywords) < len(call.keywords):
+            raise call.span.error(f"{self.name} is given the same argument twice.")
         try:
             bound = inspect.Signature(self._parameters).bind(*call.arguments, **keywords)
         except TypeError as problem:
@@ -69,7 +87,10 @@ class Definition:
         for name, value in bound.arguments.items():
             annotation = bound.signature.parameters[name].annotation
             if not _conforms(value, annotation):
-                raise call.span.error(f"{self.name}: {name.rstrip('_')} must be {_in_words(annotation)}.")
+                advice = _ON_OBJECTS if is_call(value, "[", "$") else ""
+                raise call.span.error(
+                    f"{self.name}: {name.rstrip('_')} must be {_in_words(annotation)}.{advice}"
+                )
         given = dict(bound.arguments)
         newer = newer_argument(self.name)
         if self.built_in and newer in given:
@@ -77,11 +98,6 @@ class Definition:
             given.pop("base", None)
             given.pop("keep", None)
         return given
-
-
-def _python_name(argument: str) -> str:
-    """R's `sign.action` is `sign_action`, and its `from` is `from_`."""
-    return f"{argument}_" if iskeyword(argument) else argument.replace(".", "_")
 
 
 def newer_argument(name: str) -> str:

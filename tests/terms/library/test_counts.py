@@ -9,7 +9,7 @@ import pytest
 
 import tiewise as tw
 from tests.dense import Study, random_study
-from tests.terms.definitions import DEFINITIONS
+from tests.terms.definitions import every_definition, further_files
 from tiewise.terms import REGISTRY
 
 ATTRIBUTES = """
@@ -147,9 +147,10 @@ def every_term():
 
 def test_every_registered_term_has_a_slow_definition_that_is_tried():
     built_in = {name for name, term in REGISTRY.items() if term.built_in}
-    assert built_in <= DEFINITIONS.keys()
+    assert built_in <= every_definition().keys()
     texts = [text for kinds in TERMS.values() for text in kinds.values()]
     texts += [LABELLED, *LABELLED_BY_DIRECTION.values(), RELATIONS, GROUPS, *WRAPPERS]
+    texts += [file.TRIED for file in further_files()]
     assert not built_in - set(re.findall(r"[\w.]+", " ".join(texts)))
 
 

@@ -53,7 +53,7 @@ def stated_candidates(binding: Binding, terms: str | Sequence[str]) -> list[Cand
         )
     if isinstance(terms, str):
         formula = parse(terms)
-        terms = [written(replace(formula, calls=(call,))) for call in formula.calls]
+        terms = [written(replace(formula, calls=(call,)), as_typed=True) for call in formula.calls]
     candidates = [_bound(binding, term) for term in dict.fromkeys(terms)]
     for candidate in candidates:
         own = replace(binding, counts=binding.counts + candidate.counts)

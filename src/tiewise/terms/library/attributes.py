@@ -9,6 +9,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import listing
+from tiewise.formula import Call, Formula, Name
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.levels import (
@@ -67,9 +68,9 @@ def _ends(
 def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, name: str) -> Count:
     kept = chosen(context, found.levels, levels)
     context.limit(len(kept))
-    reference = reference_words(found.levels, kept)
+    reference = reference_words(found.level_words, kept)
     names = [name + found.levels[k] for k in kept]
-    labels = [f"{_ENDS[prefix].words}: {found.words} is {found.levels[k]}{reference}" for k in kept]
+    labels = [f"{_ENDS[prefix].words}: {found.words} is {found.level_words[k]}{reference}" for k in kept]
     column = columns(found.codes, kept, len(found.levels))
     return _ends(context, prefix, names, labels, column, np.ones(len(column)))
 
@@ -81,10 +82,12 @@ def _separator(ids: list[str]) -> str:
 
 
 def _register_ends(prefix: str, own_name: str, who: str) -> None:
-    def slope(context: Context, attr: AttributeName, *, lag: int | None = None) -> Count:
-        values, name, words = context.numbers(attr, lag)
-        label = f"{_ENDS[prefix].words}: {words}"
-        return _ends(context, prefix, [f"{prefix}cov.{name}"], [label], np.zeros(len(values), int), values)
+    def slope(context: Context, attr: AttributeName, *, lag: int | None = None) -> list[Count]:
+        column, who = np.zeros(context.frame.nodes, int), _ENDS[prefix].words
+        return [
+            _ends(context, prefix, [f"{prefix}cov.{name}"], [f"{who}: {words}"], column, values)
+            for values, name, words in context.each_of_numbers(attr, lag)
+        ]
 
     def by_level(
         context: Context,
@@ -104,7 +107,7 @@ def _register_ends(prefix: str, own_name: str, who: str) -> None:
         found = Factor("", "actor", [context.frame.network.ids[actor] for actor in actors], codes, codes)
         return _level_ends(context, prefix, found, without(base, nodes), own_name + _separator(found.levels))
 
-    slope.__doc__ = f"The sum over ties of a numeric attribute of {who}."
+    slope.__doc__ = f"The sum over ties of a numeric attribute of {who}; or of each of several."
     by_level.__doc__ = (
         f"For each level but the first, how often it is that of {who} of a tie. `levels` chooses others, "
         "and `base` says which to drop."
@@ -148,12 +151,9 @@ def _match(
     )
 
 
-def _doubtful_choice(
-    context: Context, attr: AttributeName, found: Factor, levels: Levels, kept: list[int]
-) -> str:
+def _doubtful_choice(found: Factor, levels: Levels, kept: list[int]) -> str:
     """The kept levels, for a name, where their positions would choose others in some of R's locales."""
-    attribute = context.frame.network.attribute(context.attribute_name(attr))
-    if attribute.numeric or attribute.order or by_value(levels):
+    if not found.alphabetical or by_value(levels) or isinstance(levels, Call | Formula | Name):
         return ""
     own = [found.levels[k] for k in kept]
     if all({order[k] for k in kept} == set(own) for order in locale_orders(found.levels)):
@@ -180,15 +180,15 @@ def nodematch(
     column = columns(found.codes, kept, len(found.levels))
     if not diff:
         counted = np.zeros_like(column) if levels is None else np.minimum(column, 0)
-        name = f"nodematch.{found.name}{_doubtful_choice(context, attr, found, levels, kept)}"
+        name = f"nodematch.{found.name}{_doubtful_choice(found, levels, kept)}"
         label = f"Same {found.words}"
         if len(kept) < len(found.levels):
-            label += f", if it is one of {listing(found.levels[k] for k in kept)}"
+            label += f", if it is one of {listing(found.level_words[k] for k in kept)}"
         return _match(context, found, True, [name], [label], counted)
     context.limit(len(kept))
     names = [f"nodematch.{found.name}.{found.levels[k]}" for k in kept]
     return _match(
-        context, found, True, names, [f"Both: {found.words} is {found.levels[k]}" for k in kept], column
+        context, found, True, names, [f"Both: {found.words} is {found.level_words[k]}" for k in kept], column
     )
 
 

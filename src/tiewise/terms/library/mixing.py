@@ -118,7 +118,7 @@ def absdiffcat(
     def gaps(values: Floats) -> Floats:
         return np.round(abs(values[:, None] - values), _GAP_DECIMALS)
 
-    own = np.array(context.levels_of(found.name, values))
+    own = np.array(context.levels_of(f"{found.key}~numbers", values))
     sizes = np.unique(gaps(own))[1:]
     context.limit(len(sizes))
     words = list(map(spelled, sizes))
