@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
+from tiewise.model.behaviour import behaviours_of
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
 from tiewise.network import Couples
@@ -45,5 +46,7 @@ def modelled_outcome(model: Model, estimate: Estimate) -> Hashable:
                 couples = couples[present[couples.source] & present[couples.target]]
                 couples = Couples(rank[couples.source], rank[couples.target])
                 states.append(np.sort((couples if network.directed else couples.ascending()).keys).tobytes())
+        for values in behaviours_of(model, network).values():
+            states.append(np.nan_to_num(values[wave, present], nan=np.inf)[ids[present].argsort()].tobytes())
         waves.append(tuple(states))
     return network.directed, used_pairs(model, estimate), tuple(waves)

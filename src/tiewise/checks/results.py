@@ -17,14 +17,15 @@ class GofComparison:
 
     family: str
     """`degree`, `outdegree`, `indegree`, `shared_partners`, `distance`, `triads`, `transitions`,
-    `model` or `formula`. The last two mix scales; the others are counts of one kind."""
+    `behaviour`, `behaviour_changes`, `behaviour_by_degree`, `autocorrelation`, `model` or `formula`. The last
+    three mix scales; the others are counts of one kind."""
     title: str
     unit: str
     """What is counted, such as "actors"."""
     wave: int | str
-    """The name of a modelled wave, or `POOLED` for the sum over several."""
+    """The name of a modelled wave, or `POOLED` for the sum over several; of autocorrelations, the mean."""
     relation: str
-    """Empty for a family that spans the relations."""
+    """Empty for a family that spans the relations, or is of a behaviour."""
     labels: tuple[str, ...]
     observed: Floats
     simulated: Floats
@@ -34,6 +35,7 @@ class GofComparison:
     p_value: float
     """The overall test of the family."""
     level: float
+    behaviour: str = ""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -73,22 +75,26 @@ class GoodnessOfFit:
 
     @property
     def tests(self) -> pd.DataFrame:
-        """Columns family, relation, wave, distance, p_value."""
+        """Columns family, relation, wave, distance, p_value; and behaviour, if the model has one."""
         rows = [
-            {**_place(each), "distance": each.distance, "p_value": each.p_value} for each in self.comparisons
+            {**self._place(each), "distance": each.distance, "p_value": each.p_value}
+            for each in self.comparisons
         ]
         return pd.DataFrame(rows)
 
     @property
     def table(self) -> pd.DataFrame:
         """Columns family, relation, wave, statistic, and those of `GofComparison.table`."""
-        parts = [each.table.reset_index().assign(**_place(each)) for each in self.comparisons]
+        parts = [each.table.reset_index().assign(**self._place(each)) for each in self.comparisons]
         table = pd.concat(parts, ignore_index=True)
-        return table[[*table.columns[-3:], *table.columns[:-3]]]
+        first = [*self._place(self.comparisons[0])]
+        return table[[*first, *table.columns.drop(first)]]
 
-
-def _place(comparison: GofComparison) -> dict[str, Any]:
-    return {"family": comparison.family, "relation": comparison.relation, "wave": comparison.wave}
+    def _place(self, comparison: GofComparison) -> dict[str, Any]:
+        place = {"family": comparison.family, "relation": comparison.relation, "wave": comparison.wave}
+        if any(each.behaviour for each in self.comparisons):
+            place["behaviour"] = comparison.behaviour
+        return place
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +107,10 @@ class Forecast:
     """Columns step, relation, source, target, probability. Pairs that no draw tied are left out."""
     simulations: int
     seed: int
+    behaviour: pd.DataFrame | None = None
+    """Columns step, behaviour, statistic (mean, down, up), mean, lower, upper; None for ties alone."""
+    actors: pd.DataFrame | None = None
+    """Columns step, behaviour, actor, mean. The mean of an outcome of 0 or 1 is its probability."""
 
 
 @dataclass(frozen=True, eq=False)

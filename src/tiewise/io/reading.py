@@ -195,7 +195,7 @@ def example(name: str, *, copy_to: str | Path | None = None) -> Network:
     """Load a bundled data set. Its `citation` says who collected it and where this copy came from.
 
     Args:
-        name: One of eies, sampson, coleman, lazega, florentine and simulated_schools.
+        name: One of eies, sampson, coleman, lazega, florentine, simulated_pupils and simulated_schools.
         copy_to: A new file for a copy of the survey's raw export, which simulated_schools has.
     """
     folder = _example_folder(name)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats
 from tiewise.errors import listing
-from tiewise.network import measures
+from tiewise.network import behaviour, measures
 from tiewise.network.ambiguity import open_questions
 from tiewise.network.data import NetworkData
 from tiewise.network.names import as_text, natural_order
@@ -33,12 +33,15 @@ class Description:
     """A row per attribute and dyadic covariate."""
     notes: tuple[str, ...]
     """What reading found, assumed and dropped, and what must be settled before a model is fitted."""
+    behaviour: pd.DataFrame
+    """A row per numeric attribute that changes, relation and wave: its changes and its autocorrelation."""
 
     @property
     def shown_tables(self) -> list[pd.DataFrame]:
-        """The waves and any changes between them, without the columns that say nothing."""
+        """The waves and any changes of ties and attributes, without the columns that say nothing."""
         constant = [] if self.table["relation"].nunique() > 1 else ["relation"]
-        frames = [self.table.dropna(axis=1, how="all"), self.transitions]
+        moves = {name: self.behaviour[name].astype("string").fillna("-") for name in behaviour.MOVES}
+        frames = [self.table.dropna(axis=1, how="all"), self.transitions, self.behaviour.assign(**moves)]
         return [frame.drop(columns=constant) for frame in frames if len(frame)]
 
     def __repr__(self) -> str:
@@ -63,6 +66,7 @@ def description_of(network: NetworkData) -> Description:
     problems = [attribute.problem for attribute in _attributes(network).values() if attribute.problem]
     questions = open_questions(network, range(len(network.relation_names)))
     table, actors = measures.by_wave(network)
+    changing = [name for name, own in _attributes(network).items() if own.numeric and own.changes]
     return Description(
         headline=headline(network),
         table=table,
@@ -72,6 +76,7 @@ def description_of(network: NetworkData) -> Description:
         notes=tuple(
             filter(None, [*network.notes, _uncrossed(network), *problems, *questions, network.citation])
         ),
+        behaviour=behaviour.by_wave(network, changing),
     )
 
 

@@ -47,11 +47,11 @@ class GoodnessOfFit(Displayed, results.GoodnessOfFit):
 
     @property
     def sheets(self) -> Sequence[Sheet]:
-        families = list(dict.fromkeys((each.family, each.relation) for each in self.comparisons))
+        families = list(dict.fromkeys((each.title, each.relation) for each in self.comparisons))
         many = len({each.wave for each in self.comparisons} - {results.POOLED}) > _MOST_WAVES
         shown = sorted(
             self.overall if many else self.comparisons,
-            key=lambda each: families.index((each.family, each.relation)),
+            key=lambda each: families.index((each.title, each.relation)),
         )
         misses = f"Where the data lie outside the {percent(shown[0].level)} interval"
         columns = {
@@ -88,21 +88,31 @@ class GoodnessOfFit(Displayed, results.GoodnessOfFit):
 
 
 class Forecast(Displayed, results.Forecast):
-    """The next waves: `summary` of their numbers of ties, and the probability of each of their `ties`."""
+    """The next waves: `summary` of their numbers of ties, and the probability of each of their `ties`.
+
+    A modelled `behaviour` has a summary too, and a mean for each of the `actors`.
+    """
 
     @property
     def sheets(self) -> Sequence[Sheet]:
         above = [f"Forecast, from {self.simulations:,} simulations with seed {self.seed}"]
-        last = self.ties[self.ties["step"] == self.ties["step"].max()]
-        likeliest = last.nlargest(_LIKELIEST, "probability")
-        return [
-            frame_sheet(_compact(self.summary), above),
-            frame_sheet(_compact(likeliest), ["The likeliest ties at the last step"]),
-        ]
+        sheets = []
+        if len(self.summary):
+            last = self.ties[self.ties["step"] == self.ties["step"].max()]
+            likeliest = last.nlargest(_LIKELIEST, "probability")
+            sheets.append(frame_sheet(_compact(self.summary), above))
+            sheets.append(frame_sheet(_compact(likeliest), ["The likeliest ties at the last step"]))
+        if self.behaviour is not None:
+            below = ["down and up count the actors who lie below and above their value at the wave before."]
+            sheets.append(frame_sheet(self.behaviour, [] if sheets else above, below))
+        return sheets
 
     @property
     def contents(self) -> Mapping[str, Any]:
-        return {"table": self.ties, "summary": self.summary, "seed": self.seed}
+        if not len(self.summary):
+            return {"table": self.actors, "behaviour": self.behaviour, "seed": self.seed}
+        behaviour = {} if self.behaviour is None else {"behaviour": self.behaviour, "actors": self.actors}
+        return {"table": self.ties, "summary": self.summary, **behaviour, "seed": self.seed}
 
 
 class Scores(Displayed, results.Scores):

@@ -14,9 +14,11 @@ import pandas as pd
 from tiewise.arrays import Array, Floats
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof import mahalanobis
+from tiewise.checks.gof.behaviour import BehaviourCounts
 from tiewise.checks.gof.statistics import GofStatistic, families
 from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
+from tiewise.model.behaviour import OnFixedTies
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
 from tiewise.model.suggestions import Extensible
@@ -55,6 +57,7 @@ class _Counts:
     values: Floats
     """Waves, by the data and then the draws, by labels."""
     ordered: bool = False
+    behaviour: str = ""
 
 
 @runtime_checkable
@@ -105,13 +108,16 @@ def _compared(
 ) -> tuple[GoodnessOfFit, bool]:
     """With whether the simulations reproduce the model's own statistics."""
     network = model.network
-    suited = families(network.directed, model.temporal)
-    wanted = _wanted(statistics, [*suited, "model"], formula)
+    suited = families(network.directed, model.temporal) if model.modelled_relations else {}
+    behaviours = BehaviourCounts(model)
+    wanted = _wanted(statistics, [*suited, *behaviours.families, "model"], formula)
     counters: dict[str, Callable[[Network], pd.DataFrame]] = {"model": model.statistics}
     if formula is not None:
         from tiewise.model.counting import statistics_of
 
-        counters["formula"] = statistics_of(model, formula)
+        counters["formula"] = (
+            model.counter(formula) if isinstance(model, OnFixedTies) else statistics_of(model, formula)
+        )
     compared_parts = [
         ComparedPart(network, wave, relation, model.modelled_actors(wave))
         for relation in model.modelled_relations
@@ -130,6 +136,7 @@ def _compared(
                 graphs = compared.graphs(batch)
                 for name, family in chosen.items():
                     rows[compared.relation, name][compared.wave].append(family.count(compared, graphs))
+            behaviours.add(batch, wanted)
             for name, counter in counters.items():
                 tables[name] += map(counter, batch)
             if fixed_effects:
@@ -138,6 +145,10 @@ def _compared(
         counts = [
             _stacked(name, chosen[name], network.relation_names[relation], list(found.values()))
             for (relation, name), found in rows.items()
+        ]
+        counts += [
+            _Counts(each.family, each.title, each.unit, "", each.labels, values, each.ordered, name)
+            for name, each, values in behaviours
         ]
         terms = {name: _terms(name, found) for name, found in tables.items()}
         counts += [found for name, found in terms.items() if name in wanted and found.labels]
@@ -214,12 +225,14 @@ def _tested(
     for each in counts:
         parts = list(zip(waves, each.values, strict=True))
         if len(waves) > 1:
-            parts.insert(0, (POOLED, each.values.sum(axis=0)))
+            pool = np.mean if each.family == "autocorrelation" else np.sum
+            parts.insert(0, (POOLED, pool(each.values, axis=0)))
         for position, (wave, values) in enumerate(parts):
             basis = plain if each.family == "model" and position == 0 else fitted
             distance, p_value = mahalanobis.overall_test(values, basis, ordered=each.ordered)
             place = (each.family, each.title, each.unit, wave, each.relation, each.labels)
-            comparisons.append(GofComparison(*place, values[0], values[1:], distance, p_value, level))
+            test = distance, p_value, level
+            comparisons.append(GofComparison(*place, values[0], values[1:], *test, each.behaviour))
     return tuple(comparisons), own_p_value > _SIGNIFICANCE
 
 

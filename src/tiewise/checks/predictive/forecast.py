@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats, Ints
+from tiewise.checks.predictive.behaviour import BehaviourFutures
 from tiewise.checks.predictive.prediction import actor_ids
 from tiewise.checks.results import Forecast
 from tiewise.errors import TiewiseError
@@ -53,15 +54,15 @@ class TieFrequencies:
 
 
 def tie_frequencies(
-    model: Model, estimate: Estimate, steps: int, n: int, seed: int
+    model: Model, estimate: Estimate, steps: int, n: int, seed: int, futures: BehaviourFutures | None = None
 ) -> dict[tuple[int, int], TieFrequencies]:
-    """By step, from 1, and relation."""
+    """By step, from 1, and relation. The same draws are added to `futures`."""
     check_count("steps", steps, 1)
     check_count("n", n, 1)
     if not model.temporal:
         raise TiewiseError(
             "This model says nothing of how one wave leads to the next, so it cannot forecast. "
-            "Fit tergm to two or more waves, or use simulate for other networks of the same wave."
+            "Fit a temporal model to two or more waves, or use simulate for other draws of the same wave."
         )
     last = len(model.network.wave_names) - 1
     found = {
@@ -73,6 +74,8 @@ def tie_frequencies(
         for done, draw in enumerate(model.forecast(estimate, steps, n, seed)):
             for (step, relation), frequencies in found.items():
                 frequencies.add(draw, last + step, relation)
+            if futures:
+                futures.add(draw)
             run.report(done / n)
     return found
 
@@ -90,8 +93,8 @@ def forecast(
     check_level(level)
     seed = chosen_seed(seed)
     network = model.network
-    summaries, ties = [], []
-    for (step, relation), frequencies in tie_frequencies(model, estimate, steps, n, seed).items():
+    summaries, ties, futures = [], [], BehaviourFutures(model)
+    for (step, relation), frequencies in tie_frequencies(model, estimate, steps, n, seed, futures).items():
         place = {"step": step, "relation": network.relation_names[relation]}
         lower, upper = np.quantile(frequencies.changes, [(1 - level) / 2, (1 + level) / 2], axis=0)
         spread = {"mean": np.mean(frequencies.changes, axis=0), "lower": lower, "upper": upper}
@@ -99,4 +102,5 @@ def forecast(
         couples, probability = frequencies.shares()
         ends = {"source": actor_ids(network, couples.source), "target": actor_ids(network, couples.target)}
         ties.append(pd.DataFrame({**place, **ends, "probability": probability}))
-    return Forecast(pd.concat(summaries, ignore_index=True), pd.concat(ties, ignore_index=True), n, seed)
+    summary, each = (pd.concat(parts or [pd.DataFrame()], ignore_index=True) for parts in (summaries, ties))
+    return Forecast(summary, each, n, seed, futures.summary(level), futures.actors())

@@ -7,6 +7,7 @@ import pandas as pd
 
 from tiewise.checks.compared_part import ComparedPart
 from tiewise.errors import DataError, listing
+from tiewise.model.behaviour import require_modelled_ties
 from tiewise.model.protocol import Model
 from tiewise.network import Couples, Network
 
@@ -32,6 +33,7 @@ class HeldOut:
 
 def later_wave(model: Model, held_out: Network, wave: int | str | None) -> tuple[int, int]:
     """The position in `held_out` of the wave to predict, and its number of steps after the fit's last."""
+    require_modelled_ties(model, "score")
     names, last = [str(name) for name in held_out.wave_names], str(model.network.wave_names[-1])
     # A single file is read as wave 1, whatever it follows.
     first = names.index(last) + 1 if last in names and len(names) > 1 else 0

@@ -9,6 +9,7 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.checks.results import Surprises
+from tiewise.model.behaviour import OnFixedTies, require_modelled_ties
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Limited, Model
 from tiewise.network import Couples, Network
@@ -18,6 +19,7 @@ from tiewise.running import chosen_seed
 Knowing = Literal["rest", "none"]
 """Which other ties of its wave a tie's probability is given."""
 GIVEN_WORDS = {"rest": "all other ties", "none": "no other tie of its wave"}
+_OUTCOMES_GIVEN = {"rest": "all other observed outcomes", "none": "no other outcome of its wave"}
 
 _DEGREE_DRAWS = 400
 """They give the standard deviation of an actor's number of ties to about 4%."""
@@ -73,6 +75,7 @@ def chosen_given(model: Model, estimate: Estimate, given: Knowing | None) -> Kno
 
 
 def predicted(model: Model, estimate: Estimate, given: Knowing, seed: int) -> Iterator[Predicted]:
+    require_modelled_ties(model, "This check")
     network = model.network
     probabilities = model.conditional_probabilities if given == "rest" else model.tie_probabilities
     for wave in model.modelled_waves:
@@ -87,8 +90,11 @@ def predicted(model: Model, estimate: Estimate, given: Knowing, seed: int) -> It
 def tie_probabilities(
     model: Model, estimate: Estimate, *, given: Knowing | None = None, seed: int | None = None
 ) -> pd.DataFrame:
-    """The probability of a tie on each modelled pair, and in words what it is given."""
+    """The probability of a tie on each modelled pair, or of each actor's outcome, and what it is given."""
     given = chosen_given(model, estimate, given)
+    if isinstance(model, OnFixedTies):
+        table = model.outcome_probabilities(estimate, given == "rest", chosen_seed(seed))
+        return table.assign(given=_OUTCOMES_GIVEN[given])
     parts = predicted(model, estimate, given, chosen_seed(seed))
     table = pd.concat([part.table(model.network, slice(None)) for part in parts], ignore_index=True)
     return table.assign(given=GIVEN_WORDS[given])

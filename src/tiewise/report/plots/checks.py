@@ -50,6 +50,8 @@ def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, wide: boo
         scale = table["std_dev"].clip(lower=1e-9)
         table = table.sub(table["mean"], axis=0).div(scale, axis=0).clip(-_FARTHEST, _FARTHEST)
         axes.set_ylabel("SDs from mean")
+    elif comparison.family == "autocorrelation":
+        axes.set_ylabel(comparison.unit)
     else:
         axes.set_ylabel(comparison.unit)
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
@@ -83,7 +85,7 @@ def _panel(axes: Axes, comparison: GofComparison, name_relation: bool, wide: boo
     axes.set_xlim(-0.7, len(table) - 0.3)
     p_value = p_text(comparison.p_value)
     test = f"p < {p_value.removeprefix('<')}" if p_value.startswith("<") else f"p = {p_value}"
-    title = f"{comparison.title} ({test})"
+    title = f"{shortened(comparison.title, _LONGEST_NAME)} ({test})"
     if name_relation and comparison.relation:
         title = f"{shortened(comparison.relation, 40)}\n{title}"
     axes.set_title(title, loc="left", y=1)
@@ -100,7 +102,7 @@ def _summarised(comparison: GofComparison, outside: Bools, wide: bool) -> str:
 def _ticks(comparison: GofComparison, wide: bool) -> tuple[list[int], list[str], float]:
     """Which statistics are named, their names, and the inches that those need if they must stand on end."""
     labels = comparison.labels
-    ordered = comparison.family not in (*_MIXED_SCALES, "triads", "transitions")
+    ordered = comparison.family not in (*_MIXED_SCALES, "triads", "transitions", "autocorrelation")
     longest = max(map(len, labels))
     room = _WIDE_LETTERS if wide else _WIDE_LETTERS // 2
     most = min(_MOST_TICKS, room // (len(labels[len(labels) // 2]) + 1)) if ordered else room // 2
