@@ -47,6 +47,7 @@ def content(network):
         "names": (network.waves, sorted(network.relations), network.directed, network.values_chosen),
         "doubts": (bool(network.direction_doubt), network.group_doubt),
         "tables": [rows(table) for table in (network.tie_table, network.missing, network.impossible)],
+        "modes": (network.two_mode and by_id(network.mode), bool(network.mode_doubt)),
         "absent": by_id(network.absent),
         "groups": by_id(np.array(network.group_names or [""])[network.group]),
         "attributes": {name: by_id(attribute.values) for name, attribute in network.attributes.items()},

@@ -24,8 +24,16 @@ def counts(network, table):
 def test_folders_have_their_stated_sizes(name):
     about = (SHARED / "data" / name / "ABOUT.md").read_text()
     if "- Two-mode" in about:
-        with pytest.raises(tw.DataError, match="two-mode"):
-            tw.read(SHARED / "data" / name, directed=False)
+        network = tw.read(SHARED / "data" / name)
+        sizes = [network.to_matrix(wave=1).shape, counts(network, network.tie_table)]
+        assert (
+            sizes
+            == {
+                "davis": [(18, 14), [89]],
+                "nuclear": [(337, 54), [460, 480]],
+                "boards": [(1823, 378), [1889, 1834]],
+            }[name]
+        )
         return
     size = re.search(r"- Size: (.*)", about)[1]
     if single := re.match(r"(n = \d+); (\d+) (?:ties|of [\d,]+ pairs have a tie)", size):
@@ -132,8 +140,7 @@ def test_a_file_of_several_things_lists_them(name, parts):
 
 @needs_shared
 def test_the_parts_of_a_pajek_project():
-    with pytest.raises(tw.DataError, match="two-mode"):
-        tw.read(FORMATS / "ucinet_Padgett.paj", part="PADGW")
+    assert tw.read(FORMATS / "ucinet_Padgett.paj", part="PADGW").to_matrix().shape == (16, 3)
     waves = [f"Acquaintanceship at time {k}" for k in (1, 2)]
     assert tw.read(FORMATS / "wafa_EIES.paj", part="EIES", wave_order=waves).waves == waves
     assert "Dropped 20 self-ties." in tw.read(FORMATS / "wafa_EIES.paj", part="Messages").notes

@@ -12,6 +12,7 @@ from tiewise.network.names import WAVE
 ROLES = ("source", "target", "wave", "relation", "value", "id")
 _CHOICES: dict[str, Sequence[Any]] = {
     "directed": (True, False),
+    "two_mode": (True, False),
     "shape": ("list", "matrix", "survey"),
     "outsiders": ("error", "drop"),
     "decimal": (".", ","),
@@ -24,6 +25,8 @@ class Options:
 
     directed: bool | None = None
     groups: str | bool | None = None
+    two_mode: bool | None = None
+    mode: str | None = None
     shape: str | None = None
     columns: Mapping[str, Any] = field(default_factory=dict)
     nominations: Sequence[str] = ()
@@ -55,6 +58,14 @@ class Options:
         for name, example in {"columns": '{"source": "pupil"}', "codes": '{9: "missing"}'}.items():
             if not isinstance(getattr(self, name), Mapping):
                 raise DataError(f"{name} must be a dict, such as {example}.")
+        if not isinstance(self.mode, str | None):
+            raise DataError(
+                f"mode names the attribute that holds the modes, not {self.mode!r}. Or say two_mode=True."
+            )
+        if self.mode and self.two_mode is False:
+            raise DataError(
+                "mode= says that there are two modes, and two_mode=False that there is one. Drop one."
+            )
         for role in self.columns:
             if role not in ROLES:
                 hint = suggestion(str(role), ROLES)

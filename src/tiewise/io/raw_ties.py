@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from tiewise.arrays import Ints
 from tiewise.io.grid import Column, Place
 from tiewise.io.headers import Table
 
@@ -25,6 +26,8 @@ class RawTies:
     decimal_comma: bool = False
     actors: list[str] | None = None
     """The actors that it declares, with or without ties."""
+    modes: Ints | None = None
+    """If it declares two modes: 0 or 1 for each of `actors`."""
     positional: bool = False
     """Whether the actors have no labels, and so are only numbered."""
     label: str = ""

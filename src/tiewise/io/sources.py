@@ -18,7 +18,7 @@ from tiewise.io.formats.frames import frame_grid
 from tiewise.io.grid import Grid
 from tiewise.io.options import Options
 from tiewise.io.tables.delimited import read_grid, read_text
-from tiewise.io.tables.matrices import array_ties
+from tiewise.io.tables.incidence import array_content
 
 _TEXT_SUFFIXES = ".csv .tsv .tab .txt .dat .edges .edgelist .dl .net .paj .gml"
 _EXCEL = (".xlsx", ".xlsm", ".xls")
@@ -60,7 +60,7 @@ def contents(source: Any, name: str, options: Options, notes: list[str]) -> Cont
     if "scipy" in library and options.shape == "list":
         raise DataError(f"{name} is a sparse matrix, and no list of ties. Read it without shape=.")
     if isinstance(source, np.ndarray) or "scipy" in library:
-        return [("", array_ties(source, name))]
+        return [("", array_content(source, name, options))]
     if is_rows(source) and not source:
         return [("", Grid.from_columns(name, ["source", "target"], [[], []]))]
     if is_rows(source):

@@ -67,6 +67,10 @@ def stacked(content: Content, options: Options, notes: list[str], as_waves: bool
     if content.kind == "groups":
         raise AreGroups(content)
     members = [_member(name, own, content, options, notes) for name, own in content.members]
+    modes = [any(raw.modes is not None for raw in raws) for raws in members]
+    if any(modes) and not all(modes):
+        name = names[modes.index(True)]
+        raise _which_part(content, options, f"{name!r} holds two-mode data, unlike the others", unfit=name)
     counted = content.kind in ("list", "waves") and all(map(str.isdecimal, names))
     if counted and len(options.wave_order) == len(names) and {*map(str, options.wave_order)} != {*names}:
         names = [str(name) for name in options.wave_order]

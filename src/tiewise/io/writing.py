@@ -15,6 +15,7 @@ import pandas as pd
 
 from tiewise.errors import DataError
 from tiewise.io.gathering import RESERVED_NAMES
+from tiewise.io.joining.modes import MODE, modes_in
 from tiewise.io.numbers import is_number
 from tiewise.io.reading import SETTINGS_FILE
 from tiewise.network import Network
@@ -68,6 +69,9 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
         ),
     }
     nodes = node_frame(network)
+    modes = _column_of_modes(network)
+    if network.mode is not None and modes not in nodes:
+        nodes[modes] = network.mode + 1
     tables = {"ties": network.ties, "nodes": nodes} | {
         name: frame for name, frame in others.items() if len(frame)
     }
@@ -81,6 +85,9 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
         "directed": network.directed,
         "direction_doubt": network.direction_doubt,
         "groups": network.group_column or (None if network.group_doubt else False),
+        "mode": modes,
+        "two_mode": None if network.two_mode or network.mode_doubt else False,
+        "mode_doubt": network.mode_doubt,
         "wave_order": network.waves,
         "relations": network.relations,
         "columns": {} if nodes.columns[0] == "id" else {"id": nodes.columns[0]},
@@ -95,6 +102,19 @@ def _contents(network: Network) -> tuple[dict[str, pd.DataFrame], dict[str, Any]
         "escaped": True,
     }
     return tables, {name: value for name, value in settings.items() if value not in (None, "", [], {})}
+
+
+def _column_of_modes(network: Network) -> str:
+    """The attribute that shows the modes as they are, or a free name for one."""
+    if network.mode is None:
+        return ""
+    name = MODE
+    while name in map(str.casefold, network.attributes):
+        found = modes_in(network.attributes[name], network.tie_table) if name in network.attributes else None
+        if found is not None and np.array_equal(found, network.mode):
+            break
+        name = f"actor_{name}"
+    return name
 
 
 def _csv(frame: pd.DataFrame) -> str:

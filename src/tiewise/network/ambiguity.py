@@ -19,7 +19,7 @@ def open_questions(network: NetworkData, relations: Iterable[int]) -> list[str]:
             f"{network.mode_doubt}, so the data may have two modes, such as people and events. Say which "
             "when reading: two_mode=True or two_mode=False (--two-mode or --no-two-mode)."
         )
-    elif network.direction_doubt:
+    if network.direction_doubt:
         questions.append(
             f"{network.direction_doubt}, so the ties may be undirected. Say which when reading: "
             "directed=False or directed=True (--no-directed or --directed)."

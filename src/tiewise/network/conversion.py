@@ -55,14 +55,18 @@ def to_matrix(network: NetworkData, wave: object, relation: object, sparse: bool
 
     at = _only(wave, network.wave_names, "wave"), _only(relation, network.relation_names, "relation")
     cells = network.tie_table.at(*at).with_unknown(network.missing.at(*at), network.values_chosen)
-    if not network.directed:
+    if not network.directed and not network.two_mode:
         cells = TieTable.joined([cells, cells.reversed()])
-    size = len(network.ids)
+    rows = columns = np.arange(size := len(network.ids))
     matrix = csr_array((cells.value, (cells.source, cells.target)), shape=(size, size))
+    if network.mode is not None:
+        rows, columns = np.flatnonzero(network.mode == 0), np.flatnonzero(network.mode == 1)
+        matrix = matrix[rows][:, columns]
     if sparse:
         return matrix
-    require_within("cells", size * size, "Without sparse=True, the matrix")
-    return pd.DataFrame(matrix.toarray(), index=list(network.ids), columns=list(network.ids))
+    require_within("cells", len(rows) * len(columns), "Without sparse=True, the matrix")
+    index, header = (_named(network.ids, own).tolist() for own in (rows, columns))
+    return pd.DataFrame(matrix.toarray(), index=index, columns=header)
 
 
 def to_networkx(network: NetworkData, wave: object, relation: object) -> Any:
@@ -72,6 +76,8 @@ def to_networkx(network: NetworkData, wave: object, relation: object) -> Any:
     ties = network.tie_table.at(at, _only(relation, network.relation_names, "relation"))
     graph = networkx.DiGraph() if network.directed else networkx.Graph()
     columns = {name: attribute.at(at).tolist() for name, attribute in network.attributes.items()}
+    if network.mode is not None:
+        columns["bipartite"] = network.mode.tolist()
     graph.add_nodes_from(
         (network.ids[k], {name: cells[k] for name, cells in columns.items() if not pd.isna(cells[k])})
         for k in np.flatnonzero(~network.absent[at])

@@ -24,7 +24,7 @@ def by_wave(network: NetworkData) -> tuple[pd.DataFrame, pd.DataFrame]:
     for (relation, name), (wave, label) in product(relations, waves):
         ties, unobserved = network.tie_couples(wave, relation), network.unobserved_couples(wave, relation)
         present = ~network.absent[wave]
-        others = np.where(present, np.bincount(network.group, present)[network.group] - 1, 0)
+        others = network.partner_counts(present)
         possible = others - _out_degrees(network, network.impossible_couples(wave, relation))
         named, unknown = _out_degrees(network, ties), _out_degrees(network, unobserved)
         # Of an undirected actor who did not answer, only the ties that others reported are known.
@@ -40,18 +40,27 @@ def by_wave(network: NetworkData) -> tuple[pd.DataFrame, pd.DataFrame]:
                 "relation": name,
                 "wave": label,
                 "actors": int(present.sum()),
+                **_by_mode(network, present),
                 "ties": len(ties),
                 "density": _share(len(ties), possible.sum() / sides - len(unobserved)),
                 "reciprocity": (
                     _share(len(ties & ties.reversed()), len(answered)) if network.directed else np.nan
                 ),
-                "transitivity": _transitivity(ties, unobserved, size, network.directed),
+                "transitivity": np.nan
+                if network.two_mode
+                else _transitivity(ties, unobserved, size, network.directed),
                 **{state: int(mask.sum()) for state, mask in who.items()},
                 "unobserved": len(unobserved),
             }
         )
         states += [(actor, name, label, state) for state, mask in who.items() for actor in ids[mask]]
     return pd.DataFrame(rows), pd.DataFrame(states, columns=["id", "relation", "wave", "state"])
+
+
+def _by_mode(network: NetworkData, present: Bools) -> dict[str, int]:
+    if network.mode is None:
+        return {}
+    return {f"mode {k + 1}": int(present[network.mode == k].sum()) for k in (0, 1)}
 
 
 def by_transition(network: NetworkData) -> pd.DataFrame:
@@ -77,6 +86,8 @@ def separates(network: NetworkData, attribute: Attribute) -> bool:
         return False
     level = pd.factorize(values)[0]
     known = level >= 0
+    if network.mode is not None and len(set(network.mode[known])) < 2:
+        return False
     if ((level[ties.source] != level[ties.target]) & known[ties.source] & known[ties.target]).any():
         return False
     cells = np.unique(network.group[known] * len(level) + level[known])

@@ -96,7 +96,10 @@ class Network(NetworkData):
     def to_matrix(
         self, *, wave: int | str | None = None, relation: str | None = None, sparse: bool = False
     ) -> Any:
-        """One wave and relation as a DataFrame labelled by id, or as a SciPy array. NaN is unobserved."""
+        """One wave and relation as a DataFrame labelled by id, or as a SciPy array. NaN is unobserved.
+
+        Two-mode data have a row for each actor of the first mode, and a column for each of the second.
+        """
         return conversion.to_matrix(self, wave, relation, sparse)
 
     def to_networkx(self, *, wave: int | str | None = None, relation: str | None = None) -> Any:
@@ -123,6 +126,13 @@ class Network(NetworkData):
         """Refuse a model while direction, groups or the meaning of these relations' values is unsettled."""
         if questions := ambiguity.open_questions(self, relations):
             raise DataError("\n".join(questions))
+
+    def require_one_mode(self, what: str, instead: str = "ergm or tergm, with b1 and b2 terms") -> None:
+        """Refuse two-mode data, for a model or check that needs ties among one set of actors."""
+        if self.two_mode:
+            raise DataError(
+                f"{what} needs ties among one set of actors, and these data have two modes. Use {instead}."
+            )
 
     def _made_by(self, call: str) -> "Network":
         return replace(self, origin=f"{self.origin}.{call}" if self.origin else "")

@@ -21,6 +21,15 @@ def _spread(available: int, wanted: int) -> Ints:
     return np.append(np.tile(np.arange(available), rounds), some.astype(np.int64))
 
 
+def _copies(network: NetworkData, members: Ints, wanted: int) -> Ints:
+    """So many copies of a group's actors. Two modes keep their shares, and at least one actor each."""
+    if network.mode is None or len(set(network.mode[members])) < 2:
+        return members[_spread(len(members), wanted)]
+    first, second = (members[network.mode[members] == mode] for mode in (0, 1))
+    firsts = int(np.clip(round(wanted * len(first) / len(members)), 1, max(wanted - 1, 1)))
+    return np.append(first[_spread(len(first), firsts)], second[_spread(len(second), wanted - firsts)])
+
+
 def with_sizes(network: AnyNetwork, groups: int | None, actors: int | None) -> AnyNetwork:
     """Groups that are copies of the data's, each with so many `actors` who are copies of its own.
 
@@ -30,7 +39,7 @@ def with_sizes(network: AnyNetwork, groups: int | None, actors: int | None) -> A
     members = [np.flatnonzero(network.group == own) for own in np.unique(network.group)]
     require_within("actors", (groups or len(members)) * (actors or min(map(len, members))), "That design")
     members = [members[k] for k in _spread(len(members), groups or len(members))]
-    members = [own[_spread(len(own), actors or len(own))] for own in members]
+    members = [_copies(network, own, actors or len(own)) for own in members]
     original, group = np.concatenate(members), np.repeat(np.arange(len(members)), [*map(len, members)])
     copies = pd.DataFrame({"original": original, "copy": np.arange(len(original)), "group": group})
 
@@ -54,6 +63,7 @@ def with_sizes(network: AnyNetwork, groups: int | None, actors: int | None) -> A
         covariates={name: copied(table) for name, table in network.covariates.items()},
         absent=network.absent[:, original],
         group=group,
+        mode=None if network.mode is None else network.mode[original],
         group_names=names,
         attributes={
             name: replace(attribute, values=attribute.values[:, original])
@@ -65,6 +75,8 @@ def with_sizes(network: AnyNetwork, groups: int | None, actors: int | None) -> A
 
 def _silent_twins(network: NetworkData, copies: pd.DataFrame) -> TieTable:
     """Of an actor who did not answer, the ties between the copies are unobserved too."""
+    if network.two_mode:
+        return TieTable.joined([])
     twins = copies.merge(copies, on=["original", "group"]).query("copy_x != copy_y")
     original, source, target = twins[["original", "copy_x", "copy_y"]].to_numpy().T
     parts, size = [], len(network.ids)

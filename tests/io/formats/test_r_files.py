@@ -38,10 +38,13 @@ def test_arrays_and_data_frames():
     assert tw.read(FILES / "frame.rds").ties.iloc[:, :3].to_numpy().tolist() == [["b", "a", 1], ["a", "c", 2]]
 
 
-@pytest.mark.parametrize(("name", "message"), [("bipartite", "two-mode"), ("dynamic", "networkDynamic")])
-def test_other_kinds_are_refused(name, message):
-    with pytest.raises(tw.DataError, match=message):
-        tw.read(FILES / f"{name}.rds")
+def test_a_network_in_continuous_time_is_refused():
+    with pytest.raises(tw.DataError, match="networkDynamic"):
+        tw.read(FILES / "dynamic.rds")
+
+
+def test_a_bipartite_network_has_two_modes():
+    assert tw.read(FILES / "bipartite.rds").mode.tolist() == [0, 1, 1]
 
 
 def test_a_list_of_unlike_networks_is_one_of_groups():
@@ -80,8 +83,7 @@ def test_the_objects_of_a_workspace_are_chosen_by_name():
     network = tw.read(path, part="friends", nodes={"pupils": "pupils", "mood": "mood"})
     assert network.nodes["sex"].tolist() == ["F", "M", "F"]
     np.testing.assert_array_equal(network.nodes["mood"], [1, np.nan, 3])
-    with pytest.raises(tw.DataError, match="two-mode"):
-        tw.read(path, part="events")
+    assert tw.read(path, part="events").two_mode
 
 
 @pytest.mark.parametrize(

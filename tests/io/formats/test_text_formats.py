@@ -89,10 +89,10 @@ def test_a_binary_pair_with_labels(file):
     ("name", "text", "message"),
     [
         ("a.net", "*Vertices 3\n*Arcs\n1 4\n", "line 3: '4' is not a vertex"),
-        ("a.net", "*Vertices 3 1\n*Edges\n1 2\n", "two-mode"),
+        ("a.net", "*Vertices 3 1\n*Edges\n2 3\n", "line 3: .* two actors of one mode"),
         ("a.net", "*Vertices 3\n*Arcs\n1 2 1 [1-3]\n", "line 3: spans of time"),
         ("a.net", "*Vertices 2\n*Matrix\n0 1 0\n", "3 cells"),
-        ("a.dl", "dl nr=2 nc=3\ndata:\n", "two-mode"),
+        ("a.dl", "dl nr=2 nc=3\ndata:\n", "implies 6"),
         ("a.dl", "dl n=2\ndata:\n0 1 0\n", "implies 4"),
         ("a.dl", "dl n=2 datafile other.txt\n", "not read"),
         ("a.gexf", '<gexf><graph><nodes><node id="a" start="1"/></nodes></graph></gexf>', "dynamic"),

@@ -1,7 +1,6 @@
 """Ids and labels are chosen once for all the files and columns of a network."""
 
 import igraph
-import networkx
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -125,29 +124,3 @@ def test_an_error_cell_is_no_actor(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(tw.DataError, match="row 3: #N/A"):
         tw.read(tmp_path / "a.xlsx")
-
-
-@pytest.mark.filterwarnings("ignore:The boolean vertex attribute")
-@pytest.mark.parametrize("form", ["graphml", "gml", "pajek", "object"])
-def test_igraphs_two_modes_are_refused(tmp_path, form):
-    graph = igraph.Graph.Bipartite([False, False, True], [(0, 2), (1, 2)])
-    if form != "object":
-        graph.write(str(path := tmp_path / f"a.{form}"), form)
-    with pytest.raises(tw.DataError, match="two-mode"):
-        tw.read(graph if form == "object" else path)
-
-
-@pytest.mark.parametrize("form", ["graphml", "gexf", "gml", "object"])
-def test_networkxs_two_modes_are_refused(tmp_path, form):
-    graph = networkx.Graph(networkx.complete_bipartite_graph(2, 3))
-    if form != "object":
-        getattr(networkx, f"write_{form}")(graph, path := tmp_path / f"a.{form}")
-    with pytest.raises(tw.DataError, match="two-mode"):
-        tw.read(graph if form == "object" else path)
-
-
-def test_a_column_of_modes_counts_if_no_tie_stays_within_one():
-    nodes = pd.DataFrame({"id": [*"abc"], "mode": ["bus", "bus", "car"]})
-    with pytest.raises(tw.DataError, match="two-mode"):
-        tw.read([("a", "c"), ("b", "c")], nodes=nodes)
-    assert len(tw.read([("a", "c"), ("b", "a")], nodes=nodes).ties) == 2

@@ -14,7 +14,7 @@ from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import couples_of, two_mode
+from tiewise.io.tables.matrices import couples_of
 from tiewise.network.limits import require_within
 
 _WORD = re.compile(r'"[^"]*"|\S+')
@@ -90,7 +90,9 @@ class _Network:
         sizes = [int(word) for word in vertices.arguments[:2] if WHOLE_NUMBER.fullmatch(word)]
         if not sizes:
             raise self._error(vertices.line, "*Vertices needs the number of vertices after it")
-        self.size, self.two_modes = sizes[0], len(sizes) > 1 and 0 < sizes[1] < sizes[0]
+        self.size = sizes[0]
+        self.first_mode = sizes[1] if len(sizes) > 1 and sizes[1] < sizes[0] else 0
+        """How many vertices are of the first mode, if there are two."""
         self.labels: dict[int, str] = {}
         for line, words in vertices.lines:
             self._refuse_times(line, words[2:])
@@ -142,11 +144,12 @@ class _Network:
             yield (words[0], words[1], value, own), line
 
     def _cells(self, section: _Section, relation: str) -> Iterator[Row]:
-        if (size := sum(len(words) for _, words in section.lines)) != self.size**2:
-            raise self._error(section.line, f"the matrix has {size:,} cells, not {self.size} by {self.size}")
+        rows, columns = self.first_mode or self.size, self.size - self.first_mode
+        if (size := sum(len(words) for _, words in section.lines)) != rows * columns:
+            raise self._error(section.line, f"the matrix has {size:,} cells, not {rows} by {columns}")
         for k, (line, word) in enumerate((line, word) for line, words in section.lines for word in words):
             if word.strip("0.,") or not is_number(word):
-                yield (str(k // self.size + 1), str(k % self.size + 1), word, relation), line
+                yield (str(k // columns + 1), str(self.first_mode + k % columns + 1), word, relation), line
 
     def _all_rows(self, directed: bool) -> Iterator[Row]:
         for section in self.sections:
@@ -161,8 +164,6 @@ class _Network:
         return np.asarray(np.array([int(word) - 1 for word in column.texts], int)[column.codes])
 
     def raw_ties(self, options: Options) -> RawTies:
-        if self.two_modes:
-            raise two_mode(self.file, "*Vertices gives the sizes of two sets")
         kinds = {section.kind.removesuffix("list") for section in self.sections if section.texts}
         directed = kinds != {"edges"}
         place, (source, target, value, relation) = columns_of(self.file, self._all_rows(directed), 4)
@@ -178,4 +179,6 @@ class _Network:
         raw = replace(raw, place=place, source=ends[0], target=ends[1], value=value)
         if set(names) - {"0"}:
             raw = replace(raw, relation=Column.cleaned(relation.codes, [name or "0" for name in names]))
+        if self.first_mode:
+            return replace(raw, modes=1 * (np.arange(self.size) >= self.first_mode))
         return replace(raw, directed=None, shape="matrix") if kinds <= {"matrix"} else raw

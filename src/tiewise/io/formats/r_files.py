@@ -18,7 +18,8 @@ from tiewise.io.formats.statnet import statnet_content
 from tiewise.io.grid import Grid, Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import array_ties, two_mode
+from tiewise.io.tables.incidence import array_content
+from tiewise.io.tables.matrices import two_mode
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -54,7 +55,7 @@ def _content(item: Any, place: str, options: Options) -> Content | None:
         members = _members(item, f"{place}$" if ", object " in place else f"{place}, object ", options)
         return Bundle(Place(place), members, "list") if members else None
     if isinstance(item, SimpleNamespace):
-        return _sparse(vars(item), place)
+        return _sparse(vars(item), place, options)
     if getattr(item, "ndim", 0) not in (2, 3):
         return None
     # A matrix with dimnames arrives as an xarray.
@@ -64,11 +65,11 @@ def _content(item: Any, place: str, options: Options) -> Content | None:
     ]
     cells = item.data if hasattr(item, "dims") else item
     if item.ndim == 3:
-        return _array(cells, labels, place)
+        return _array(cells, labels, place, options)
     if options.shape == "list":
         return _table(cells, labels, place, options)
-    if cells.shape[0] == cells.shape[1]:
-        return array_ties(cells, place, *labels)
+    if cells.shape[0] == cells.shape[1] or options.two_mode or options.mode:
+        return array_content(cells, place, options, *labels)
     error = two_mode(place, f'its shape is {cells.shape} (if it is a list of ties, say shape="list")')
     return Refused(Place(place), error, _table(cells, labels, place, options))
 
@@ -83,10 +84,12 @@ def _table(cells: Any, labels: list[list[str]], place: str, options: Options) ->
     return replace(Grid.from_columns(place, header or None, columns), typed=True)
 
 
-def _array(cells: Any, labels: list[list[str]], place: str) -> Bundle:
+def _array(cells: Any, labels: list[list[str]], place: str, options: Options) -> Bundle:
     """RSiena has the waves last, and sna has them first."""
     layouts = [np.moveaxis(cells, axis, 0) for axis in (0, 2)]
     fitting = [k for k, own in enumerate(layouts) if own.shape[1] == own.shape[2]]
+    if options.two_mode:  # only RSiena has arrays of two modes
+        fitting = [1]
     if not fitting:
         raise two_mode(place, f"its shape is {cells.shape}")
     if len(fitting) > 1:  # nobody has a tie to themselves
@@ -99,13 +102,13 @@ def _array(cells: Any, labels: list[list[str]], place: str) -> Bundle:
     matrices, names = layouts[fitting[-1]], labels.pop(-fitting[-1])
     require_within("waves", len(matrices), place)
     members: Contents = [
-        (name, array_ties(matrix, place, *labels))
+        (name, array_content(matrix, place, options, *labels))
         for name, matrix in zip(names or map(str, range(1, len(matrices) + 1)), matrices, strict=True)
     ]
     return Bundle(Place(place), members, "list")
 
 
-def _sparse(slots: dict[str, Any], place: str) -> RawTies:
+def _sparse(slots: dict[str, Any], place: str, options: Options) -> RawTies:
     """A matrix of the Matrix package. A symmetric one stores one triangle."""
     from scipy.sparse import coo_array, tril, triu
 
@@ -116,11 +119,11 @@ def _sparse(slots: dict[str, Any], place: str) -> RawTies:
     size = len(slots.get("i", slots.get("j", ())))
     values: Floats = np.ma.asarray(slots.get("x", np.ones(size)), float).filled(np.nan)
     if kind[2] == "e":
-        return array_ties(values.reshape(shape, order="F"), place, *labels)
+        return array_content(values.reshape(shape, order="F"), place, options, *labels)
     # `p` says where each column starts, or each row.
     packed = np.searchsorted(slots.get("p", []), np.arange(size), side="right") - 1
     rows, columns = slots.get("i", packed), slots.get("j", packed)
     matrix = coo_array((values, (rows, columns)), shape=shape)
     if kind[1] == "s":
         matrix = matrix + triu(matrix, 1).T + tril(matrix, -1).T
-    return array_ties(matrix if kind[0] == "d" else matrix.tocsr().sign(), place, *labels)
+    return array_content(matrix if kind[0] == "d" else matrix.tocsr().sign(), place, options, *labels)

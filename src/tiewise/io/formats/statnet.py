@@ -13,7 +13,7 @@ from tiewise.io.formats.r_decoding import Classed
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import numbered, two_mode
+from tiewise.io.tables.matrices import numbered
 from tiewise.network.names import as_text
 
 _COMBINED: dict[str, Literal["groups", "waves", "relations"]] = {
@@ -32,14 +32,16 @@ def statnet_content(network: Classed, place: str, options: Options) -> RawTies |
             "a matrix."
         )
     parts, about = network.parts, network.parts["gal"]
-    marks = [about.get("bipartite"), about.get("hyper"), *(own.get(".bipartite") for own in parts["val"])]
-    if any(map(_single, marks)):
-        raise two_mode(place, "it is marked as bipartite or as a hypergraph")
+    if _single(about.get("hyper")) or any(_single(own.get(".bipartite")) for own in parts["val"]):
+        raise DataError(
+            f"{place} is a hypergraph, or has layers of two modes. In R, save it as a bipartite `network`."
+        )
+    first_mode = int(_single(about.get("bipartite")) or 0)
     vertices = dict(enumerate(parts["val"], 1))
     edges = list(filter(None, parts["mel"]))  # deleted edges leave NULL
     directed = bool(_single(about["directed"]))
     if ".blockID.vattr" not in about:
-        return _graph(vertices, edges, directed, place, options)
+        return _graph(vertices, edges, directed, first_mode, place, options)
     numbering = _single(about[".blockID.vattr"])
     if numbering not in _COMBINED or len(about[".subnetattr"]) > 1:
         raise DataError(f"{place} combines networks in several ways. In R, save them as a list of lists.")
@@ -49,7 +51,7 @@ def statnet_content(network: Classed, place: str, options: Options) -> RawTies |
         own = {k: vertices[k] for k in vertices if blocks[k] == block}
         name = as_text(_single(own[min(own)].get(_single(about.get(".blockName.vattr")))) or block)
         within = [edge for edge in edges if _single(edge["outl"]) in own]
-        members.append((name, _graph(own, within, directed, f"{place}, network {name}", options)))
+        members.append((name, _graph(own, within, directed, first_mode, f"{place}, network {name}", options)))
     if numbering == ".TimeID":
         # The blocks are the waves that are modelled, so the first is kept apart.
         first = statnet_content(about[".subnetattr"][numbering][".PrevNets"][0][0], place, options)
@@ -70,15 +72,16 @@ def _is_text(vector: Any) -> bool:
 
 
 def _graph(
-    vertices: dict[int, Any], listed: list[Any], directed: bool, place: str, options: Options
+    vertices: dict[int, Any], listed: list[Any], directed: bool, first_mode: int, place: str, options: Options
 ) -> RawTies:
-    before = min(vertices, default=1) - 1
+    """`first_mode` is R's `bipartite`: the vertices up to that number are of the first mode."""
+    number = {k: own for own, k in enumerate(vertices, 1)}
     names = [as_text(_single(own.get("vertex.names"))) for own in vertices.values()]
     unused = _BOOKKEEPING
     if names == numbered(len(names), place):  # R's default names say nothing about who is who
         unused = unused | {"vertex.names"}
     nodes: list[Node] = [
-        (k - before, {name: _single(value) for name, value in own.items() if name not in unused})
+        (number[k], {name: _single(value) for name, value in own.items() if name not in unused})
         for k, own in vertices.items()
     ]
     valued = as_text(options.columns.get("value")) or "weight"
@@ -88,8 +91,10 @@ def _graph(
         own = {name: _single(value) for name, value in given.items()}
         if own.pop("na", False) or (valued in own and np.ma.is_masked(given[valued])):
             own[valued] = np.nan
-        edges.append((_single(edge["outl"]) - before, _single(edge["inl"]) - before, own))
+        edges.append((number.get(_single(edge["outl"])), number.get(_single(edge["inl"])), own))
     raw = graph_ties(Place(place), nodes, edges, directed, options, ("vertex.names",))
+    if first_mode:
+        raw = replace(raw, modes=1 * (np.array([*vertices]) > first_mode))
     if raw.nodes is None:
         return raw
     cells = [

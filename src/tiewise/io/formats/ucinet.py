@@ -12,7 +12,8 @@ from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
-from tiewise.io.tables.matrices import couples_of, numbered, require_distinct, two_mode
+from tiewise.io.tables.incidence import declared_two_mode, incidence_ties
+from tiewise.io.tables.matrices import couples_of, numbered, require_distinct
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -29,6 +30,8 @@ _FORMATS = {
     "edgelist1": ("el1", "edgelist"),
     "nodelist1": ("nl1", "nodelist"),
     "nodelist1b": ("nl1b",),
+    "edgelist2": ("el2",),
+    "nodelist2": ("nl2",),
 }
 _MISSING = re.compile(r"[0-9.]+[eE]\+?0*3[78]")
 """UCINET writes a missing value as a number of 1e37 or more."""
@@ -39,6 +42,8 @@ Line = tuple[int, list[str]]
 @dataclass
 class _Header:
     size: int = 0
+    width: int = 0
+    two_mode: bool = False
     matrices: int = 1
     form: str = "fullmatrix"
     diagonal: bool = True
@@ -52,6 +57,7 @@ def _words(text: str) -> list[str]:
 
 def read_dl(text: str, name: str, options: Options) -> Contents:
     header, start = _header(text, name)
+    header.two_mode |= bool(options.two_mode) and header.form == "fullmatrix"
     first = text.count("\n", 0, start) + 1
     lines = ((k, words) for k, line in enumerate(text[start:].splitlines(), first) if (words := _words(line)))
     raws = _lists(lines, header, name) if "list" in header.form else _matrices(list(lines), header, name)
@@ -95,8 +101,6 @@ def _settle(header: _Header, settings: list[str], name: str) -> None:
             if not WHOLE_NUMBER.fullmatch(number := next(words, "")):
                 raise DataError(f"{name}: {word.upper()}= needs a whole number, not {number!r}.")
             sizes[word] = int(number)
-        elif word in ("edgelist2", "nodelist2", "el2", "nl2"):
-            raise two_mode(name, f"its format is {word}")
         elif forms := [form for form, others in _FORMATS.items() if word in (form, *others)]:
             header.form = forms[0]
         elif word in ("absent", "no"):
@@ -106,16 +110,23 @@ def _settle(header: _Header, settings: list[str], name: str) -> None:
                 f"{name}: {word!r} is not understood in the header. The formats are {listing(_FORMATS)}."
             )
     header.size, header.matrices = sizes.get("n", sizes.get("nr", 0)), sizes.get("nm", 1)
-    if sizes.get("nc", header.size) != header.size:
-        raise two_mode(name, "NR and NC differ")
-    if not header.size or not header.matrices:
+    header.width = sizes.get("nc", header.size)
+    header.two_mode = header.width != header.size or header.form.endswith("2")
+    if not header.size or not header.width or not header.matrices:
         raise DataError(f"{name} needs the number of actors in its header, as in N=20.")
-    require_within("actors", header.size * header.matrices, f"{name}: its header")
+    if (
+        header.two_mode
+        and not header.form.endswith("2")
+        and (header.form != "fullmatrix" or not header.diagonal)
+    ):
+        raise DataError(f"{name}: NR and NC differ, so it needs a full matrix, edgelist2 or nodelist2.")
+    require_within("actors", max(header.size, header.width) * header.matrices, f"{name}: its header")
     require_within("waves", header.matrices, f"{name}: its header")
-    for side in ("row", "col"):
-        if len(header.labels.get(side, range(header.size))) != header.size:
+    for side, size in (("row", header.size), ("col", header.width)):
+        if len(header.labels.get(side, range(size))) != size:
+            count = f"N{side[0].upper()}" if header.two_mode else "N"
             raise DataError(
-                f"{name} has {len(header.labels[side]):,} labels, but N={header.size}. Correct one."
+                f"{name} has {len(header.labels[side]):,} labels, but {count}={size}. Correct one."
             )
 
 
@@ -127,12 +138,17 @@ def _raw_ties(
         require_distinct(labels, Place(name))
     index = {label: k for k, label in enumerate(rows)}
     if index.keys() != set(columns):
-        raise two_mode(name, "its rows and columns have different labels")
-    lines, source, column = np.array([tie[:3] for tie in ties], int).reshape(-1, 3).T
+        odd = listing(map(repr, sorted(index.keys() ^ set(columns))), 4)
+        raise DataError(f"{name}: {odd} cannot be found on both margins. Spell each label one way.")
+    place, source, column, values = _cells(name, ties)
     target = np.array([index[label] for label in columns])[column]
-    values = _with_missing(Column.of([tie[3] for tie in ties]))
-    place = Place(name, lines) if ties else Place(name)
     return RawTies(place, "matrix", *couples_of(rows, source, target), values, actors=rows)
+
+
+def _cells(name: str, ties: list[tuple[int, int, int, str]]) -> tuple[Place, Ints, Ints, Column]:
+    lines, row, column = np.array([tie[:3] for tie in ties], int).reshape(-1, 3).T
+    place = Place(name, lines) if ties else Place(name)
+    return place, row, column, _with_missing(Column.of([tie[3] for tie in ties]))
 
 
 def _with_missing(values: Column) -> Column:
@@ -140,11 +156,11 @@ def _with_missing(values: Column) -> Column:
 
 
 def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
-    size, embedded = header.size, header.embedded
-    cells = size * size if header.form == "fullmatrix" else size * (size + 1) // 2
+    size, width, embedded = header.size, header.width, header.embedded
+    cells = size * width if header.form == "fullmatrix" else size * (size + 1) // 2
     if not header.diagonal:
         cells -= size
-    expected = header.matrices * (cells + size * len(embedded & {"row", "col"}))
+    expected = header.matrices * (cells + size * ("row" in embedded) + width * ("col" in embedded))
     if (found := sum(len(words) for _, words in lines)) != expected:
         raise DataError(
             f"{name} has {found:,} cells and labels after `data:`, where its header implies {expected:,}."
@@ -153,13 +169,13 @@ def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
     raws, spellings = [], dict[str, str]()
     for _ in range(header.matrices):
         rows, columns = (header.labels.get(side) for side in ("row", "col"))
-        columns = [as_text(next(words)[1]) for _ in range(size)] if "col" in embedded else columns
+        columns = [as_text(next(words)[1]) for _ in range(width)] if "col" in embedded else columns
         beside, ties = [], []
         for i in range(size):
             if "row" in embedded:
                 beside.append(as_text(next(words)[1]))
             span = range(
-                i if header.form == "upperhalf" else 0, i + 1 if header.form == "lowerhalf" else size
+                i if header.form == "upperhalf" else 0, i + 1 if header.form == "lowerhalf" else width
             )
             for j in (j for j in span if j != i or header.diagonal):
                 line, word = next(words)
@@ -167,6 +183,11 @@ def _matrices(lines: list[Line], header: _Header, name: str) -> list[RawTies]:
                     ties.append((line, i, j, word))
         if header.form != "fullmatrix":
             ties += [(line, j, i, word) for line, i, j, word in ties if i != j]
+        margins = _respelled(beside or rows or [], spellings), _respelled(columns or [], spellings)
+        if header.two_mode or declared_two_mode((size, width), *margins):
+            place, row, column, values = _cells(name, ties)
+            raws.append(incidence_ties(place, (size, width), margins, row, column, values))
+            continue
         labels = _respelled(beside or rows or columns or [], spellings)
         columns = _respelled(columns or [], spellings)
         ids = labels or numbered(size, name)
@@ -191,9 +212,9 @@ def _list_rows(lines: Iterator[Line], form: str, name: str) -> Iterator[tuple[tu
         row += 1
         if words == ["!"]:
             block, row = str(int(block) + 1), 0
-        elif form != "edgelist1" or len(words) == 1:
+        elif not form.startswith("edgelist") or len(words) == 1:
             source = str(row) if form == "nodelist1b" else words[0]
-            yield (source, source, "0", block), line
+            yield (source, "" if form.endswith("2") else source, "0", block), line
             yield from (((source, word, "1", block), line) for word in words[1:])
         elif len(words) > 3:
             raise DataError(f"{name}, line {line}: a tie is two actors and at most one value. Correct it.")
@@ -206,33 +227,24 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
     blocks = np.array([int(text) for text in block.texts], int)[block.codes]
     if blocks.max(initial=0) != header.matrices - 1:
         raise DataError(f"{name} does not have the NM={header.matrices} lists of ties. Put ! between lists.")
-    labels = list(header.labels.get("row") or header.labels.get("col") or [])
-    index = {label.casefold(): k for k, label in enumerate(labels)}
-    exact = {label: k for k, label in enumerate(labels)}
-
-    def actor(word: str, column: Column) -> int:
-        if (
-            not header.embedded
-            and word.isdecimal()
-            and len(word) <= MOST_DIGITS
-            and 1 <= int(word) <= header.size
-        ):
-            return int(word) - 1
-        if header.embedded and word.casefold() not in index and len(labels) < header.size:
-            index[word.casefold()] = len(labels)
-            labels.append(word)
-        if word.casefold() not in index:
-            where = place.at(column.first(word))
-            raise DataError(f"{where}: {word!r} is none of the {header.size:,} actors. Correct it or N=.")
-        return exact.get(word, index[word.casefold()])
-
-    def positions(column: Column) -> Ints:
-        return np.asarray(np.array([actor(word, column) for word in column.texts], int)[column.codes])
-
-    sources, targets, value = positions(source), positions(target), _with_missing(value)
-    # N counts actors whom no tie names, too.
-    unnamed = [f"unnamed {k + 1}" for k in range(len(labels), header.size)]
-    ids = labels + unnamed if labels else numbered(header.size, name)
+    value = _with_missing(value)
+    lists = [blocks == k for k in range(header.matrices)]
+    if header.two_mode:
+        first = _Margin(header.size, header.labels.get("row", []), "row" in header.embedded)
+        second = _Margin(header.width, header.labels.get("col", []), "col" in header.embedded)
+        named = ~target.holds("")
+        sources, targets = first.positions(source, place), np.zeros(len(source), int)
+        targets[named] = second.positions(target[named], place[named])
+        shape, margins = (first.size, second.size), (first.ids("unnamed"), second.ids("unnamed column"))
+        return [
+            incidence_ties(place[rows], shape, margins, sources[rows], targets[rows], value[rows])
+            for rows in (own & named for own in lists)
+        ]
+    actors = _Margin(
+        header.size, header.labels.get("row") or header.labels.get("col", []), bool(header.embedded)
+    )
+    sources, targets = actors.positions(source, place), actors.positions(target, place)
+    ids = actors.ids("unnamed") or numbered(header.size, name)
     require_distinct(ids, Place(name))
     return [
         RawTies(
@@ -241,7 +253,42 @@ def _lists(lines: Iterator[Line], header: _Header, name: str) -> list[RawTies]:
             *couples_of(ids, sources[rows], targets[rows]),
             value[rows],
             actors=ids,
-            positional=not labels,
+            positional=not actors.labels,
         )
-        for rows in (blocks == k for k in range(header.matrices))
+        for rows in lists
     ]
+
+
+class _Margin:
+    """The actors of one mode in a list: by number or by label, or labelled as they are met if `embedded`."""
+
+    def __init__(self, size: int, labels: list[str], embedded: bool) -> None:
+        self.size, self.labels, self._embedded = size, list(labels), embedded
+        self._index = {label.casefold(): k for k, label in enumerate(labels)}
+        self._exact = {label: k for k, label in enumerate(labels)}
+
+    def _actor(self, word: str, column: Column, place: Place) -> int:
+        if (
+            not self._embedded
+            and word.isdecimal()
+            and len(word) <= MOST_DIGITS
+            and 1 <= int(word) <= self.size
+        ):
+            return int(word) - 1
+        if self._embedded and word.casefold() not in self._index and len(self.labels) < self.size:
+            self._index[word.casefold()] = len(self.labels)
+            self.labels.append(word)
+        if word.casefold() not in self._index:
+            where = place.at(column.first(word))
+            raise DataError(f"{where}: {word!r} is none of the {self.size:,} actors. Correct it or N=.")
+        return self._exact.get(word, self._index[word.casefold()])
+
+    def positions(self, column: Column, place: Place) -> Ints:
+        return np.asarray(
+            np.array([self._actor(word, column, place) for word in column.texts], int)[column.codes]
+        )
+
+    def ids(self, unnamed: str) -> list[str]:
+        """None without labels. The header also counts actors whom no tie names."""
+        others = [f"{unnamed} {k + 1}" for k in range(len(self.labels), self.size)]
+        return self.labels + others if self.labels else []

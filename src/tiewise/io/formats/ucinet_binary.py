@@ -2,6 +2,7 @@
 
 import io
 import struct
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, reading
 from tiewise.io.options import Options
-from tiewise.io.tables.matrices import array_ties
+from tiewise.io.tables.incidence import array_content, declared_two_mode
 from tiewise.network.limits import require_within
 from tiewise.network.names import as_text
 
@@ -52,9 +53,11 @@ def read_binary(path: Path, options: Options) -> Contents:
     cells = np.fromfile(body, kind).reshape(sizes[::-1])
     with np.errstate(invalid="ignore"):
         cells = np.where(cells >= _MISSING_FROM, np.nan, cells)
+    if declared_two_mode(cells.shape[1:], rows, columns):
+        options = replace(options, two_mode=True)
     names = levels or [str(k + 1) for k in range(len(cells))]
     return [
-        (name, array_ties(matrix, str(path), rows, columns))
+        (name, array_content(matrix, str(path), options, rows, columns))
         for name, matrix in zip(names, cells, strict=True)
     ]
 

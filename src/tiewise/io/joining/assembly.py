@@ -1,6 +1,6 @@
 """From what the readers found to a Network: the checks that every format shares."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
@@ -9,22 +9,23 @@ import numpy as np
 from tiewise.arrays import Bools
 from tiewise.errors import DataError, listing
 from tiewise.io.grid import Grid
-from tiewise.io.joining import direction, outsiders, participation, presence
+from tiewise.io.joining import direction, modes, outsiders, participation, presence
 from tiewise.io.joining.attributes import attributes_of, nodes_within, read_nodes
 from tiewise.io.joining.groups import as_groups
 from tiewise.io.joining.ids import refuse_formula_errors, with_ids
-from tiewise.io.joining.modes import refuse_two_modes
 from tiewise.io.joining.presence import ActorList
 from tiewise.io.joining.roster import Roster, ids_in, names_in, waves_in
 from tiewise.io.joining.rows import Rows
 from tiewise.io.numbers import FIXED, IMPOSSIBLE, UNOBSERVED
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.incidence import note_on_numbers
 from tiewise.network import Network, TieTable
 from tiewise.network.description import counted
 from tiewise.network.limits import require_within
 from tiewise.network.measures import separates
 from tiewise.network.names import find
+from tiewise.network.selection import with_modes
 
 
 @dataclass
@@ -53,12 +54,20 @@ def assemble(found: Findings, options: Options) -> Network:
         return replace(network, notes=(*found.notes, *network.notes))
     found = _with_one_kind_of_id(found)
     notes = [*found.notes, *(note for raw in found.ties for note in raw.notes)]
+    if found.nodes is None and modes.has_own_numbers(found.ties, options):
+        notes.append(note_on_numbers(next(raw.target.cells[0] for raw in found.ties if len(raw))))
+        found = _with_each(found, modes.with_targets_apart)
     network, roster = _without_ties(found, options, notes)
     network = replace(network, absent=network.absent | participation.meeting(network, "absent", options))
     found = replace(found, missing=[*found.missing, *participation.listed_as_silent(network, options)])
     if options.outsiders == "drop":
         found = replace(found, ties=outsiders.on_roster(found.ties, roster, notes))
     rows = Rows.of(found.ties, roster, options).spread()
+    network = modes.with_found_modes(network, rows, options)
+    if not network.two_mode and options.two_mode is None:
+        named = rows.table[np.isfinite(rows.table.value) & (rows.table.value != 0)]
+        network = replace(network, mode_doubt=modes.mode_doubt(found.ties, named))
+        del named
     if options.outsiders == "drop":
         rows = outsiders.within_reach(rows, network, notes)
     if options.wide:
@@ -87,14 +96,15 @@ def assemble(found: Findings, options: Options) -> Network:
             name: _covariate(raws, roster, network, options) for name, raws in found.covariates.items()
         },
     )
-    if options.directed is None:
+    if options.directed is None and not network.two_mode:
         network = replace(
             network, direction_doubt=direction.direction_doubt(found.ties, ties.table, network.missing)
         )
     for name, attribute in network.attributes.items():
         if options.groups is None and name.casefold() == "group" and separates(network, attribute):
             network = replace(network, group_doubt=name)
-    refuse_two_modes(network, found.ties[0].place.name)
+    if network.mode is not None:
+        network = with_modes(network, network.mode)
     return replace(network, notes=tuple(dict.fromkeys(notes)))
 
 
@@ -107,14 +117,17 @@ def _with_one_kind_of_id(found: Findings) -> Findings:
         *chain(*found.covariates.values()),
     ]
     raws = [table for table in tables if isinstance(table, RawTies)]
-    named = dict(zip(raws, with_ids(raws), strict=True))
+    return _with_each(found, dict(zip(raws, with_ids(raws), strict=True)).__getitem__)
+
+
+def _with_each(found: Findings, changed: Callable[[RawTies], RawTies]) -> Findings:
     return replace(
         found,
-        ties=[named[raw] for raw in found.ties],
-        missing=[named[own] if isinstance(own, RawTies) else own for own in found.missing],
-        impossible=[named[raw] for raw in found.impossible],
-        fixed=[named[raw] for raw in found.fixed],
-        covariates={name: [named[raw] for raw in own] for name, own in found.covariates.items()},
+        ties=list(map(changed, found.ties)),
+        missing=[changed(own) if isinstance(own, RawTies) else own for own in found.missing],
+        impossible=list(map(changed, found.impossible)),
+        fixed=list(map(changed, found.fixed)),
+        covariates={name: list(map(changed, own)) for name, own in found.covariates.items()},
     )
 
 
@@ -122,7 +135,7 @@ def _without_ties(found: Findings, options: Options, notes: list[str]) -> tuple[
     raws = found.ties
     tables = []
     if found.nodes is None:
-        ids = ids_in(raws)
+        ids = ids_in(raws, bool(options.two_mode))
         if any(raw.actors is None for raw in raws):
             notes.append(
                 "The actors came from the ties, so any without a tie are left out; list all in nodes=."
@@ -186,7 +199,7 @@ def _with_states(network: Network, found: Findings, rows: Rows, options: Options
     impossible = settled(coded, listed(found.impossible))
     fixed = settled(rows.table[values == FIXED], listed(found.fixed))
     actors = [part.positions(roster) for part in found.missing if isinstance(part, ActorList)]
-    silent = TieTable.joined([*actors, *presence.unanswered(found.ties, roster)])
+    silent = TieTable.joined([*actors, *presence.unanswered(found.ties, roster, network.mode)])
     silent = replace(rows, table=silent, origin=np.arange(len(silent))).spread().table
     unanswered = settled(presence.couples_from(silent[~network.absent[silent.wave, silent.source]], network))
     couples = settled(listed([part for part in found.missing if isinstance(part, RawTies)]))
@@ -207,8 +220,9 @@ def _cut_off(impossible: TieTable, network: Network) -> Bools:
     ends = np.concatenate(
         [impossible.wave * actors + impossible.source, impossible.wave * actors + impossible.target]
     )
-    everything = (actors - 1) * len(network.relation_names) * (2 if network.directed else 1)
     cut, counts = np.unique(ends, return_counts=True)
+    others = actors - (1 if network.mode is None else np.bincount(network.mode)[network.mode[cut % actors]])
+    everything = others * len(network.relation_names) * (2 if network.directed else 1)
     absent = np.zeros((waves, actors), bool)
     absent.flat[cut[counts == everything]] = True
     return absent

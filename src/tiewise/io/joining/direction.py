@@ -39,7 +39,7 @@ def oriented(rows: Rows, directed: bool) -> Rows:
         return replace(rows, table=table, origin=np.concatenate([rows.origin, extra.origin]))
     raw_index, kept = rows.raw_index(), np.ones(len(rows.table), bool)
     for k, raw in enumerate(rows.raws):
-        if raw.shape == "matrix":
+        if raw.shape == "matrix" and raw.modes is None:
             kept[raw_index == k] = _half(rows[raw_index == k], rows.roster.declared(raw))
     return replace(rows, table=rows.table.ascending())[kept]
 

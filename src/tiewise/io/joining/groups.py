@@ -53,6 +53,8 @@ def as_groups(networks: Mapping[str, Network], column: str = "group") -> Network
     attributes[column] = Attribute(np.array([labels], dtype=object), order=tuple(group_names))
     ids, notes = _ids(networks)
     doubts = [member.direction_doubt for member in members if len(member.tie_table)]
+    mode_doubts = [member.mode_doubt for member in members if len(member.tie_table)]
+    modes = [member.mode for member in members if member.mode is not None]
     return Network(
         ids=ids,
         wave_names=waves,
@@ -71,6 +73,8 @@ def as_groups(networks: Mapping[str, Network], column: str = "group") -> Network
             title: joined([member.covariates[title] for member in members]) for title in members[0].covariates
         },
         direction_doubt=doubts[0] if doubts and all(doubts) else "",
+        mode=np.concatenate(modes) if modes else None,
+        mode_doubt=mode_doubts[0] if mode_doubts and all(mode_doubts) else "",
         values_chosen=all(member.values_chosen for member in members),
         notes=(*notes, *_notes(networks)),
         citation=" ".join(dict.fromkeys(member.citation for member in members if member.citation)),
@@ -80,6 +84,11 @@ def as_groups(networks: Mapping[str, Network], column: str = "group") -> Network
 def _require_alike(networks: Mapping[str, Network]) -> None:
     (first_name, first), *others = networks.items()
     for name, member in others:
+        if member.two_mode != first.two_mode:
+            raise DataError(
+                f"Of the groups {first_name} and {name}, one has two modes and one has not. "
+                "Read both with the same two_mode=."
+            )
         if member.directed != first.directed:
             raise DataError(
                 f"Of the groups {first_name} and {name}, one is directed and one is not. "

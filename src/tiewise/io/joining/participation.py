@@ -48,7 +48,7 @@ def notes_on_non_response(
 ) -> list[str]:
     """What a wide export's empty cells were taken to mean."""
     answered = np.ones((len(roster.relations), *network.absent.shape), bool)
-    for table in unanswered(raws, roster):
+    for table in unanswered(raws, roster, network.mode):
         answered[table.relation, table.wave, table.source] = False
     silent = ~answered.any(axis=0) & ~network.absent
     if not silent.any():

@@ -130,8 +130,11 @@ def _require_shared_actors(declared: Bools, raws: Sequence[RawTies], roster: Ros
             )
 
 
-def unanswered(raws: Sequence[RawTies], roster: Roster) -> list[TieTable]:
-    """The actors whose ties a survey or a matrix does not report, as rows like an ActorList's."""
+def unanswered(raws: Sequence[RawTies], roster: Roster, mode: Ints | None = None) -> list[TieTable]:
+    """The actors whose ties a survey or a matrix does not report, as rows like an ActorList's.
+
+    A `mode` of which nobody answered was not asked.
+    """
     tables = []
     several = len(roster.relations) > 1
     for raw in raws:
@@ -141,6 +144,8 @@ def unanswered(raws: Sequence[RawTies], roster: Roster) -> list[TieTable]:
         if answered is not None:
             silent = np.ones(len(roster.ids), bool)
             silent[[roster.index[actor] for actor in answered if actor in roster.index]] = False
+            if mode is not None and not silent.all():
+                silent &= np.isin(mode, mode[~silent])
             actors = np.flatnonzero(silent)
             wave, relation = (np.full(len(actors), k) for k in _position_of(raw, roster))
             tables.append(TieTable(actors, actors, wave, relation, np.ones(len(actors))))
@@ -148,12 +153,15 @@ def unanswered(raws: Sequence[RawTies], roster: Roster) -> list[TieTable]:
 
 
 def couples_from(silent: TieTable, network: Network) -> TieTable:
-    """Every couple that starts at one of these actors and stays in the actor's group."""
-    sizes = np.bincount(network.group)
-    counts = sizes[network.group[silent.source]]
+    """Every couple that starts at one of these actors and stays in the group; with two modes, across them."""
+    cell = reached = network.group
+    if network.mode is not None:
+        cell, reached = 2 * network.group + network.mode, 2 * network.group + 1 - network.mode
+    sizes = np.bincount(cell, minlength=reached.max() + 1)
+    counts = sizes[reached[silent.source]]
     require_within("listed pairs", int(counts.sum()), "The ties of those who did not answer")
     rows = silent[np.repeat(np.arange(len(silent)), counts)]
     within = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    members = np.argsort(network.group, kind="stable")
-    targets = members[(np.cumsum(sizes) - sizes)[network.group[rows.source]] + within]
+    members = np.argsort(cell, kind="stable")
+    targets = members[(np.cumsum(sizes) - sizes)[reached[rows.source]] + within]
     return TieTable(rows.source, targets, rows.wave, rows.relation, rows.value)

@@ -118,10 +118,14 @@ def _positions(column: Column | None, names: Sequence[int | str], kind: str, pla
     return np.asarray(np.array(found, np.int64)[column.codes])
 
 
-def ids_in(raws: Sequence[RawTies]) -> list[str]:
+def ids_in(raws: Sequence[RawTies], two_mode: bool = False) -> list[str]:
     """The roster that the ties themselves imply."""
     if all(raw.actors is not None for raw in raws):
         ids = list(dict.fromkeys(actor for raw in raws for actor in raw.actors or []))
+        if two_mode:  # those whom a survey's respondents name are no respondents
+            named_only = {text for raw in raws if raw.shape == "survey" for text in raw.target.texts}
+            ids += reading_order(named_only - set(ids))
+            _require_one_spelling(ids, raws)
     else:
         named = [texts for raw in raws for texts in (raw.actors or [], raw.source.texts, raw.target.texts)]
         tied = set().union(*named)

@@ -11,6 +11,7 @@ from tiewise.io.headers import TITLE_ROWS, Table, below_title, find_table, heade
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
+from tiewise.io.tables.incidence import incidence_grid
 from tiewise.io.tables.local_ids import group_columns, without_groups
 from tiewise.io.tables.matrices import SAMPLE_ROWS, matrix_ties, two_mode
 from tiewise.io.tables.stray_rows import refuse_questions, without_rows
@@ -48,8 +49,9 @@ def table_ties(grid: Grid, options: Options) -> list[RawTies]:
         return [_listed(table, options)]
     grid = below_title(grid)
     source_named = "source" in options.columns and main
-    if shape != "list" and not source_named and (raw := matrix_ties(grid, options)) is not None:
-        return [raw]
+    for layout in (incidence_grid, matrix_ties) if shape != "list" and not source_named else ():
+        if (raw := layout(grid, options)) is not None:
+            return [raw]
     if shape != "matrix" and (table := headerless(grid, options)) is not None:
         return [tie_list(table, options)]
     if source_named:
@@ -104,7 +106,7 @@ def _unrecognised(grid: Grid) -> DataError:
         example = f'{{"source": "{grid.row(0)[0]}", "target": "{grid.row(0)[1]}"}}'
     return UnknownShape(
         f"{name} is not a list of ties with `source` and `target`, nor a square matrix "
-        f"(two-mode data cannot be modelled). {sizes} "
+        f'(for a matrix of two modes, say two_mode=True and shape="matrix"). {sizes} '
         f"If it lists ties, name its columns, as in columns={example}, or number them if it has no header. "
         'If it is a survey, name its questions, as in nominations="friend", or nominations="friend{wave}" if '
         "it has several waves side by side. "

@@ -27,8 +27,8 @@ _MOST_ROWS_IN_DOUBT = 5
 
 def two_mode(place: str, evidence: str) -> DataError:
     return DataError(
-        f"{place} holds two-mode data, such as people by events: {evidence}. "
-        "Only ties among one set of actors can be modelled."
+        f"{place} seems to hold two-mode data, such as people by events: {evidence}. "
+        "If so, say two_mode=True (--two-mode), and its rows are the first mode."
     )
 
 
@@ -54,6 +54,17 @@ def require_distinct(labels: list[str], place: Place) -> None:
         seen.add(label)
 
 
+def filled_cells(matrix: Any) -> tuple[Ints, Ints, Array]:
+    """The rows, columns and values of the cells of a NumPy or SciPy matrix that are not 0."""
+    if isinstance(matrix, np.ndarray):
+        cells = matrix.astype(float).filled(np.nan) if np.ma.isMaskedArray(matrix) else np.asarray(matrix)  # type: ignore[attr-defined]
+        row, column = cells.nonzero()
+        return row, column, cells[row, column]
+    cells = matrix.tocoo(copy=True)
+    cells.sum_duplicates()
+    return cells.row, cells.col, cells.data
+
+
 def array_ties(matrix: Any, name: str, rows: Sequence[str] = (), columns: Sequence[str] = ()) -> RawTies:
     """A NumPy or SciPy matrix. NaN and masked cells are unobserved."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
@@ -63,16 +74,9 @@ def array_ties(matrix: Any, name: str, rows: Sequence[str] = (), columns: Sequen
     if ids:
         refuse_summary(ids[-1], name)
     index = {label: k for k, label in enumerate(ids)}
-    if index.keys() != set(columns := _as_rows(list(columns or ids), ids)):
+    if index.keys() != set(columns := as_rows(list(columns or ids), ids)):
         raise two_mode(name, "its rows and columns have different labels")
-    if isinstance(matrix, np.ndarray):
-        cells = matrix.astype(float).filled(np.nan) if np.ma.isMaskedArray(matrix) else np.asarray(matrix)  # type: ignore[attr-defined]
-        source, target = cells.nonzero()
-        values = cells[source, target]
-    else:
-        cells = matrix.tocoo(copy=True)
-        cells.sum_duplicates()
-        source, target, values = cells.row, cells.col, cells.data
+    source, target, values = filled_cells(matrix)
     ends = couples_of(ids, source, np.array([index[label] for label in columns], int)[target])
     bare = ids == numbered(len(ids), name)
     return RawTies(
@@ -92,7 +96,7 @@ def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
     size, rest = len(grid), grid[1:]
     if size > 1 and grid.widths[0] == grid.widths[1] - 1 and not top[-1] and top[0]:
         top = ["", *top[:-1]]  # R writes no corner cell
-    columns = _as_rows(top[1:], side[1:])
+    columns = as_rows(top[1:], side[1:])
     shared = set(columns) & set(side[1:])
     numeric = all(_is_cell(text, options) for text in grid.texts[np.unique(grid.codes[:2])])
     # The margins of a bare matrix repeat a few values, unless it holds distances; labels never do.
@@ -104,11 +108,11 @@ def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
         return _with_attributes(rest, side[1:], columns, options)
     if numeric and size == grid.width:
         return _bare(grid, options)
-    if size == grid.width + 1 and _names(top) and _holds_cells(rest.codes, grid, options):
-        labels = _as_rows(top, numbered(grid.width, grid.place.name))
+    if size == grid.width + 1 and are_names(top) and holds_cells(rest.codes, grid, options):
+        labels = as_rows(top, numbered(grid.width, grid.place.name))
         unlabelled = labels != top
         return _labelled(rest, rest.codes, labels, labels, unlabelled) if _is_matrix(rest, options) else None
-    if size == grid.width - 1 and _names(side) and _holds_cells(grid.codes[:, 1:], grid, options):
+    if size == grid.width - 1 and are_names(side) and holds_cells(grid.codes[:, 1:], grid, options):
         return _labelled(grid, grid.codes[:, 1:], side, side)
     return None
 
@@ -148,7 +152,7 @@ def _unlike_ties(column: Array, usual: set[str], options: Options) -> bool:
     return len(values) > 1 or not _is_cell(filled[0], options)
 
 
-def _names(labels: list[str]) -> bool:
+def are_names(labels: list[str]) -> bool:
     return len(labels) > 2 and len(set(labels)) == len(labels)
 
 
@@ -156,11 +160,11 @@ def _is_cell(text: str, options: Options) -> bool:
     return text in (*_DIAGONAL, "TRUE", "True", "False", *options.codes) or is_number(text)
 
 
-def _holds_cells(codes: Ints, grid: Grid, options: Options) -> bool:
+def holds_cells(codes: Ints, grid: Grid, options: Options) -> bool:
     return all(_is_cell(text, options) for text in grid.texts[np.unique(codes[:SAMPLE_ROWS])])
 
 
-def _as_rows(columns: list[str], rows: list[str]) -> list[str]:
+def as_rows(columns: list[str], rows: list[str]) -> list[str]:
     """The column labels as the rows spell them. R turns `1` into `X1` or `V1`, and a space into a dot."""
     own = {row.casefold().replace(" ", "."): row for row in rows}
     for skipped in (0, 1) if all(label[:1] in "XV" for label in columns) else (0,):
@@ -202,7 +206,7 @@ def _labelled(
             hint = id_suggestion(label, position.keys() - set(rows))
             raise DataError(
                 f"{grid.place.at(k)}: the row {label!r} has no column.{hint} "
-                "Rows and columns must name the same actors: two-mode data cannot be modelled."
+                "Rows and columns must name the same actors; for two-mode data, say two_mode=True."
             )
     zeros = np.isin(cells, [k for k, text in enumerate(grid.texts) if text in ("0", "0.0", "FALSE")])
     own = np.array([position[label] for label in rows], int)
@@ -211,7 +215,7 @@ def _labelled(
     # People who write no zeros leave those cells blank.
     written = bool((zeros & ~diagonal).any())
     if written:
-        _require_full_rows(grid)
+        require_full_rows(grid)
     marks = [k for k, text in enumerate(grid.texts) if text in _DIAGONAL or not is_number(text)]
     row, column = np.nonzero(~zeros & ~(diagonal & np.isin(cells, marks)))
     return RawTies(
@@ -227,7 +231,7 @@ def _labelled(
     )
 
 
-def _require_full_rows(grid: Grid) -> None:
+def require_full_rows(grid: Grid) -> None:
     usual = Counter(grid.widths.tolist()).most_common(1)[0][0]
     if (short := grid.widths < min(usual, grid.width)).any():
         rows = np.flatnonzero(short)

@@ -113,7 +113,7 @@ class Pairs:
         self._size = max(_CHUNK_CELLS // len(problem.binding.names), 200)
         self._cells = problem.partitions
         mode = problem.frame.mode
-        self._within: dict[tuple[int, ...], _Within] = {(): _possible(problem.frame.block, mode)}
+        self._within: dict[tuple[int, ...], _Within] = {(): _possible(self._cells[()], mode)}
         self._far: dict[tuple[int, ...], int] = {}
         self._near = None
         self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
