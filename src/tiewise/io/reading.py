@@ -25,6 +25,8 @@ SETTINGS_FILE = "network.json"
 _SETTINGS: dict[str, Any] = {
     "directed": bool,
     "groups": str | bool,
+    "two_mode": bool,
+    "mode": str,
     "wave_order": list,
     "relations": list,
     "factors": list,
@@ -43,6 +45,7 @@ _SETTINGS: dict[str, Any] = {
     "escaped": bool,
     "covariate_names": dict,
     "direction_doubt": str,
+    "mode_doubt": str,
 }
 _EXAMPLES = Path(__file__).parent / "examples"
 _MOST_ITEMS_WRITTEN = 50
@@ -64,6 +67,8 @@ def read(
     covariates: Mapping[str, Source] | None = None,
     directed: bool | None = None,
     groups: str | bool | None = None,
+    two_mode: bool | None = None,
+    mode: str | None = None,
     shape: Literal["list", "matrix", "survey"] | None = None,
     columns: Mapping[str, str | int | None] | None = None,
     nominations: str | Sequence[str] | None = None,
@@ -91,6 +96,9 @@ def read(
         directed: Whether ties have a direction, if the source does not say.
         groups: The attribute between whose groups no tie is possible, as `school` or `school/class`;
             False for none; or True if each source is a group.
+        two_mode: Whether ties only join two kinds of actor, such as people and events, if the source does
+            not say. Sources, or a matrix's rows, are then the first mode.
+        mode: The attribute that holds each actor's mode, for two-mode data.
         shape: The layout of the table of ties, if that is ambiguous.
         columns: The names of the columns that hold the source, target, wave, relation, value or id.
         nominations: How the names of a survey's columns of nominations start, one per relation. Where waves
@@ -113,6 +121,8 @@ def read(
         "covariates": covariates,
         "directed": directed,
         "groups": groups,
+        "two_mode": two_mode,
+        "mode": mode,
         "shape": shape,
         "columns": columns,
         "nominations": nominations,
@@ -139,7 +149,13 @@ def _read(given: dict[str, Any]) -> Network:
         source = _example_source(source.removeprefix("example:"))
         if source.is_file():
             given = given | {"citation": _settings(source.parent)["citation"]}
-    chosen: dict[str, Any] = _settings(source) | given
+    settings = _settings(source)
+    if given.keys() & {"mode", "two_mode"}:
+        # The user's word on the modes replaces the folder's, and so may its word on direction.
+        replaced = {"mode_doubt", "two_mode"}
+        replaced |= {"mode"} if given.get("two_mode") is False else {"directed", "direction_doubt"}
+        settings = {name: value for name, value in settings.items() if name not in replaced}
+    chosen: dict[str, Any] = settings | given
     options = _options(chosen)
     parts = {name: None if name in options.conditions else chosen.get(name) for name in PARTS}
     opened: dict[Any, Any] = {}
@@ -161,6 +177,7 @@ def _read(given: dict[str, Any]) -> Network:
         network = replace(network, direction_doubt=chosen.get("direction_doubt", ""))
     return replace(
         network,
+        mode_doubt=network.mode_doubt or chosen.get("mode_doubt", ""),
         values_chosen=chosen.get("values_chosen", network.values_chosen),
         citation=chosen.get("citation", ""),
     )
@@ -195,7 +212,8 @@ def example(name: str, *, copy_to: str | Path | None = None) -> Network:
     """Load a bundled data set. Its `citation` says who collected it and where this copy came from.
 
     Args:
-        name: One of eies, sampson, coleman, lazega, florentine, simulated_pupils and simulated_schools.
+        name: One of eies, sampson, coleman, lazega, florentine, davis, simulated_pupils and
+            simulated_schools.
         copy_to: A new file for a copy of the survey's raw export, which simulated_schools has.
     """
     folder = _example_folder(name)

@@ -74,7 +74,17 @@ def description_of(network: NetworkData) -> Description:
         actors=actors,
         attributes=_predictors(network),
         notes=tuple(
-            filter(None, [*network.notes, _uncrossed(network), *problems, *questions, network.citation])
+            filter(
+                None,
+                [
+                    *network.notes,
+                    _modes(network),
+                    _uncrossed(network),
+                    *problems,
+                    *questions,
+                    network.citation,
+                ],
+            )
         ),
         behaviour=behaviour.by_wave(network, changing),
     )
@@ -84,6 +94,8 @@ def headline(network: NetworkData) -> str:
     """The data in one line, which costs one pass over the ties."""
     waves, ties = network.wave_names, network.tie_table
     parts = [counted(len(network.ids), "actor")]
+    if network.mode is not None:
+        parts[0] = "{:,} + {:,} actors of two modes".format(*np.bincount(network.mode, minlength=2))
     if len(network.group_names) > 1:
         parts[0] += f" in {len(network.group_names):,} groups"
     if len(waves) > 1:
@@ -94,8 +106,8 @@ def headline(network: NetworkData) -> str:
         sizes = listing(f"{count:,}" for count in counts)
         if len(waves) > _MOST_IN_HEADLINE:
             sizes = f"{counts.min():,} to {counts.max():,}"
-        kind = " ".join(word for word in (direction, name) if word != "tie")
-        parts.append(f"{sizes} {kind} {'tie' if sizes == '1' else 'ties'}")
+        kind = [word for word in ("" if network.two_mode else direction, name) if word not in ("", "tie")]
+        parts.append(" ".join([sizes, *kind, "tie" if sizes == "1" else "ties"]))
     others = {
         "more relation": max(len(network.relation_names) - _MOST_IN_HEADLINE, 0),
         "absence": int(network.absent.sum()),
@@ -131,6 +143,9 @@ def _predictors(network: NetworkData) -> pd.DataFrame:
         filled = attribute.values[~blank]
         kind = ("number" if attribute.numeric else "text") + (", by wave" if attribute.changes else "")
         shown = _span(filled) if attribute.numeric else listing(natural_order(set(filled)))
+        described = set() if network.mode is None else set(network.mode[~blank.all(axis=0)])
+        if len(described) == 1:
+            kind, blank = f"{kind}, of mode {min(described) + 1}", blank[:, network.mode == min(described)]
         rows.append((name, kind, shown or "none", int(blank.sum())))
     for name, table in network.covariates.items():
         blank = np.isnan(table.value)
@@ -142,6 +157,16 @@ def _predictors(network: NetworkData) -> pd.DataFrame:
 def _span(values: Floats) -> str:
     ends = [values.min(), values.max()] if len(values) else []
     return " to ".join(dict.fromkeys(as_text(float(f"{end:.6g}")) for end in ends))
+
+
+def _modes(network: NetworkData) -> str:
+    if network.mode is None:
+        return ""
+    first, second = (
+        listing((network.ids[k] for k in np.flatnonzero(network.mode == mode)), 3) or "nobody"
+        for mode in (0, 1)
+    )
+    return f"Mode 1, that of the b1 terms, has {first}. Mode 2 has {second}."
 
 
 def _uncrossed(network: NetworkData) -> str:
