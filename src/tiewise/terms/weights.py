@@ -1,10 +1,12 @@
 """Geometric weights (Hunter 2007), shared by the weighted degrees and the weighted shared partners."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
+from tiewise.formula.tree import MAX_WHOLE
 from tiewise.terms.context import Context
 from tiewise.terms.levels import spelled
 
@@ -12,6 +14,8 @@ FIRST_DECAY = 0.5
 """Where the estimate of a decay starts if the formula gives no value: amid the usual 0.25 to 1."""
 MAX_DECAY = 20.0
 """There 1 - exp(-decay) is within 3e-9 of 1, so a larger decay would give the same statistic."""
+_LARGEST_STAR = 20
+"""Far above the sizes in use. The table of binomial coefficients takes a pass for each size up to it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,34 @@ def exactly(context: Context, wanted: int | tuple[int, ...], name: str, label: s
     numbers = whole_numbers(context, wanted, 0)
     values = counts_past(context, numbers) == np.array(numbers)
     return Weighting([f"{name}{k}" for k in numbers], [label.format(k) for k in numbers], 1.0 * values)
+
+
+def stars_of(context: Context, k: int | tuple[int, ...], name: str, words: str) -> Weighting:
+    """The binomial coefficient of the count over each size in `k`."""
+    sizes = whole_numbers(context, k, 1)
+    if max(sizes) > _LARGEST_STAR:
+        raise context.error(f"A star may have {_LARGEST_STAR} ties at most.")
+    context.limit(len(sizes), len(sizes) * context.possible_degrees)
+    values = np.zeros((context.possible_degrees + 1, len(sizes)))
+    binomials = np.ones(len(values))
+    for size in range(1, min(max(sizes), len(values)) + 1):
+        binomials = np.append(0, np.cumsum(binomials[:-1]))
+        values[:, np.equal(sizes, size)] = binomials[:, None]
+    names, labels = [f"{name}{size}" for size in sizes], [f"{words} of {size} ties" for size in sizes]
+    return Weighting(names, labels, values, True)
+
+
+def in_ranges(context: Context, from_: int | tuple[int, ...], to: object, name: str, words: str) -> Weighting:
+    """An indicator for each range of counts, from `from_` up to but without `to`, which may be Inf."""
+    lows, ends = whole_numbers(context, from_, 0), to if isinstance(to, tuple) else (to,)
+    ends = tuple(math.inf if end is None else end for end in ends) * (len(lows) if len(ends) == 1 else 1)
+    whole = all(end == math.inf or (type(end) is int and end < MAX_WHOLE) for end in ends)
+    if not whole or len(ends) != len(lows) or np.any(np.less_equal(ends, lows)):
+        raise context.error("Give one `to`, or one for each `from`: a whole number above it, or Inf.")
+    counts = counts_past(context, (*lows, *(end for end in ends if end < math.inf)))
+    ranges = [f"{low}to{end}" if end < math.inf else f"{low}+" for low, end in zip(lows, ends, strict=True)]
+    labels = [f"{words} {text.replace('to', ' to under ')}" for text in ranges]
+    return Weighting([name + text for text in ranges], labels, 1.0 * ((counts >= lows) & (counts < ends)))
 
 
 def counts_past(context: Context, numbers: tuple[int, ...]) -> Ints:

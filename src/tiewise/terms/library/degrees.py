@@ -5,7 +5,6 @@ A tie adds f(d + 1) - f(d) at each end that counts, where d is that end's degree
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -20,10 +19,7 @@ from tiewise.terms.library.configurations import WORDS, shape_count
 from tiewise.terms.library.interactions import within_levels
 from tiewise.terms.registry import term
 from tiewise.terms.shapes import MAX_ACTORS, joined, star
-from tiewise.terms.weights import Weighting, counts_past, exactly, geometric, whole_numbers
-
-_LARGEST_STAR = 20
-"""Far above the sizes in use. The table of binomial coefficients takes a pass for each size up to it."""
+from tiewise.terms.weights import Weighting, exactly, geometric, in_ranges, stars_of, whole_numbers
 
 
 class _Side(NamedTuple):
@@ -125,17 +121,7 @@ def _register(side: str) -> None:
             if len(sizes) > 1 or sizes[0] >= MAX_ACTORS:
                 raise context.error(f"A labelled star has one size, of {MAX_ACTORS - 1} ties at most.")
             return within_levels(context, shape_count(context, star(kind, sizes[0]), ties), attr)
-        if max(sizes) > _LARGEST_STAR:
-            raise context.error(f"A star may have {_LARGEST_STAR} ties at most.")
-        context.limit(len(sizes), len(sizes) * context.possible_degrees)
-        values = np.zeros((context.possible_degrees + 1, len(sizes)))
-        binomials = np.ones(len(values))
-        for size in range(1, min(max(sizes), len(values)) + 1):
-            binomials = np.append(0, np.cumsum(binomials[:-1]))
-            values[:, np.equal(sizes, size)] = binomials[:, None]
-        names = [f"{kind}{size}" for size in sizes]
-        labels = [f"{WORDS[kind]} of {size} ties" for size in sizes]
-        return within_levels(context, _degrees(context, side, Weighting(names, labels, values, True)), attr)
+        return within_levels(context, _degrees(context, side, stars_of(context, k, kind, WORDS[kind])), attr)
 
     def exact(context: Context, d: int | tuple[int, ...], by: AttributeName | None = None) -> Count:
         count = _degrees(context, side, exactly(context, d, f"{side}degree", f"Actors of {words} {{}}"))
@@ -147,18 +133,8 @@ def _register(side: str) -> None:
         short = [name.replace("degree", "deg") for name in count.names]
         return count if by is None else _by_level(context, count, short, by)
 
-    def between(
-        context: Context, from_: int | tuple[int, ...], to: int | tuple[int, ...] | None = None
-    ) -> Count:
-        lows, ends = whole_numbers(context, from_, 0), () if to is None else whole_numbers(context, to, 1)
-        ends = ends * len(lows) if len(ends) == 1 else ends
-        if ends and (len(ends) != len(lows) or np.any(np.less_equal(ends, lows))):
-            raise context.error("Give one `to`, or one for each `from`, and above it.")
-        counts = counts_past(context, ends or lows)
-        values = ((counts >= lows) & (counts < (ends or np.inf))).astype(float)
-        ranges = [f"{low}to{end}" if end else f"{low}+" for low, end in zip_longest(lows, ends)]
-        labels = [f"Actors of {words} {text.replace('to', ' to under ')}" for text in ranges]
-        return _degrees(context, side, Weighting([f"{side}deg{text}" for text in ranges], labels, values))
+    def between(context: Context, from_: int | tuple[int, ...], to: object = None) -> Count:
+        return _degrees(context, side, in_ranges(context, from_, to, f"{side}deg", f"Actors of {words}"))
 
     def power(context: Context) -> Count:
         values = np.arange(context.possible_degrees + 1)[:, None] ** 1.5
