@@ -35,6 +35,10 @@ class Count:
     dependence: Dependence = Dependence.NETWORK
     given_nearby: bool = False
     """Its kernel reads given ties of other couples, though it may depend on no modelled tie."""
+    reads_block: bool = False
+    """It is a ratio of totals, so that each tie alters the change statistic of every other in its block."""
+    symmetric: bool = False
+    """It depends on no other tie, and adds the same for a tie and for its reverse."""
     empty: Callable[[Ints], Floats] | None = None
     """Blocks by statistics when there is no tie at all, from the blocks' sizes. None means 0."""
     increasing: bool = False
