@@ -7,7 +7,6 @@ import numpy as np
 
 from tiewise.arrays import Bools
 from tiewise.errors import listing
-from tiewise.model.observed import stacked
 from tiewise.model.space import SampleSpace
 from tiewise.network import Couples
 from tiewise.pstar.constraints.bounds import Bounds
@@ -62,8 +61,8 @@ class Constraints:
         kept = (own.for_earlier_waves() for own in self.given)
         return replace(self, given=tuple(own for own in kept if own))
 
-    def frozen(self) -> Couples:
-        return stacked(own.frozen() for own in self.given)
+    def frozen(self) -> None:
+        return None
 
     def start(self, space: SampleSpace, ties: Couples, unobserved: Couples) -> Couples:
         for own in self.given:
