@@ -8,6 +8,7 @@ import pandas as pd
 from tiewise.api.fit import Fit
 from tiewise.checks.kinds import probabilities as kind_probabilities
 from tiewise.errors import TiewiseError
+from tiewise.model.behaviour import require_modelled_ties
 from tiewise.model.protocol import Model
 from tiewise.pstar.log_odds import log_odds_table
 from tiewise.pstar.model import PStarModel
@@ -38,6 +39,7 @@ def log_odds(
         relation: The relation of the tie i→j, where several are modelled.
     """
     model = _model(fit)
+    require_modelled_ties(model, "log_odds")
     if not isinstance(model, PStarModel):
         raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use predict_dyads.")
     return log_odds_table(model, fit.estimate, fit.contrast, situation, actors or {}, wave, relation)
@@ -77,4 +79,5 @@ def dyad_transitions(fit: Fit, *, n: int = 1000, seed: int | None = None) -> pd.
     """
     from tiewise.checks.gof.transitions import transition_table
 
+    require_modelled_ties(_model(fit), "dyad_transitions")
     return transition_table(_model(fit), fit.estimate, n, fit.level, seed)

@@ -48,6 +48,7 @@ def power(
     receiver: str | None = None,
     actor: str | None = None,
     reciprocity: str | None = None,
+    outcome: str | None = None,
     n_jobs: int | None = None,
     max_time: float | None = None,
     seed: int | None = None,
@@ -75,6 +76,7 @@ def power(
         receiver: With a family, attributes of the actor who receives a tie.
         actor: With b2, attributes of the actors at both ends.
         reciprocity: With a family, predictors of reciprocity.
+        outcome: Plan an alaam of this outcome instead, on the data's ties. The formula then holds its terms.
         n_jobs: The most data sets to fit at a time; by default, one per core.
         max_time: Give up after this many seconds.
         seed: Repeats the result, on any number of cores.
@@ -86,7 +88,14 @@ def power(
     plain_model(network, formula, lag or 0)
     design = simulation.planned(network, n_groups, n_actors, n_waves, constraints)
     parts = {"sender": sender, "receiver": receiver, "actor": actor, "reciprocity": reciprocity}
-    if family is None:
+    if outcome is not None:
+        others = {"n_actors": n_actors, "constraints": constraints, "family": family, **parts}
+        if given := [name for name, value in others.items() if value is not None]:
+            raise TiewiseError(f"alaam takes the ties as given, so leave out {given[0]}=.")
+        if len(design.wave_names) > len(network.wave_names):
+            raise TiewiseError("alaam takes the ties as given, so it cannot plan further waves.")
+        study = _alaam_study(design, outcome, formula, coefficients, method, 1 if lag is None else lag)
+    elif family is None:
         if given := [name for name, text in parts.items() if text is not None]:
             raise TiewiseError(f'{given[0]}= is for a dyadic regression. Name one, as in family="p2".')
         study = _pstar_study(design, formula, coefficients, method, constraints, lag)
@@ -110,6 +119,20 @@ def _pstar_study(
     draw = partial(pstar.simulate, design, formula, values, lag=lag or 0, constraints=constraints, n_jobs=1)
     options |= {"method": method, "offset_coef": offsets, "precision": _PRECISION, "n_jobs": 1}
     return simulation.Study(design, draw, partial(_table, function, **options), estimated)
+
+
+def _alaam_study(
+    design: Network, outcome: str, formula: str, coefficients: Values, method: str, lag: int
+) -> simulation.Study:
+    # They bring in SciPy, which the other studies may do without.
+    from tiewise.api.alaam import alaam
+    from tiewise.autologistic.model import model_of as autologistic_model
+
+    options: dict[str, Any] = {"outcome": outcome, "formula": formula, "lag": lag}
+    model = autologistic_model(design, options)
+    values = true_values(model.bound.binding, coefficients)[0]
+    analyse = partial(_table, alaam, method=method, precision=_PRECISION, n_jobs=1, **options)
+    return simulation.Study(design, partial(model.simulate_at, values), analyse, values)
 
 
 def _dyadic_study(

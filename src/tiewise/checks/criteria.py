@@ -59,7 +59,10 @@ def comparable_measures(
     """By fit, its sizes and those measures that can be compared; and notes on those that cannot."""
     notes: list[str] = []
     measures: dict[str, dict[str, float]] = {
-        name: {"actors": modelled_actors(fit.model), "couples": used_pairs(fit.model, fit.estimate)}
+        name: {
+            "actors": modelled_actors(fit.model),
+            "couples" if fit.model.modelled_relations else "outcomes": used_pairs(fit.model, fit.estimate),
+        }
         for name, fit in fits.items()
     }
     outcomes = {name: modelled_outcome(fit.model, fit.estimate) for name, fit in fits.items()}

@@ -16,6 +16,7 @@ from tiewise.cli.options import Option, Parser, documentation, given, options_of
 from tiewise.cli.output import Output
 from tiewise.errors import ConvergenceError, TiewiseError, listing
 from tiewise.io.tables.survey_advice import OptionsNeeded
+from tiewise.model.behaviour import behaviour_table
 from tiewise.network import Network
 
 _OTHER_SIMULATE = (
@@ -93,6 +94,12 @@ class Invocation:
         if isinstance(result, Fit):
             seed = [] if "seed" in arguments else ["--seed", str(result.seed)]
             result = replace(result, command=f"{self.parser.prog} {shlex.join([*words, *seed])}")
+        elif (
+            isinstance(result, list)
+            and "self" in arguments
+            and not arguments["self"].model.modelled_relations
+        ):
+            result = behaviour_table(arguments["self"].model, result)
         self.output.deliver(result, parsed)
 
 

@@ -1,8 +1,9 @@
 """What the checks may ask of a model whose outcome is a behaviour of the actors, whatever its family."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Floats
@@ -27,6 +28,9 @@ class OnFixedTies(Protocol):
     def counter(self, formula: str) -> Callable[[Network], pd.DataFrame]:
         """As `Model.statistics`, for any formula of its own terms."""
 
+    def at_random(self, random: np.random.Generator) -> Network:
+        """Its data with arbitrary outcomes, which show how the statistics of two formulas are related."""
+
     def outcome_probabilities(self, estimate: Estimate, given_rest: bool, seed: int) -> pd.DataFrame:
         """Columns wave, actor, previous (if temporal), observed and probability."""
 
@@ -34,6 +38,15 @@ class OnFixedTies(Protocol):
 def behaviours_of(model: Model, network: Network) -> Mapping[str, Floats]:
     """Empty for a model of ties alone."""
     return model.behaviours(network) if isinstance(model, ModelsBehaviour) else {}
+
+
+def behaviour_table(model: Model, draws: Sequence[Network]) -> pd.DataFrame:
+    """Columns simulation, wave, actor, and one for each behaviour."""
+    network, numbers = model.network, range(1, len(draws) + 1)
+    places = pd.MultiIndex.from_product([numbers, network.wave_names, network.ids])
+    found = [behaviours_of(model, draw) for draw in draws]
+    table = pd.DataFrame({name: np.ravel([each[name] for each in found]) for name in found[0]}, places)
+    return table.astype("Int64").reset_index(names=["simulation", "wave", "actor"])
 
 
 def require_modelled_ties(model: Model, what: str) -> None:

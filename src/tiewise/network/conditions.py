@@ -24,6 +24,18 @@ def truth_of(network: NetworkData, condition: str, aliases: Mapping[str, str] | 
     return np.broadcast_to(result.values, (rows, len(network.ids)))
 
 
+def names_in(network: NetworkData, condition: str) -> set[str]:
+    """The attributes that a condition reads, as it spells them."""
+    names = set()
+
+    def read(name: str) -> Array:
+        names.add(name)
+        return _values(network, {}, name)
+
+    evaluate(condition, read)
+    return names
+
+
 def _values(network: NetworkData, aliases: Mapping[str, str], name: str) -> Array:
     """An attribute; `id`; `smoked_2` for one wave of `smoked`; `left{wave}` for a column per wave."""
     name = aliases.get(name, name)

@@ -53,14 +53,15 @@ def on_limit(problem: Problem, parameters: CoefficientMap, likelihood: str) -> l
         elif len(infinite) > _LONGEST_SUM:
             cause = "a sum of them is as high"
         notes.append(
-            f"Separation: {listing(named)}. In the data {cause} as it can be, because some kind of tie "
-            f"never occurs or always does, so the {likelihood} rises without end. The other coefficients "
-            "are estimated in the limit, where that kind is certain."
+            f"Separation: {listing(named)}. In the data {cause} as it can be, because some kind of "
+            f"{problem.variable} never occurs or always does, so the {likelihood} rises without end. The "
+            "other coefficients are estimated in the limit, where that kind is certain."
         )
     if np.isnan(values).any():
         names = listing(np.array(binding.names)[np.isnan(values)])
         notes.append(
-            f"The data say nothing about {names}: no tie that is left to vary changes it on its own."
+            f"The data say nothing about {names}: no {problem.variable} that is left to vary changes it on "
+            "its own."
         )
     return notes
 
@@ -80,7 +81,8 @@ def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -
         fate = "The likelihood sums over them, taking them to be missing at random."
         if settings.method == "mple" and problem.dependence is not Dependence.NONE:
             fate = "They are left out with their reverses, and guessed where another tie depends on them."
-        notes.append(f"{counted(unobserved, 'possible tie')} had no answer. {fate}")
+        noun = "possible tie" if problem.variable == "tie" else problem.variable
+        notes.append(f"{counted(unobserved, noun)} had no answer. {fate}")
     if held := len(problem.space.doubtful.distinct()):
         notes.append(
             f"Not modelled: {counted(held, 'possible tie')} between actors whose earlier tie, in one "
@@ -128,8 +130,8 @@ def advice(problem: Problem, solution: Solution, method: str) -> tuple[str, ...]
         )
     if (test := constancy_test(solution)) and test.p_value < _SIGNIFICANT:
         lines.append(
-            "The coefficients differ between waves. Give terms one for each wave with ByWave(~...), or add "
-            "timecov()."
+            "The coefficients differ between waves. Give terms one for each wave with ByWave(~...)"
+            + (", or add timecov()." if problem.variable == "tie" else ".")
         )
     return tuple(lines)
 

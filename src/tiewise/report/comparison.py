@@ -29,6 +29,7 @@ _MOST_IN_ONE, _MOST_IN_A_PART = 6, 5
 _MEASURES = {
     "actors": ("Actors", ",.0f"),
     "couples": ("Pairs modelled", ",.0f"),
+    "outcomes": ("Outcomes modelled", ",.0f"),
     "log_likelihood": ("Log-likelihood", "z.1f"),
     "log_likelihood_error": ("Its Monte Carlo error", ".2f"),
     "aic": ("AIC", ".1f"),

@@ -26,7 +26,8 @@ def counted_pairs(number: int, network: Network) -> str:
 def extent(model: Model, estimate: Estimate) -> str:
     """How much of the data a fit covers."""
     waves = counted(len(model.modelled_waves), "transition" if model.temporal else "wave")
-    pairs = counted_pairs(used_pairs(model, estimate), model.network)
+    used = used_pairs(model, estimate)
+    pairs = counted_pairs(used, model.network) if model.modelled_relations else counted(used, "outcome")
     return f"{counted(modelled_actors(model), 'actor')}, {waves}, {pairs}"
 
 

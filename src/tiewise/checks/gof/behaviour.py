@@ -62,11 +62,11 @@ class ComparedBehaviour:
         return self._part.inside(network.tie_couples(self._part.wave, self._part.relation))
 
     def distribution(self, values: Floats, network: Network) -> Floats:
-        return np.sum(values[:, None] == self.levels, axis=0, dtype=float)
+        return np.asarray(np.sum(values[:, None] == self.levels, axis=0), float)
 
     def changes(self, values: Floats, network: Network) -> Floats:
         change = np.clip(values - self._data[self.wave - 1], self.steps[0], self.steps[-1])
-        return np.sum(change[:, None] == self.steps, axis=0, dtype=float)
+        return np.asarray(np.sum(change[:, None] == self.steps, axis=0), float)
 
     def by_degree(self, values: Floats, network: Network) -> Floats:
         degrees = np.minimum(self._ties(network).sent(len(values), network.directed), _HIGHEST_DEGREE)

@@ -19,7 +19,7 @@ class BehaviourFutures:
 
     def __init__(self, model: Model) -> None:
         self._model, self._last = model, len(model.network.wave_names) - 1
-        self._summaries: dict[tuple[int, str], list[tuple[float, int, int]]] = defaultdict(list)
+        self._summaries: dict[tuple[int, str], list[Floats]] = defaultdict(list)
         self._totals: dict[tuple[int, str], Floats] = {}
 
     def add(self, draw: Network) -> None:
@@ -27,7 +27,9 @@ class BehaviourFutures:
             for wave in range(self._last + 1, len(values)):
                 now, place = np.where(draw.absent[wave], np.nan, values[wave]), (wave - self._last, name)
                 before = values[wave - 1]
-                self._summaries[place].append((np.nanmean(now), np.sum(now < before), np.sum(now > before)))
+                self._summaries[place].append(
+                    np.r_[np.nanmean(now), np.sum(now < before), np.sum(now > before)]
+                )
                 self._totals[place] = self._totals.get(place, 0) + now
 
     def summary(self, level: float) -> pd.DataFrame | None:

@@ -23,7 +23,7 @@ from tiewise.model.estimate import Estimate
 from tiewise.model.linalg import TINY, rescaled
 from tiewise.model.suggestions import Suggestions
 from tiewise.pstar.simulation.draws import Distribution
-from tiewise.pstar.suggestion.candidates import stated_candidates, usual_candidates
+from tiewise.pstar.suggestion.candidates import Candidate, stated_candidates, usual_candidates
 from tiewise.pstar.suggestion.scores import Scores, simulated_scores
 from tiewise.running import Run
 
@@ -52,10 +52,26 @@ def suggestions(
             "This fit's simulations use actor effects that were fitted to the same ties, so they would hide "
             "a missing term. Use suggest on the fit without them, then add the term here and read its test."
         )
-    binding, frame = distribution.problem.binding, distribution.problem.frame
+    binding = distribution.problem.binding
     candidates, notes = (
         usual_candidates(binding) if terms is None else (stated_candidates(binding, terms), [])
     )
+    return ranked(distribution, estimate, candidates, notes, terms is not None, groups_differ, n, seed, run)
+
+
+def ranked(
+    distribution: Distribution,
+    estimate: Estimate,
+    candidates: Sequence[Candidate],
+    notes: list[str],
+    stated: bool,
+    groups_differ: bool,
+    n: int,
+    seed: int,
+    run: Run,
+) -> Suggestions:
+    """`stated` says that the user chose the candidates, and so must hear of any that cannot be tested."""
+    binding, frame = distribution.problem.binding, distribution.problem.frame
     groups, group = np.unique(frame.network.group[frame.actor[frame.block_first]], return_inverse=True)
     by_group = groups_differ and len(groups) >= FEWEST_GROUPS
     notes += _on_groups(estimate, len(groups), groups_differ)
@@ -79,7 +95,7 @@ def suggestions(
         label = candidate.labels[0] if width == 1 else f"{candidate.labels[0]}, and {width - 1} more"
         rows.append((candidate.term, direction, statistics[0], width, label))
         reference.append(_surprise(statistics, width))
-    if idle and terms is not None:
+    if idle and stated:
         notes.append(f"Not tested, as the model holds them already or they never varied: {listing(idle)}.")
     if not rows:
         raise TiewiseError(" ".join(["No term is left to test.", *notes]))

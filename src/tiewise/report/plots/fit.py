@@ -64,7 +64,7 @@ def fit_plot(
     if kind == "groups":
         return group_plot(estimate, model.network.group_names, level)
     if kind == "network":
-        return network_plot(Drawing(model.network, tuple(model.modelled_relations), colour, size))
+        return network_plot(Drawing(model.network, model.modelled_relations or (0,), colour, size))
     raise TiewiseError(f"No plot {kind!r}.{suggestion(str(kind), KINDS)} The kinds are {', '.join(KINDS)}.")
 
 
