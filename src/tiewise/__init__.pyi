@@ -1,5 +1,6 @@
 # The public names. Type checkers read this list, and so does lazy_loader when tiewise is imported.
 
+from .api.alaam import alaam as alaam
 from .api.comparing import compare as compare
 from .api.dependence import dependence as dependence
 from .api.drawing import draw as draw

@@ -47,6 +47,12 @@ def _load_dyadic(name: str, network: Network, options: Mapping[str, Any], estima
     return bind(name, network, options)
 
 
+def _load_alaam(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:
+    from tiewise.autologistic.model import model_of
+
+    return model_of(network, options)
+
+
 _FRANK_STRAUSS = (
     "Frank, O., & Strauss, D. (1986). Markov graphs. Journal of the American "
     "Statistical Association, 81(395), 832–842."
@@ -113,6 +119,16 @@ _RECORDS = (
         references=(_ROBINS_PATTISON,),
         reading=_PSTAR_READING.format(given="all other ties and the wave before"),
         from_format_1=migration.transitions_as_modelled,
+    ),
+    Family(
+        name="alaam",
+        summary="autologistic model of an actor's outcome, given the network",
+        load=_load_alaam,
+        specified_by=("outcome", "formula"),
+        cited_as="an autologistic actor attribute model",
+        references=(),
+        reading="Each coefficient is the change in the log-odds that an actor has the outcome, given the "
+        "ties and all the other outcomes, for each unit that the outcome adds to its statistic.",
     ),
     Family(
         name="p1",

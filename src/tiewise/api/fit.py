@@ -383,7 +383,7 @@ class Fit(Displayed):
         writable(path, (".html", ".htm"))
         check_count("n", n, FEWEST_SIMULATIONS if n else 0)
         seed = chosen_seed(self.seed if seed is None else seed)
-        drawing = Drawing(self.network, tuple(self.model.modelled_relations), colour, size)
+        drawing = Drawing(self.network, self.model.modelled_relations or (0,), colour, size)
         summary = self.summary(rows=rows, odds_ratios=odds_ratios, log_likelihood=log_likelihood)
         gof: GoodnessOfFit | str
         try:

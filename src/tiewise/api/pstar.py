@@ -22,7 +22,7 @@ from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run, chosen_seed
 
-_MEANINGS = {
+MEANINGS = {
     "formula": 'The terms, as in R: "edges + mutual + gwesp(0.5)".',
     "method": '"mle" is maximum likelihood, exact where dyads are independent and by simulation '
     'otherwise; "mple" is pseudolikelihood; "bayes" samples the posterior.',
@@ -56,10 +56,10 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     check_level(options["level"])
     options["seed"] = chosen_seed(options["seed"])
     options |= {
-        name: _plain(options[name])
+        name: plain(options[name])
         for name in ("start", "offset_coef", "actor_effects", "taper", "chains", "precision")
     }
-    options["priors"] = _plain(options["priors"])
+    options["priors"] = plain(options["priors"])
     if imputed.gives_tables(options["imputations"]):
         networks, options["imputations"] = imputed.from_tables(network, options["imputations"])
         fits = imputed.fit_each(_fit, family, options, networks)
@@ -80,16 +80,16 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     return Fit(family, options, model, estimate)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """As JSON holds it."""
     if hasattr(value, "items"):
-        return {name: _plain(item) for name, item in value.items()}
+        return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-@documented(_MEANINGS, pool="Treat several waves as independent networks with the same coefficients.")
+@documented(MEANINGS, pool="Treat several waves as independent networks with the same coefficients.")
 @carried_out_by(_fit)
 def ergm(
     network: Network,
@@ -121,7 +121,7 @@ def ergm(
 
 
 @documented(
-    _MEANINGS,
+    MEANINGS,
     lag="When to read predictors that change: 1 is the wave before, as a test of selection "
     "needs, and 0 is the modelled wave, as in R. A term's own lag= comes first.",
     pool="Allow a formula in which no tie depends on its own past. If no term looks back, the "

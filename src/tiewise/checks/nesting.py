@@ -20,6 +20,7 @@ from tiewise.checks.criteria import FitLike
 from tiewise.checks.joint import JointTest, wald
 from tiewise.checks.nested import likelihood_ratio
 from tiewise.errors import TiewiseError
+from tiewise.model.behaviour import OnFixedTies
 from tiewise.model.protocol import Model
 from tiewise.network import Couples, Network
 
@@ -158,4 +159,4 @@ def _random_networks(model: Model, number: int) -> Iterator[Network]:
             new = (new if network.directed else new.ascending()) - network.impossible_couples(wave, relation)
             kept, added = (each[random.random(len(each)) < random.random()] for each in (ties, new))
             drawn[wave, relation] = kept | added
-        yield network.with_ties(drawn)
+        yield model.at_random(random) if isinstance(model, OnFixedTies) else network.with_ties(drawn)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations, product
 from operator import or_
+from typing import ClassVar
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class Problem:
     likely: Couples | None
     by_block: bool = False
     """Whether the estimators keep their sums by block, and not just by wave."""
+    variable: ClassVar[str] = "tie"
+    """What the notes call one of the things that are modelled."""
 
     @classmethod
     def of(

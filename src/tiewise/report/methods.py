@@ -118,8 +118,9 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         )
     if simulations:
         source = "posterior predictive distribution" if is_posterior(estimate) else "fitted model"
+        drawn = "networks" if model.modelled_relations else "sets of outcomes"
         sentences.append(
-            f"Goodness of fit was judged against {simulations:,} networks simulated from the {source} "
+            f"Goodness of fit was judged against {simulations:,} {drawn} simulated from the {source} "
             "(Hunter, Goodreau & Handcock, 2008)."
         )
     sentences.append(f"The computations used tiewise {subject.versions.get('tiewise', '')}.")
