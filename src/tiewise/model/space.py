@@ -8,6 +8,7 @@ import numpy as np
 
 from tiewise.arrays import Bools, Ints
 from tiewise.model.observed import stacked
+from tiewise.model.region import Region
 from tiewise.network import Couples
 from tiewise.terms.layers import Base, Layer
 from tiewise.terms.nodes import Nodes
@@ -31,7 +32,7 @@ def hidden(base: Base) -> Base:
 
 @dataclass(frozen=True, eq=False)
 class SampleSpace:
-    """`Nodes` says which couples exist. In each modelled base, those that are not `frozen` are free."""
+    """`Nodes` says which couples exist. Those of the `region` are free, in each base where not `frozen`."""
 
     nodes: Nodes
     modelled: tuple[Base, ...]
@@ -39,12 +40,14 @@ class SampleSpace:
     """The `frozen` and `hidden` couples. A mark that no couple bears is left out."""
     doubtful: Couples
     """Those that are frozen because a tie that they are given was not observed."""
+    region: Region | None = None
+    """What the constraints leave free, if not all. Of the couples outside it, only a few are marked."""
 
     @classmethod
     def of(
-        cls, nodes: Nodes, modelled: tuple[Base, ...], doubtful: Couples, held: Couples | None = None
+        cls, nodes: Nodes, modelled: tuple[Base, ...], doubtful: Couples, region: Region | None = None
     ) -> "SampleSpace":
-        """The marks that the data give. A constraint may freeze further couples, which are `held`."""
+        """The marks that the data give."""
         network, marks = nodes.network, {}
         for base in modelled:
             relation = network.relation_names.index(base.name)
@@ -54,12 +57,44 @@ class SampleSpace:
             unobserved = stacked(
                 nodes.to_nodes(wave, network.unobserved_couples(wave, relation)) for wave in nodes.waves
             )
-            marks[frozen(base)] = structural | (doubtful if held is None else doubtful | held)
+            marks[frozen(base)] = structural | doubtful
             marks[hidden(base)] = unobserved - marks[frozen(base)]
-        return cls(nodes, modelled, {}, doubtful).with_marks(marks)
+        return cls(nodes, modelled, {}, doubtful, region).with_marks(marks).confined(Couples.none())
 
     def with_marks(self, marks: Mapping[Base, Couples]) -> "SampleSpace":
         return replace(self, marks={mark: couples for mark, couples in marks.items() if len(couples)})
+
+    def confined(self, couples: Couples) -> "SampleSpace":
+        """With nothing hidden outside the region, and frozen marks on those of `couples` that lie there.
+
+        Chains list the ties that bear no such mark, so every modelled tie must be given before they run.
+        """
+        if self.region is None:
+            return self
+        outside, marks = couples[~self.region.holds(couples)] | self.region.excluded, {}
+        for base in self.modelled:
+            marks[frozen(base)] = self.frozen(base) | outside
+            marks[hidden(base)] = self.inside(self.hidden(base))
+        return self.with_marks(marks)
+
+    def inside(self, couples: Couples) -> Couples:
+        """Those that no constraint fixes."""
+        return couples if self.region is None else couples[self.region.holds(couples)]
+
+    def keeps(self, base: Base, couples: Couples) -> Bools:
+        """Which of these couples keep their state."""
+        marked = couples.among(self.frozen(base))
+        return marked if self.region is None else marked | ~self.region.holds(couples)
+
+    def free(self, base: Base, couples: Couples) -> Couples:
+        return couples[~self.keeps(base, couples)]
+
+    def free_partners(self, base: Base) -> tuple[Ints, Ints]:
+        """Per node, how many free couples it sends and receives. An undirected one counts at both ends."""
+        nodes, marked = self.nodes, self.inside(self.frozen(base))
+        sent, received = (self.region.sent, self.region.received) if self.region else [nodes.partners()] * 2
+        lost = [end.sent(nodes.nodes, nodes.network.directed) for end in (marked, marked.reversed())]
+        return sent - lost[0], received - lost[1]
 
     def frozen(self, base: Base) -> Couples:
         return self.marks.get(frozen(base), Couples.none())
@@ -79,7 +114,10 @@ class SampleSpace:
     @cached_property
     def observations(self) -> int:
         """The free couples that were observed, in all the modelled bases."""
-        return self.couples * len(self.modelled) - sum(map(len, self.marks.values()))
+        ends = 1 if self.nodes.network.directed else 2
+        return sum(
+            int(self.free_partners(base)[0].sum()) // ends - len(self.hidden(base)) for base in self.modelled
+        )
 
     @property
     def observations_in_whole_dyads(self) -> int:
@@ -87,14 +125,14 @@ class SampleSpace:
         dyads = stacked(map(self.hidden, self.modelled)).distinct()
         if self.nodes.network.directed:
             dyads |= dyads.reversed()
-        lost = sum(len(dyads - self.hidden(base) - self.frozen(base)) for base in self.modelled)
+        lost = sum(len(self.free(base, dyads - self.hidden(base))) for base in self.modelled)
         return self.observations - lost
 
     def listed(self, wave: int, base: Base) -> Couples:
         """Every free couple of a wave."""
         nodes = self.nodes
         blocks = np.flatnonzero(nodes.wave[nodes.block_first] == wave).tolist()
-        return stacked(map(nodes.block_couples, blocks)) - self.frozen(base)
+        return self.free(base, stacked(map(nodes.block_couples, blocks)))
 
     @cached_property
     def clique(self) -> Couples:
@@ -124,6 +162,6 @@ class SampleSpace:
         frozen_bits, hidden_bits = np.zeros((2, len(pairs)), np.int64)
         for bit, (number, reverse) in enumerate(variables):
             base, couples = self.modelled[number], pairs.reversed() if reverse else pairs
-            frozen_bits |= couples.among(self.frozen(base)) << bit
+            frozen_bits |= self.keeps(base, couples) << bit
             hidden_bits |= couples.among(self.hidden(base)) << bit
         return frozen_bits, hidden_bits
