@@ -30,7 +30,7 @@ _DIRECTED = (
 _UNDIRECTED = ("edges", "gwesp(0.5)", "gwdsp(0.5)", "gwdegree(0.5)", "degree1.5")
 """Stars and triangles are left out, since a model with them is seldom one that can be fitted."""
 _OPERATORS = ("Form", "Persist", "Diss", "Change")
-_MOST_LEVELS = 10
+MOST_LEVELS = 10
 """A number with more values is an amount. Text with more gets no coefficient for each level."""
 _DECAY = re.compile(r"\.fixed\.[\d.]+$")
 
@@ -45,7 +45,7 @@ class Candidate(NamedTuple):
         return [label for count in self.counts for label in count.labels]
 
 
-def stated_candidates(binding: Binding, terms: str | Sequence[str]) -> list[Candidate]:
+def single_terms(terms: str | Sequence[str]) -> list[str]:
     """Each term of a formula, or each formula of a list."""
     if not isinstance(terms, str | list | tuple) or not terms:
         raise TiewiseError(
@@ -54,7 +54,11 @@ def stated_candidates(binding: Binding, terms: str | Sequence[str]) -> list[Cand
     if isinstance(terms, str):
         formula = parse(terms)
         terms = [written(replace(formula, calls=(call,)), as_typed=True) for call in formula.calls]
-    candidates = [_bound(binding, term) for term in dict.fromkeys(terms)]
+    return [*dict.fromkeys(terms)]
+
+
+def stated_candidates(binding: Binding, terms: str | Sequence[str]) -> list[Candidate]:
+    candidates = [_bound(binding, term) for term in single_terms(terms)]
     for candidate in candidates:
         own = replace(binding, counts=binding.counts + candidate.counts)
         if own.modelled != binding.modelled:
@@ -77,7 +81,7 @@ def usual_candidates(binding: Binding) -> tuple[list[Candidate], list[str]]:
     sources |= {name: [*_attribute_terms(binding, name)] for name in network.attributes}
     for name in network.covariates:
         lag = _lag(binding, network.covariate_changes(name))
-        sources[name] = [*sources.get(name, ()), f"edgecov({_quoted(name)}{lag})"]
+        sources[name] = [*sources.get(name, ()), f"edgecov({quoted(name)}{lag})"]
     wanted = [
         (name, placed) for name, own in sources.items() for term in own for placed in _placed(binding, term)
     ]
@@ -108,7 +112,7 @@ def _bound(binding: Binding, term: str) -> Candidate:
     return Candidate(term, bind(binding.frame, formula, binding.depth, lag=binding.lag).counts)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return f"'{name}'" if '"' in name else f'"{name}"'
 
 
@@ -117,7 +121,7 @@ def _lag(binding: Binding, changes: bool) -> str:
     return ", lag=1" if changes and binding.depth and binding.lag is None else ""
 
 
-def _is_one_wave(network: Network, name: str) -> bool:
+def is_one_wave(network: Network, name: str) -> bool:
     """As `smoke_3` is of `smoke`. It would explain the earlier waves' ties by what came after them."""
     own = network.attributes[name]
     rows = (row for other in network.attributes.values() if other.changes for row in other.values)
@@ -126,17 +130,17 @@ def _is_one_wave(network: Network, name: str) -> bool:
 
 def _attribute_terms(binding: Binding, name: str) -> Iterator[str]:
     frame, attribute = binding.frame, binding.frame.network.attributes[name]
-    if name == frame.network.group_column or _is_one_wave(frame.network, name):
+    if name == frame.network.group_column or is_one_wave(frame.network, name):
         return
     lag = _lag(binding, attribute.changes)
     values = pd.Series(frame.values(attribute, 1 if lag else binding.lag or 0))
     distinct = values.dropna().unique()
     if len(distinct) < 2:
         return
-    few = len(distinct) <= _MOST_LEVELS
+    few = len(distinct) <= MOST_LEVELS
     if values.groupby(frame.block).nunique().max() <= 1:
         if (attribute.numeric or few) and not attribute.changes:
-            yield f"groupcov({_quoted(name)})"
+            yield f"groupcov({quoted(name)})"
         return
     amount = attribute.numeric and len(distinct) > 2
     ends = ["nodeo", "nodei"] if frame.network.directed else ["node"]
@@ -147,7 +151,7 @@ def _attribute_terms(binding: Binding, name: str) -> Iterator[str]:
         terms += ["absdiff", *(f"{end}cov" for end in ends)]
     elif few:
         terms += [f"{end}factor" for end in ends]
-    yield from (f"{term}({_quoted(name)}{lag})" for term in terms)
+    yield from (f"{term}({quoted(name)}{lag})" for term in terms)
 
 
 def _operators(value: Value) -> set[str]:
@@ -175,4 +179,4 @@ def _placed(binding: Binding, term: str) -> list[str]:
 def _in_relations(binding: Binding, term: str) -> list[str]:
     if len(binding.frame.network.relation_names) == 1:
         return [term]
-    return [f"Relation(~{term}, {_quoted(base.name)})" for base in binding.modelled]
+    return [f"Relation(~{term}, {quoted(base.name)})" for base in binding.modelled]
