@@ -152,3 +152,11 @@ def test_a_long_trial_step_in_the_variances_does_not_stop_a_fit():
     design = DESIGNS["questions, classes: non-response"]
     network, _, seed = data_set(design, 231, 1)
     assert np.isfinite(design.analyses[0].fit(network, seed=seed).table["std_error"]).all()
+
+
+def test_small_steps_in_many_groups_do_not_add_up_to_degeneracy():
+    """The last draws of this fit lie several standard deviations from the data, in sum."""
+    design = DESIGNS["classes, idle treatment, gwesp: 24 groups"]
+    network, _, seed = data_set(design, 45, seed=1)
+    trace = design.analyses[0].fit(network, seed=seed).estimate.trace
+    assert np.all(abs(trace.mean(axis=(0, 1))) < 0.2 * trace.std(axis=(0, 1)))

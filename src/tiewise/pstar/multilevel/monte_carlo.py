@@ -292,7 +292,9 @@ class GroupedMonteCarloFit(MonteCarloFit):
 
     def _solution_at(self, mode: Mode, expansion: Expansion, samples: list[_Draws]) -> Solution:
         solution = solution_of(self.problem, mode, expansion, self._score_variances(samples, mode))
+        # The draws were made a little way from the maximum in each group, which adds up over many.
         trace = self._deviations(samples)
+        trace = trace - trace.mean(axis=(0, 1)) - (expansion.scores - expansion.skewness / 2).sum(axis=0)
         return replace(
             solution,
             mc_error=np.sqrt(sum(each.mc_variance(mode) for each in samples)),
