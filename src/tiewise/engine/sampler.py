@@ -25,7 +25,9 @@ from tiewise.engine.updates import consider, toggle
 
 SINGLE, DYAD, REWIRE, SWAP = range(4)
 """What goes with the proposed toggle: nothing; its reverse; or, with a new tie, the removal of one of the
-same sender's ties, or of any tie of its block."""
+same sender's ties (or receiver's), or of any tie of its block."""
+_CELL, _ROW, _PLACE, _PER_NODE = range(4)
+"""The places in a node's entry of `Sampler.region`, and their number."""
 
 
 class Sampler(Struct):
@@ -36,6 +38,13 @@ class Sampler(Struct):
     """The first bases, which are modelled."""
     free: Int64s
     """For each combination of bases on a couple, the modelled bases that may vary there."""
+    confined: int
+    region: Int32s
+    region_table: Int32s
+    """If `confined`, a couple varies only within a cell, and where the table has 1 at its row plus place."""
+    released: int
+    """The base, as a bit, that marks couples which vary whatever that table says."""
+    block_sizes: Int64s
     limited: int
     least_sent: Int32s
     most_sent: Int32s
@@ -45,9 +54,13 @@ class Sampler(Struct):
     most_received: Int32s
     kinds: Float64s
     """The cumulative shares of SINGLE, DYAD and REWIRE."""
+    at_target: int
+    """Whether REWIRE keeps the receiver of a tie and not its sender. With two modes, its second end."""
     other_share: float
     other_step: int
     """This share of the steps is left to a function of the sampler, given by its address."""
+    even_trails: int
+    """Whether a trail must keep the degrees that REWIRE keeps."""
     longest_trail: int
     trail: Int64s
     """Room for the couples that such a step toggles."""
@@ -90,18 +103,29 @@ def _at_bound(ties: int, change: int, least: int, most: int) -> bool:
 
 
 @inlined
-def _allowed(sampler: Sampler, graph: Graph, base: int, i: int, j: int, kind: int) -> bool:
+def is_free(sampler: Sampler, graph: Graph, base: int, i: int, j: int) -> bool:
+    """Whether the couple last considered may vary."""
     if not sampler.free[graph.state] >> base & 1:
+        return False
+    if not sampler.confined or graph.state & sampler.released:
+        return True
+    ours, theirs = starting_at(sampler.region, _PER_NODE * i), starting_at(sampler.region, _PER_NODE * j)
+    return bool(ours[_CELL] == theirs[_CELL] and sampler.region_table[ours[_ROW] + theirs[_PLACE]] != 0)
+
+
+@inlined
+def _allowed(sampler: Sampler, graph: Graph, base: int, i: int, j: int, kind: int) -> bool:
+    if not is_free(sampler, graph, base, i, j):
         return False
     if not sampler.limited:
         return True
     change = step(graph, base)
-    # Rewiring gives the sender back what it takes.
-    if kind != REWIRE:
+    # Rewiring gives one end back what it takes.
+    if kind != REWIRE or sampler.at_target:
         sent = degree(graph, outgoing(graph, base), i)
         if _at_bound(sent, change, sampler.least_sent[i], sampler.most_sent[i]):
             return False
-    if not sampler.receivers_limited:
+    if not sampler.receivers_limited or (kind == REWIRE and sampler.at_target):
         return True
     received = degree(graph, incoming(graph, base), j)
     return not _at_bound(received, change, sampler.least_received[j], sampler.most_received[j])
@@ -155,7 +179,10 @@ def _step(sampler: Sampler) -> None:
         chosen = uniform(stream)
         kind = (chosen >= sampler.kinds[0]) + (chosen >= sampler.kinds[1]) + (chosen >= sampler.kinds[2])
     sides = any_sides(graph, stream)
-    i, j = first_i, first_j = propose(proposal, graph, base, sides, stream)
+    i, j = propose(proposal, graph, base, sides, stream)
+    if kind == REWIRE and not graph.directed:
+        i, j = min(i, j), max(i, j)
+    first_i, first_j = i, j
     log_ratio, forward = 0.0, 0.0
     for second in range(2):
         if i == j:
@@ -183,8 +210,12 @@ def _step(sampler: Sampler) -> None:
             return
         if kind == DYAD:
             i, j = j, i
+        elif kind == REWIRE and sampler.at_target:
+            view = incoming(graph, base)
+            i = neighbour(graph, view, j, below(stream, degree(graph, view, j)))
         else:
-            i = any_in_block(proposal, i, stream) if kind == SWAP else i
+            if kind == SWAP:
+                i = any_in_block(proposal, i, stream)
             ties = degree(graph, outgoing(graph, base), i)
             j = neighbour(graph, outgoing(graph, base), i, below(stream, ties)) if ties else i
     if second:

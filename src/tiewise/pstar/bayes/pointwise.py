@@ -48,7 +48,7 @@ def observed_dyads(problem: Problem, pairs: Couples) -> pd.DataFrame:
         for side, couples in zip(("there", "back"), sides, strict=True):
             tied = couples.among(problem.ties[base])
             table[f"{base.name} {side}"] = np.select(
-                [couples.among(problem.space.frozen(base)), couples.among(problem.space.hidden(base))],
+                [problem.space.keeps(base, couples), couples.among(problem.space.hidden(base))],
                 [np.where(tied, _FIXED, _IMPOSSIBLE), _UNOBSERVED],
                 tied.astype(int),
             )

@@ -27,7 +27,7 @@ _WORDS = {
     "minin": "at least {} ties to each actor",
     "maxin": "at most {} ties to each actor",
 }
-_REWIRING, _TRAILS = 0.3, 0.3
+_REWIRING, TRAILS = 0.3, 0.3
 """Shares of the steps. An actor at a bound can trade one tie for another only by these. Not tuned."""
 
 
@@ -60,7 +60,8 @@ class BoundedDegrees(Constraint):
         self.single_toggles = not any(fixed)
         if all(fixed):
             raise call.span.error(
-                "These bounds fix every degree, so the chains would hardly move. Widen one of them."
+                "These bounds fix every degree, so the chains would hardly move. "
+                'Widen one of them, or use constraints="degrees".'
             )
 
     def for_earlier_waves(self) -> Constraint | None:
@@ -131,7 +132,7 @@ class BoundedDegrees(Constraint):
         return self.bounds.on_receivers if self.bounds.directed else self.bounds.has_minimum
 
     def moves(self, dyad: float) -> Moves:
-        trail = _TRAILS if self._passes_on else 0.0
+        trail = TRAILS if self._passes_on else 0.0
         if not self.single_toggles:
             return Moves(rewire=1.0, trail=1.0 if self._passes_on else 0.0)
         rewire = _REWIRING * (1 - dyad) if self.bounds.directed else 0.0
@@ -148,7 +149,7 @@ class BoundedDegrees(Constraint):
         if self._passes_on and received[bounds.received.limited].any():
             return True
         # A sender whose ties are all unobserved has no observed couple to block.
-        free = self.nodes.partners() - bounds.degrees(space.frozen(base))[0]
+        free = space.free_partners(base)[0]
         return bool(np.any((bounds.sent.least > 0) & (sent > 0) & (sent < free)))
 
     def log_size(self, space: SampleSpace, base: Base, ties: Couples, conditional: bool) -> float | None:
@@ -161,7 +162,7 @@ class BoundedDegrees(Constraint):
         if conditional:
             open_couples, room = bounds.degrees(hidden)[end], bounds.room(ties - hidden)[end]
         else:
-            open_couples = self.nodes.partners() - bounds.degrees(frozen)[end]
+            open_couples = space.free_partners(base)[end]
             room = bounds.room(ties & frozen)[end]
         k = np.arange(min(room.more.max(), open_couples.max()) + 1.0)[:, None]
         ways = np.where((k >= -room.fewer) & (k <= room.more), log_binomial(open_couples, k), -np.inf)

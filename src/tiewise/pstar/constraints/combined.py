@@ -1,16 +1,24 @@
 """A model's constraints, taken together."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from tiewise.arrays import Bools
-from tiewise.errors import listing
+from tiewise.errors import DataError, listing
+from tiewise.model.binding import Binding
+from tiewise.model.classes import refined
+from tiewise.model.observed import stacked
+from tiewise.model.region import Region
 from tiewise.model.space import SampleSpace
 from tiewise.network import Couples
+from tiewise.pstar.constraints.bd import TRAILS
 from tiewise.pstar.constraints.bounds import Bounds
+from tiewise.pstar.constraints.degrees import FixedAtOneEnd
+from tiewise.pstar.constraints.fixed_pairs import FixedPairs
 from tiewise.pstar.constraints.protocol import Constraint, Moves
+from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base
 from tiewise.terms.nodes import Nodes
 
@@ -57,23 +65,65 @@ class Constraints:
         return self.single_toggles and not any(own.bounds.has_minimum for own in self.active if own.bounds)
 
     def for_earlier_waves(self) -> "Constraints":
-        """A limit on nominations. The rest describe the modelled waves, which earlier ones need not meet."""
+        """A limit on nominations, and the fixed couples. Earlier waves need not meet the rest."""
         kept = (own.for_earlier_waves() for own in self.given)
         return replace(self, given=tuple(own for own in kept if own))
+
+    @property
+    def _fixing(self) -> list[FixedPairs]:
+        return [own for own in self.given if isinstance(own, FixedPairs)]
+
+    @cached_property
+    def region(self) -> Region | None:
+        """The couples that none of them fixes; None if they are of other kinds."""
+        if not (fixing := self._fixing):
+            return None
+        nodes = fixing[0].nodes
+        return Region.of(
+            nodes,
+            reduce(refined, [own.cells for own in fixing], nodes.block),
+            reduce(refined, [own.kinds for own in fixing]),
+            stacked(own.unusual for own in fixing),
+            lambda couples: ~np.any([own.fixes(couples) for own in fixing], axis=0),
+        )
 
     def frozen(self) -> None:
         return None
 
+    def require_known_fixed(self, binding: Binding, ties: Couples, unobserved: Couples) -> None:
+        """Refuse fixed couples that were not observed, if they may have ties that the model would read.
+
+        If no fixed couple has an observed tie, they are taken for couples that cannot have one.
+        """
+        if (region := self.region) is None:
+            return
+        stated = stacked(own.stated for own in self._fixing)
+        unknown, dependence = unobserved[~region.holds(unobserved)] - stated, binding.dependence.max()
+        if not len(unknown) or region.holds(ties - stated).all():
+            return
+        by_reverse = dependence == Dependence.DYAD and region.holds(unknown.reversed()).any()
+        if self or by_reverse or dependence == Dependence.NETWORK:
+            raise DataError(
+                f"{len(unknown):,} of the pairs that the constraints fix were not observed, and the model of "
+                "the other ties depends on them. Remove those who did not answer from the data, or model "
+                "those pairs too, with a term such as nodemix in place of the constraint."
+            )
+
     def start(self, space: SampleSpace, ties: Couples, unobserved: Couples) -> Couples:
+        for fixing in self._fixing:
+            ties = fixing.start(space, ties, unobserved)
         for own in self.given:
-            ties = own.start(space, ties, unobserved)
+            ties = own.start(space, ties, space.inside(unobserved)) if own.dependent else ties
         return ties
 
     def moves(self, dyad: float) -> Moves:
         """Those of the strictest. `read_constraints` refuses a set for which they would miss networks."""
         if not self:
             return Moves(single=1 - dyad, dyad=dyad)
-        return min(self.active, key=lambda own: own.single_toggles).moves(dyad)
+        strictest = min(self.active, key=lambda own: own.single_toggles)
+        if isinstance(strictest, FixedAtOneEnd) and self.bounded:
+            return replace(strictest.moves(dyad), trail=TRAILS, even=True)
+        return strictest.moves(dyad)
 
     def blocked(self, ties: Couples, couples: Couples) -> Bools:
         blocked = np.zeros(len(couples), bool)

@@ -4,9 +4,11 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.formula import Call
+from tiewise.model.space import SampleSpace
 from tiewise.network import Couples
 from tiewise.pstar.constraints.fixed_counts import FixedCounts
 from tiewise.pstar.constraints.protocol import Moves
+from tiewise.terms.layers import Base
 from tiewise.terms.nodes import Nodes
 
 _REWIRING = 0.2
@@ -24,8 +26,9 @@ class FixedEdges(FixedCounts):
     def counts(self, couples: Couples) -> Ints:
         return np.bincount(self.nodes.block[couples.source], minlength=len(self.nodes.block_sizes))
 
-    def sizes(self) -> Ints:
-        return self.nodes.couples()
+    def sizes(self, space: SampleSpace, base: Base) -> Ints:
+        ends = np.bincount(self.nodes.block, space.free_partners(base)[0]).astype(np.int64)
+        return ends if self.nodes.network.directed else ends // 2
 
     def moves(self, dyad: float) -> Moves:
         rewire = _REWIRING if self.nodes.network.directed else 0.0

@@ -17,8 +17,8 @@ class FixedCounts(Constraint):
         """How many of these are in each set."""
         raise NotImplementedError
 
-    def sizes(self) -> Ints:
-        """How many couples are in each set."""
+    def sizes(self, space: SampleSpace, base: Base) -> Ints:
+        """How many free couples are in each set."""
         raise NotImplementedError
 
     def start(self, space: SampleSpace, ties: Couples, unobserved: Couples) -> Couples:
@@ -29,8 +29,7 @@ class FixedCounts(Constraint):
             )
         return ties
 
-    def log_size(self, space: SampleSpace, base: Base, ties: Couples, conditional: bool) -> float:
+    def log_size(self, space: SampleSpace, base: Base, ties: Couples, conditional: bool) -> float | None:
         if conditional:
             return 0.0
-        frozen = space.frozen(base)
-        return float(log_binomial(self.sizes() - self.counts(frozen), self.counts(ties - frozen)).sum())
+        return float(log_binomial(self.sizes(space, base), self.counts(ties - space.frozen(base))).sum())

@@ -24,6 +24,12 @@ class Moves:
     swap: float = 0.0
     trail: float = 0.0
     """Apart from those: the share of steps that follow an alternating trail instead."""
+    cycle: float = 0.0
+    """Or that go round an alternating cycle."""
+    at_target: bool = False
+    """Whether rewiring keeps the degrees of receivers, or of the second mode."""
+    even: bool = False
+    """Whether trails must keep the degrees that rewiring keeps."""
 
 
 class Constraint:
@@ -36,6 +42,8 @@ class Constraint:
     """What completes "The networks are constrained to"."""
     dependent = True
     """Whether it makes ties depend on each other. One that only freezes couples does not."""
+    repeatable = False
+    """Whether it can be given twice, with other arguments."""
     single_toggles = True
     """Whether a tie can change alone. If not, the number of ties is fixed."""
     on_out_degrees = False
@@ -56,10 +64,6 @@ class Constraint:
     def for_earlier_waves(self) -> "Constraint | None":
         """The part of it under which the unobserved ties of earlier waves are imputed."""
         return None
-
-    def frozen(self) -> Couples:
-        """The couples that keep their observed state."""
-        return Couples.none()
 
     def start(self, space: SampleSpace, ties: Couples, unobserved: Couples) -> Couples:
         """The observed ties, and as few `unobserved` couples as meet it. Refuse data that cannot."""

@@ -4,8 +4,8 @@ from tiewise.errors import TiewiseError, listing, suggestion
 from tiewise.formula import Call, parse
 from tiewise.pstar.constraints.bd import BoundedDegrees
 from tiewise.pstar.constraints.combined import Constraints
+from tiewise.pstar.constraints.degrees import FixedOutDegrees
 from tiewise.pstar.constraints.edges import FixedEdges
-from tiewise.pstar.constraints.odegrees import FixedOutDegrees
 from tiewise.pstar.constraints.protocol import Constraint
 from tiewise.terms.nodes import Nodes
 
