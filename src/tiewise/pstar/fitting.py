@@ -192,5 +192,6 @@ def estimate_of(
     if solution.value is None or (method != "exact" and (problem.dependence or problem.constraints)):
         return estimate
     free = estimate.parameters + (groups.parameters if groups else 0)
-    likelihood = Likelihood(solution.value, solution.value_error, free, problem.space.observations)
+    observations, space = problem.space.observations, problem.constraints.words
+    likelihood = Likelihood(solution.value, solution.value_error, free, observations, space)
     return replace(estimate, likelihood=likelihood)

@@ -26,6 +26,7 @@ from tiewise.model.observed import (
     stacked,
     unobserved_ties,
 )
+from tiewise.model.region import RELEASED
 from tiewise.model.space import SampleSpace, hidden
 from tiewise.network import Couples, Network
 from tiewise.pstar.constraints import Constraints
@@ -71,12 +72,16 @@ class Problem:
         network.require_unambiguous([k for k, name in enumerate(network.relation_names) if name in read])
         ties, unknown_given = given_ties(binding)
         doubtful = held_couples(binding, unknown_given, held)
-        space = SampleSpace.of(binding.frame, binding.modelled, doubtful, constraints.frozen())
+        space = SampleSpace.of(binding.frame, binding.modelled, doubtful, constraints.region)
         unobserved, guesses = unobserved_ties(binding)
         for base, observed in observed_ties(binding, drawn or network).items():
+            constraints.require_known_fixed(binding, observed, unobserved[base])
             start = constraints.start(space, observed, (unknown or unobserved)[base])
-            ties[base] = start if constraints else stacked([start, guesses[base]])
+            ties[base] = start if constraints else stacked([start, space.inside(guesses[base])])
         likely = [count.likely for count in with_parts(binding.counts) if count.likely is not None]
+        if space.region:
+            likely += [space.region.released] if len(space.region.released) else []
+            space = space.confined(stacked([*ties.values(), *likely]))
         return cls(binding, space, constraints, ties, held, reduce(or_, likely) if likely else None)
 
     def with_binding(self, binding: Binding) -> "Problem":
@@ -128,7 +133,9 @@ class Problem:
     @cached_property
     def marks(self) -> Ties:
         """The bases that the sampler reads and no term does."""
-        return {**self.space.marks} if self.likely is None else {**self.space.marks, _LIKELY: self.likely}
+        marks = {**self.space.marks} if self.likely is None else {**self.space.marks, _LIKELY: self.likely}
+        region = self.space.region
+        return marks | {RELEASED: region.released} if region and len(region.released) else marks
 
     @cached_property
     def visible(self) -> Layer:
@@ -229,19 +236,32 @@ class Problem:
     def filled(self, couples: Couples) -> TrackedGraph:
         """The data with a tie on each of these couples that may vary."""
         return self._toggled(
-            {base: couples - self.ties[base] - self.space.frozen(base) for base in self.binding.modelled}
+            {base: self.space.free(base, couples - self.ties[base]) for base in self.binding.modelled}
+        )
+
+    @cached_property
+    def kinds(self) -> Ints:
+        """Per node, a number that it shares with those whom neither the terms nor the region tell from it."""
+        return (
+            refined(self.binding.kinds, self.space.region.kind) if self.space.region else self.binding.kinds
         )
 
     @cached_property
     def partitions(self) -> dict[tuple[int, ...], Ints]:
-        """The nodes' cells by block and each subset of the first few matched attributes."""
+        """The nodes' cells by block and each subset of the first few matched attributes.
+
+        Where the free couples lie within smaller cells, those stand for the blocks.
+        """
         given = {
             count.cells.tobytes(): count.cells
             for count in with_parts(self.binding.counts)
             if count.cells is not None
         }
-        attributes = list(given.values())[:_MOST_CELLS]
-        cells: dict[tuple[int, ...], Ints] = {(): self.frame.block}
+        attributes, region = list(given.values()), self.space.region
+        if region and region.kind.max() > region.cell.max() and self.frame.mode is None:
+            attributes.append(region.kind)
+        attributes = attributes[:_MOST_CELLS]
+        cells: dict[tuple[int, ...], Ints] = {(): region.cell if region else self.frame.block}
         for size in range(1, len(attributes) + 1):
             for subset in combinations(range(len(attributes)), size):
                 cells[subset] = refined(cells[subset[:-1]], attributes[subset[-1]])
