@@ -2,9 +2,11 @@
 
 import importlib.util
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import tiewise as tw
+from tiewise.network import TieTable
 
 SHARED = Path(__file__).parents[2] / "shared"
 """Public data that may not be redistributed. Whatever reads them is skipped where the folder is absent."""
@@ -34,6 +36,17 @@ def load(name, **options):
     return tw.read(SHARED / "data" / name, **options)
 
 
+def _with_previous(network, waves):
+    """With the wave before the one selected, if there is one, as the covariate `previous`."""
+    if waves != [2]:
+        return network
+    before = TieTable.of(network.tie_couples(0))
+    return replace(network, covariates={**network.covariates, "previous": before})
+
+
 def network_of(case):
-    network = load(case["data"]).select(**case.get("select", {}))
+    network = load(case["data"])
+    if network.two_mode and not case.get("valued"):
+        network = _with_previous(network.select(min_value=1), case.get("select", {}).get("waves"))
+    network = network.select(**case.get("select", {}))
     return network if case.get("directed", True) else network.undirected("either")

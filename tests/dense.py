@@ -28,6 +28,8 @@ class Study:
     missing: tuple = ()
     """Triples of wave, source and target, from 0; so is `impossible`."""
     impossible: tuple = ()
+    mode: np.ndarray | None = None
+    """0 or 1 for each actor, in order, if there are two modes."""
 
     @property
     def shape(self):
@@ -46,6 +48,8 @@ class Study:
                 nodes[name] = values[0]
             else:
                 nodes = nodes.assign(**{f"{name}_{wave + 1}": values[wave] for wave in range(waves)})
+        if self.mode is not None:
+            nodes["mode"] = self.mode + 1
         ties = []
         for name, values in self.ties.items():
             nothing = pd.DataFrame({"source": 0, "target": 1, "wave": range(1, waves + 1), "value": 0})
@@ -65,6 +69,8 @@ class Study:
             nodes=nodes,
             covariates={name: self._rows(values) for name, values in self.covariates.items()},
             directed=self.directed,
+            two_mode=self.mode is not None,
+            mode=None if self.mode is None else "mode",
             groups=self.group is not None and "school",
             **marks,
         )
@@ -87,6 +93,7 @@ class Study:
             for wave, actors in self.blocks(self.depth(depth))
             for relation, i, j in product(self.ties, actors, actors)
             if (i != j if self.directed else i < j) and (wave, i, j) not in self.impossible
+            if self.mode is None or self.mode[i] != self.mode[j]
         ]
 
     def state(self, couples):
@@ -123,6 +130,8 @@ def random_study(seed, actors, waves=1, directed=True, relations=("tie",), densi
     random, blank = np.random.default_rng(seed), Study({}, directed, **structure)
     group = np.zeros(actors) if blank.group is None else blank.group
     possible = np.repeat([(group[:, None] == group) & ~np.eye(actors, dtype=bool)], waves, axis=0)
+    if blank.mode is not None:
+        possible &= blank.mode[:, None] != blank.mode
     for wave, actor in blank.absent:
         possible[wave, actor] = possible[wave, :, actor] = False
 

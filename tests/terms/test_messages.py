@@ -64,12 +64,14 @@ ODD += ["~edges", "~age > 9", "I(c())", "f(1)", "function(t) t"]
 @pytest.mark.parametrize("name", REGISTRY)
 def test_odd_arguments_give_finite_statistics_or_a_clear_error(name):
     definition = REGISTRY[name]
-    network = random_study(1, 5, 2, definition.suits != "undirected").network()
+    mode = np.array([0, 0, 0, 1, 1]) if definition.suits == "two-mode" else None
+    network = random_study(1, 5, 2, definition.suits in ("any", "directed"), mode=mode).network()
     parameters = [
         part.partition("=") for part in definition.signature[len(name) + 1 : -1].split(", ") if part
     ]
     usual = {"attr": '"mood"', "attrs": "~age > 0" if name == "S" else '"sex"', "x": '"near"'}
     usual |= {"formula": "~edges", "term": "edges", "name": '"tie"', "shape": '"0>1"', "ties": '"c"'}
+    usual["b1attr"] = '"sex"'
     required = {key: usual.get(key, "3") for key, has_default, _ in parameters if not has_default}
     for (key, _, _), value in product(parameters, ODD):
         arguments = ", ".join(f"{key}={value}" for key, value in (required | {key: value}).items())

@@ -106,6 +106,10 @@ def ladder(
         level: The coverage of the intervals.
     """
     check_level(alpha, "alpha", 0.05)
+    if isinstance(network, Network):
+        network.require_one_mode(
+            "ladder, whose rungs are reciprocity and triangles,", "tergm, with b1 and b2 terms"
+        )
     options: dict[str, Any] = {"method": method, "errors": errors, "constraints": constraints, "level": level}
     options |= {"vary": vary, "lag": lag, "n_jobs": n_jobs, "max_time": max_time, "seed": chosen_seed(seed)}
 

@@ -28,9 +28,9 @@ class ComparedPart:
         self.couples = int(nodes.couples().sum())
 
     def inside(self, couples: Couples) -> Couples:
-        """Those between actors who take part, within one group."""
-        source, target, group = couples.source, couples.target, self.network.group
-        return couples[self.actors[source] & self.actors[target] & (group[source] == group[target])]
+        """Those between actors who take part and can have a tie."""
+        source, target = couples.source, couples.target
+        return couples[self.actors[source] & self.actors[target] & self.network.can_join(source, target)]
 
     def graphs(self, networks: Sequence[Network], lag: int = 0) -> Graphs:
         """The ties of the data, or of draws from their model."""

@@ -1,4 +1,4 @@
-"""Draws of one wave as lists of neighbours, and the two walks over them that goodness of fit needs."""
+"""Draws of one wave as lists of neighbours, and the walks over them that goodness of fit needs."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -56,6 +56,14 @@ class Graphs:
         _triangles(self._starts(self.node), self.partner, self.state, shared, triads)
         return shared, triads
 
+    def shared_by_pairs(self, among: Bools) -> Ints:
+        """By number of shared partners, from 1: the pairs of these actors, whose partners are all others."""
+        counts = np.zeros((self.copies, self.size), np.int64)
+        _shared_by_pairs(
+            self._starts(self.node), self.partner, np.flatnonzero(np.tile(among, self.copies)), counts
+        )
+        return counts
+
     def distances(self, sources: Bools) -> Ints:
         """By length: the number of actors that far from one of the `sources`, summed over those."""
         sent, counts = self.state & OUT > 0, np.zeros((self.copies, self.size + 1), np.int64)
@@ -101,6 +109,22 @@ def _triangles(start: Ints, partner: Ints, state: Ints, shared: Ints, triads: In
             shared[copy, back] += state[at] >> 1
         for at in range(start[i], start[i + 1]):
             from_i[partner[at]] = 0
+
+
+@compiled
+def _shared_by_pairs(start: Ints, partner: Ints, nodes: Ints, counts: Ints) -> None:
+    """The first walk from a node counts its two-paths to each later one. The second collects and clears."""
+    paths = np.zeros(len(start) - 1, np.int64)
+    for i in nodes:
+        for collecting in range(2):
+            for at in range(start[i], start[i + 1]):
+                for further in range(start[partner[at]], start[partner[at] + 1]):
+                    j = partner[further]
+                    if not collecting:
+                        paths[j] += j > i
+                    elif paths[j]:
+                        counts[i // counts.shape[1], paths[j]] += 1
+                        paths[j] = 0
 
 
 @compiled

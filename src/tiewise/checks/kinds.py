@@ -1,5 +1,6 @@
 """From the attributes that a user names to kinds of pair, and from their probabilities to tables."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, combinations_with_replacement, product
@@ -47,9 +48,10 @@ def probabilities(model: Model, estimate: Estimate, stated: Kinds, level: float)
     alike = np.isclose(found.values, found.values[0], rtol=1e-12, atol=0, equal_nan=True).all()
     if alike and len({tuple(kind.items()) for kind in kinds.values()}) > 1:
         names = [*dict.fromkeys(name for kind in kinds.values() for name in kind)]
+        example = "b1factor" if model.network.two_mode else "nodematch"
         raise TiewiseError(
             f"The model gives all these kinds the same probability: no term tells them apart by "
-            f'{listing(map(repr, names))}. Fit it with one that does, such as nodematch("{names[0]}").'
+            f'{listing(map(repr, names))}. Fit it with one that does, such as {example}("{names[0]}").'
         )
     return _tables(model, estimate, [*kinds], found, level)
 
@@ -70,7 +72,8 @@ def _kinds(model: Model, stated: Kinds) -> dict[str, Kind]:
             str(label): {name: _ends(network, name, ends) for name, ends in kind.items()}
             for label, kind in stated.items()
         }
-    return _every_kind(network, {name: _values(network, name, values) for name, values in stated.items()})
+    every = _two_mode_kinds if network.two_mode else _every_kind
+    return every(network, {name: _values(network, name, values) for name, values in stated.items()})
 
 
 def _observed(network: Network, name: str) -> np.ndarray:
@@ -124,7 +127,45 @@ def _ends(network: Network, name: str, stated: Any) -> tuple[Any, Any]:
             f"A kind gives {name!r} one value for both actors, or the sender's and the receiver's, "
             f"not {stated}."
         )
+    for mode, value in enumerate((values[0], values[-1]) if network.two_mode else ()):
+        if _within_mode(network, name, [value], mode) == []:
+            raise TiewiseError(
+                f"Nobody of mode {mode + 1} has {name!r} near {spelled(value)}. Give a value for each mode, "
+                "the first mode's first."
+            )
     return values[0], values[-1]
+
+
+def _within_mode(network: Network, name: str, values: list[Any], mode: int) -> list[Any] | None:
+    """Those of the values that occur in a mode, or lie in its range. None if it lacks the attribute."""
+    own = network.attribute(name).values[:, network.mode == mode]
+    if not len(own := own[~pd.isna(own)]):
+        return None
+    if network.attribute(name).numeric:
+        return [value for value in dict.fromkeys(values) if own.min() <= value <= own.max()]
+    return [value for value in dict.fromkeys(values) if value in own]
+
+
+def _two_mode_kinds(network: Network, values: Mapping[str, list[Any]]) -> dict[str, Kind]:
+    """Each kind of actor of the first mode with each of the second."""
+    choices = []
+    for name, own in values.items():
+        first, second = (_within_mode(network, name, own, mode) for mode in (0, 1))
+        if first is None or second is None or _of_whole_groups(network, name):
+            choices.append({f"{name} {spelled(value)}": (value, value) for value in own})
+        elif first and second:
+            pairs = product(first, second)
+            choices.append({f"{name} {' with '.join(map(spelled, ends))}": ends for ends in pairs})
+        else:
+            raise TiewiseError(f"{name!r} describes both modes. State at least one of its values in each.")
+    if (count := math.prod(map(len, choices))) > _MOST_KINDS:
+        raise TiewiseError(
+            f"That makes {count:,} kinds of pair; the limit is {_MOST_KINDS}. State fewer values."
+        )
+    return {
+        ", ".join(words): {name: own[label] for name, own, label in zip(values, choices, words, strict=True)}
+        for words in product(*choices)
+    }
 
 
 def _of_whole_groups(network: Network, name: str) -> bool:

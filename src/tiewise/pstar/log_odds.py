@@ -51,7 +51,7 @@ def log_odds_table(
             f"In this model it matters who {listing(letters)} are. Give an id for each, "
             f"as in actors={dict(zip(letters, network.ids, strict=False))}."
         )
-    roles = situations.cast(binding, letters, actors, at)
+    roles = situations.cast(binding, letters, [tie for ties in stated for tie in ties], actors, at)
     focal = Couples(np.array([roles["i"]]), np.array([roles["j"]]))
     focal = focal if network.directed else focal.ascending()
     rows = []

@@ -40,6 +40,12 @@ def unsuited(definition: Definition, two_mode: bool, network: Network) -> str:
     return ""
 
 
+def attribute_of(key: str) -> tuple[int | None, str]:
+    """The mode, if only one's, and the attribute whose levels `Context.levels` holds under this key."""
+    mode = {"b1~": 0, "b2~": 1}.get(key[:3])
+    return mode, (key if mode is None else key[3:]).partition(".lag")[0]
+
+
 def advice_on_blanks(blank: Bools, modes: Ints | None, read: int | None) -> str:
     """A further sentence, if an attribute is blank for a whole mode."""
     for mode in () if modes is None else (0, 1):

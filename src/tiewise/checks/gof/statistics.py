@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -68,6 +69,17 @@ def _shared_partners(compared: ComparedPart, graphs: Graphs) -> Ints:
     return _trimmed(graphs.triangles[0]) // (1 if compared.directed else 2)
 
 
+def _mode_degrees(mode: int, compared: ComparedPart, graphs: Graphs) -> Ints:
+    return _histograms(graphs.degrees(OUT)[:, compared.known_degrees[0] & (compared.network.mode == mode)])
+
+
+def _mode_partners(mode: int, compared: ComparedPart, graphs: Graphs) -> Ints:
+    among = compared.actors & (compared.network.mode == mode)
+    counts, sizes = _trimmed(graphs.shared_by_pairs(among)), np.bincount(compared.network.group[among])
+    counts[:, 0] = sizes @ (sizes - 1) // 2 - counts.sum(axis=1)
+    return counts
+
+
 def _distances(compared: ComparedPart, graphs: Graphs) -> Ints:
     counts = _trimmed(graphs.distances(compared.sources))
     counts[:, 0] = compared.group_size[compared.sources].sum() - counts.sum(axis=1)
@@ -98,19 +110,31 @@ def _transitions(compared: ComparedPart, graphs: Graphs) -> Ints:
     return np.column_stack([sum(cells[:, *cell] for cell in alike) for alike in kinds.values()])
 
 
-def families(directed: bool, temporal: bool) -> dict[str, GofStatistic]:
-    """Those that suit a model, by name."""
-    if directed:
+def families(directed: bool, temporal: bool, two_mode: bool = False) -> dict[str, GofStatistic]:
+    """Those that suit a model, by name. With two modes, there are no triangles to count."""
+    if two_mode:
+        kinds_of_count = [
+            ("b{}degree", "Degree in mode {}", "actors", _mode_degrees),
+            ("b{}shared_partners", "Shared partners in mode {}", "pairs", _mode_partners),
+        ]
+        found = {
+            name.format(mode + 1): GofStatistic(title.format(mode + 1), unit, partial(count, mode))
+            for name, title, unit, count in kinds_of_count
+            for mode in (0, 1)
+        }
+    elif directed:
         found = {
             "outdegree": GofStatistic("Out-degree", "actors", _out_degrees),
             "indegree": GofStatistic("In-degree", "actors", _in_degrees),
         }
     else:
         found = {"degree": GofStatistic("Degree", "actors", _out_degrees)}
-    found["shared_partners"] = GofStatistic("Edgewise shared partners", "ties", _shared_partners)
+    if not two_mode:
+        found["shared_partners"] = GofStatistic("Edgewise shared partners", "ties", _shared_partners)
     found["distance"] = GofStatistic("Geodesic distance", "pairs", _distances, zero_means="no path")
-    census = TRIAD_TYPES if directed else triads.UNDIRECTED
-    found["triads"] = GofStatistic("Triad census", "triads", _triads, census)
+    if not two_mode:
+        census = TRIAD_TYPES if directed else triads.UNDIRECTED
+        found["triads"] = GofStatistic("Triad census", "triads", _triads, census)
     if temporal:
         kinds = DIRECTED_TRANSITIONS if directed else UNDIRECTED_TRANSITIONS
         found["transitions"] = GofStatistic(

@@ -105,7 +105,13 @@ def _some_couples(target: HeldOut, random: np.random.Generator) -> Couples:
     numbers = random.choice(compared.size, min(compared.size, _MOST_PAIRS), replace=False)
     sender = np.searchsorted(np.cumsum(others), numbers, side="right")
     receiver = np.searchsorted(groups, groups[sender]) + numbers - (np.cumsum(others) - others)[sender]
-    pairs = Couples(actors[sender], actors[receiver + (receiver >= sender)])
+    if compared.network.mode is None:
+        receiver += receiver >= sender
+    else:  # a sender of the first mode passes over that whole mode
+        receiver += (compared.network.mode[actors] == 0)[sender] * (compared.group_size[actors] - others)[
+            sender
+        ]
+    pairs = Couples(actors[sender], actors[receiver])
     return target.known(pairs if compared.directed else pairs[pairs.source < pairs.target]).distinct()
 
 

@@ -43,15 +43,19 @@ class AttributeWave:
     factor: bool
 
 
-def _layers(network: Network, column: AttributeWave, temporal: bool) -> Iterator[tuple[Any, Any]]:
-    """Ties and unobserved couples: of the waves that read the column, of those before them, and of both."""
+def tie_layers(
+    network: Network, column: AttributeWave, temporal: bool, partners: Ints
+) -> Iterator[tuple[Any, Any]]:
+    """Ties and unobserved couples: of the waves that read the column, of those before them, and of both.
+
+    Each is a matrix of the column's actors by `partners`.
+    """
     from scipy.sparse import csr_array
 
     def matrix(waves: list[Couples]) -> Any:
         couples, shape = stacked(waves), (len(network.ids),) * 2
         whole = csr_array((np.ones(len(couples)), (couples.source, couples.target)), shape)
-        part = whole[column.actors][:, column.actors]
-        return part if network.directed else part + part.T
+        return (whole if network.directed else whole + whole.T)[column.actors][:, partners]
 
     lags = (0, 1) if temporal else (0,)
     for relation in range(len(network.relation_names)):
@@ -117,27 +121,36 @@ class AttributeImputer:
         self.known = np.flatnonzero(~blank)
         self.donors = Donors.of(self.own[column.actors[self.known]], column.factor)
         self.group = pd.factorize(network.group[column.actors])[0]
-        couples = (np.bincount(self.group)[self.group] - 1) * len(column.waves)
-        self.links, self.unseen, rates = [], [], []
-        for ties, unobserved in _layers(network, column, temporal):
-            links, unknown = (part + part.T if network.directed else part for part in (ties, unobserved))
-            # Unobserved couples count at the mean rate, or those who did not answer would look unusual.
-            unseen = unknown.sum(axis=1) * ties.sum() / max(couples.sum() - unobserved.sum(), 1)
-            # Taking off the mean degree keeps the intercepts small.
-            self.unseen.append(unseen - np.mean(unseen + links.sum(axis=1)))
-            self.links.append(links)
-            for axis in (0, 1) if network.directed else (0,):
-                seen = couples - unobserved.sum(axis=axis)
-                rates.append(ties.sum(axis=axis) / np.where(seen > 0, seen, np.nan))
-        self.rates = standardised(np.column_stack(rates))
+        self.links: list[Any] = []
+        self.unseen: list[Floats] = []
+        self.rates = standardised(np.column_stack([*self._read_ties(network, temporal)]))
         self.rounds = _apart(sum(self.links), np.flatnonzero(blank))
         self.coefficients: Floats = np.zeros(0)
+
+    def _read_ties(self, network: Network, temporal: bool) -> Iterator[Floats]:
+        """Note who keeps company with whom, and give each actor's shares of observed couples with a tie."""
+        couples = (np.bincount(self.group)[self.group] - 1) * len(self.column.waves)
+        for ties, unobserved in tie_layers(network, self.column, temporal, self.column.actors):
+            links, unknown = (part + part.T if network.directed else part for part in (ties, unobserved))
+            # Unobserved couples count at the mean rate, or those who did not answer would look unusual.
+            self._add_links(
+                links, unknown.sum(axis=1) * ties.sum() / max(couples.sum() - unobserved.sum(), 1)
+            )
+            for axis in (0, 1) if network.directed else (0,):
+                seen = couples - unobserved.sum(axis=axis)
+                yield ties.sum(axis=axis) / np.where(seen > 0, seen, np.nan)
+
+    def _add_links(self, links: Any, unseen: Floats) -> None:
+        # Taking off the mean degree keeps the intercepts small.
+        self.unseen.append(unseen - np.mean(unseen + links.sum(axis=1)))
+        self.links.append(links)
 
     def _predictors(self, columns: list[AttributeWave]) -> Floats:
         """By actor: degrees, the other attributes as they now stand, and the group if there are few."""
         column, parts = self.column, [self.rates]
         for other in columns:
-            if other.name != column.name and {*other.waves} & {*column.waves}:
+            same_actors = np.isin(other.actors, column.actors).any()
+            if other.name != column.name and {*other.waves} & {*column.waves} and same_actors:
                 scores = encoded(self.values[other.name][other.row, other.actors], other.factor)
                 parts.append(
                     pd.DataFrame(scores, other.actors).reindex(column.actors, fill_value=0).to_numpy()

@@ -54,6 +54,11 @@ def _require_suited(problem: Problem, settings: Settings) -> None:
         if settings.method != "mple":
             reason = "They have no posterior sampler here; p2 has one, for independent dyads"
         raise TiewiseError(f'actor_effects needs method="mle". {reason}.')
+    if problem.network.two_mode:
+        raise DataError(
+            "actor_effects gives all actors one variance, and these data have two modes, which would need "
+            "one each. Use gwb1degree(0.5) and gwb2degree(0.5), or b2sociality for a mode of few actors."
+        )
     if settings.taper:
         raise TiewiseError(
             "actor_effects does not go with a taper, which would hide from the effects the differences in "

@@ -22,10 +22,11 @@ from tiewise.running import Run
 from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base
 
+_OF_TWO_MODES = ["gwb1degree(0.5) + gwb2degree(0.5)", "gwb1degree(0.5)", "gwb2degree(0.5)"]
 _OWN_STRUCTURE = {
     Dependence.NONE: [],
     Dependence.DYAD: ["mutual"],
-    Dependence.NETWORK: ["mutual + gwesp(0.5)", "gwesp(0.5)", "mutual"],
+    Dependence.NETWORK: ["mutual + gwesp(0.5)", "gwesp(0.5)", "mutual", *_OF_TWO_MODES],
 }
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -77,11 +78,28 @@ def is_anonymous(binding: Binding) -> bool:
         return False
     by_wave = np.column_stack([frame.wave[frame.block_first], binding.scale])
     same_in_groups = len(np.unique(by_wave, axis=0)) == len(set(by_wave[:, 0]))
-    return alike.names == binding.names and same_in_groups
+    return (alike.names, alike.labels) == (binding.names, binding.labels) and same_in_groups
 
 
-def cast(binding: Binding, letters: list[str], actors: Mapping[str, str], wave: int) -> dict[str, int]:
-    """An actor for each letter: the one that the user named, else any other of the same group."""
+def _modes_of(letters: list[str], ties: list[StatedTie], known: dict[str, int]) -> dict[str, int]:
+    """A tie joins the modes. Unless the named actors say otherwise, i is of the first."""
+    links, modes = [("i", "j"), *((tie.source, tie.target) for tie in ties)], known or {"i": 0}
+    for _, (a, b) in product(letters, links):
+        for one, other in ((a, b), (b, a)):
+            if one in modes and modes.setdefault(other, 1 - modes[one]) == modes[one]:
+                raise TiewiseError(
+                    f"{a} and {b} would be of one mode, so they cannot have a tie. With two modes, i is of "
+                    'the first and j of the second, as in "i-l k-l k-j".'
+                )
+    if unknown := [letter for letter in letters if letter not in modes]:
+        raise TiewiseError(f"It is unclear which mode {listing(unknown)} are of. Give their ids in actors=.")
+    return modes
+
+
+def cast(
+    binding: Binding, letters: list[str], ties: list[StatedTie], actors: Mapping[str, str], wave: int
+) -> dict[str, int]:
+    """An actor for each letter: the one that the user named, else any other of the same group and mode."""
     frame, network = binding.frame, binding.frame.network
     chosen = {letter: position(name, network.ids, "actor") for letter, name in actors.items()}
     if len(set(chosen.values())) < len(chosen):
@@ -96,9 +114,18 @@ def cast(binding: Binding, letters: list[str], actors: Mapping[str, str], wave: 
     block = theirs[0] if chosen else np.bincount(blocks, minlength=1).argmax()
     others = np.setdiff1d(present[blocks == block], list(chosen.values())).tolist()
     unnamed = [letter for letter in letters if letter not in chosen]
-    if len(unnamed) > len(others):
-        raise TiewiseError(f"The situation has {len(letters)} actors, which is more than the network has.")
-    return chosen | dict(zip(unnamed, others, strict=False))
+    mode, wanted = np.zeros(len(network.ids), int), dict.fromkeys(letters, 0)
+    if network.mode is not None:
+        mode = network.mode
+        wanted = _modes_of(letters, ties, {letter: int(mode[actor]) for letter, actor in chosen.items()})
+    for own in (0, 1):
+        roles, free = [each for each in unnamed if wanted[each] == own], [k for k in others if mode[k] == own]
+        if len(roles) > len(free):
+            raise TiewiseError(
+                f"The situation has {len(letters)} actors, which is more than the network has."
+            )
+        chosen |= dict(zip(roles, free, strict=False))
+    return chosen
 
 
 def staged(binding: Binding, ties: list[StatedTie], actors: Mapping[str, int], wave: int) -> Network:

@@ -11,7 +11,7 @@ from matplotlib.colors import to_rgba, to_rgba_array
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from tiewise.arrays import Array, Floats, Ints
+from tiewise.arrays import Array, Bools, Floats, Ints
 from tiewise.errors import TiewiseError
 from tiewise.network import Network
 from tiewise.network.names import natural_order
@@ -72,6 +72,13 @@ def _attribute(network: Network, name: object, option: str) -> Array:
     return np.broadcast_to(network.attribute(name).values, network.absent.shape)
 
 
+def _described(network: Network, blank: Bools) -> Bools:
+    """By actor: all but those of a mode that the attribute says nothing of."""
+    if network.mode is None:
+        return np.ones(len(network.ids), bool)
+    return np.isin(network.mode, network.mode[~blank.all(axis=0)])
+
+
 def _share(values: Floats, known: Floats) -> Floats:
     """From 0 at the least known value to 1 at the greatest."""
     if len(known) < 2:
@@ -120,9 +127,10 @@ def _coloured(network: Network, name: str) -> tuple[Floats, Ints, Key]:
         for k, level in enumerate(levels):
             shapes[values == level] = k
         colours = palette[shapes]
-        entries = [_entry(_written(x), tuple(palette[k]), list(_SHAPES)[k]) for k, x in enumerate(levels)]
+        symbols = "o" * len(levels) if network.two_mode else list(_SHAPES)
+        entries = [_entry(_written(x), tuple(palette[k]), symbols[k]) for k, x in enumerate(levels)]
     colours[blank] = to_rgba(_BLANK_COLOUR)
-    if (blank & ~network.absent).any():
+    if (blank & ~network.absent & _described(network, blank)).any():
         entries.append(_entry("not known", _BLANK_COLOUR))
     return colours, shapes, Key(name, entries)
 
@@ -152,10 +160,11 @@ def _sized(network: Network, name: str, relations: tuple[int, ...], dot: float) 
     blank = ~np.isfinite(values)
     known = np.unique(values[~blank & ~network.absent])
     shown = {_written(x): _area(_share(x, known)) for x in _landmarks(known)}
-    if (blank & ~network.absent).any():
+    described = _described(network, blank)
+    if (blank & ~network.absent & described).any():
         shown["not known"] = np.array(_BLANK_AREA)
     entries = [_entry(label, "#cccccc", size=dot * float(area) ** 0.5) for label, area in shown.items()]
-    return _area(_share(np.where(blank, np.nan, values), known)), Key(name, entries)
+    return np.where(described, _area(_share(np.where(blank, np.nan, values), known)), 1.0), Key(name, entries)
 
 
 def marks_of(
@@ -168,6 +177,12 @@ def marks_of(
     if colour is not None:
         colours, shapes, key = _coloured(network, colour)
         keys.append(key)
+    if network.mode is not None:
+        shapes = np.broadcast_to(network.mode, shape)
+        fills = [tuple(colours[0, 0]), _BLANK_COLOUR] if colour is None else ["#cccccc"] * 2
+        if colour is None:
+            colours = to_rgba_array(fills)[shapes]
+        keys.append(Key("", [_entry(f"mode {k + 1}", fills[k], list(_SHAPES)[k]) for k in (0, 1)]))
     if size is not None:
         areas, key = _sized(network, size, relations, dot)
         keys.append(key)
