@@ -220,7 +220,8 @@ class Fit(Displayed):
         Args:
             n: How many networks to simulate.
             statistics: What to compare, from degree, outdegree, indegree, shared_partners,
-                distance, triads, transitions and model. By default, all that suit the model.
+                distance, triads, transitions and model; with two modes, also b1degree and the like.
+                By default, all that suit the model.
             formula: Further terms to compare, such as "triangle + isolates".
             seed: Repeats the simulations.
         """

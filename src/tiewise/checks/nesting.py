@@ -155,7 +155,7 @@ def _random_networks(model: Model, number: int) -> Iterator[Network]:
             actors = np.tile(actors, 1 + len(ties) // len(actors))
             ends = (actors[np.lexsort([random.random(len(actors)), network.group[actors]])] for _ in "ij")
             new = Couples(*ends)
-            new = new[new.source != new.target]
+            new = new[(new.source != new.target) & network.can_join(new.source, new.target)]
             new = (new if network.directed else new.ascending()) - network.impossible_couples(wave, relation)
             kept, added = (each[random.random(len(each)) < random.random()] for each in (ties, new))
             drawn[wave, relation] = kept | added
