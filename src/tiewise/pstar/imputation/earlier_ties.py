@@ -63,7 +63,7 @@ def _reversed(forward: Problem, conditioned: bool) -> Problem:
         ties[base] = problem.ties[before] - unknown if problem.constraints else problem.ties[before]
         ties[before] = later[base] if conditioned else problem.ties[base]
         marks |= {frozen(base): held, hidden(base): unknown - held}
-    return replace(problem.with_ties(ties), space=space.with_marks(marks))
+    return replace(problem.with_ties(ties), space=space.with_marks(marks).confined(stacked(ties.values())))
 
 
 @dataclass(frozen=True, eq=False)
