@@ -15,6 +15,7 @@ HEADINGS = {
     "attributes": "Attributes of actors",
     "mixing": "Mixing",
     "covariates": "Covariates",
+    "two_mode": "Two modes",
     "operators": "Operators",
 }
 """By the module that defines the terms. Any other is headed by its name."""
@@ -60,7 +61,7 @@ def file_name(term):
 def page():
     families = defaultdict(list, {module: [] for module in HEADINGS})
     for term in built_in():
-        families[term.build.__module__.rpartition(".")[2]].append(term)
+        families[term.build.__module__.split(".")[3]].append(term)
     index, sections = ["| Family | Terms |", "|---|---|"], []
     for module, terms in families.items():
         if terms:

@@ -22,10 +22,11 @@ from tiewise.model.estimate import Estimate
 from tiewise.model.observed import stacked
 from tiewise.network import Couples, Network
 from tiewise.terms.levels import spelled
+from tiewise.terms.modes import attribute_of
 from tiewise.terms.nodes import Nodes
 
 Kind = Mapping[str, tuple[Any, Any]]
-"""By attribute, the sender's value and the receiver's."""
+"""By attribute, the sender's value and the receiver's; with two modes, the first's and the second's."""
 
 HISTORIES = ("new", "kept")
 """What a tie is in a temporal model: on a pair without one at the wave before, or with one."""
@@ -53,7 +54,7 @@ class Staging:
 
     network: Network
     senders: Bools | None
-    """The actors with the sender's values; None where the receiver's are the same."""
+    """The actors with the sender's values; None where every couple is of the kind."""
     places: Ints
     bit: int
 
@@ -77,6 +78,9 @@ def stagings(network: Network, kind: Kind) -> Iterator[Staging]:
             attributes[name] = replace(attributes[name], values=values)
         return replace(network, attributes=attributes)
 
+    if network.mode is not None:
+        yield Staging(staged(network.mode == 0), None, places, 0)
+        return
     if all(sender == receiver for sender, receiver in kind.values()):
         yield Staging(staged(np.ones(len(places), bool)), None, places, 0)
         return
@@ -88,8 +92,9 @@ def stagings(network: Network, kind: Kind) -> Iterator[Staging]:
 def require_known_levels(kinds: Sequence[Kind], levels: Mapping[str, list[Any]]) -> None:
     """A term of levels would take any other value for its reference level."""
     for key, known in levels.items():
-        name = key.partition(".lag")[0]
-        for value in (value for kind in kinds for value in kind.get(name, ()) if value not in known):
+        mode, name = attribute_of(key)
+        ends = slice(None) if mode is None else slice(mode, mode + 1)
+        for value in (value for kind in kinds for value in kind.get(name, ())[ends] if value not in known):
             raise TiewiseError(
                 f"The model knows {name!r} by the levels {listing(map(spelled, known))}, and no modelled "
                 f"actor has {spelled(value)}. State the values, as in {{{name!r}: {known[:2]}}}."

@@ -10,6 +10,7 @@ from tiewise.terms.library import (  # noqa: F401
     operators,
     shared_partners,
     triads,
+    two_mode,
 )
 from tiewise.terms.registry import REGISTRY, Definition
 

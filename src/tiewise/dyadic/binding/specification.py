@@ -90,6 +90,7 @@ class Specification:
                 f"The data have the relations {listing(network.relation_names)}; {self.family} models one. "
                 f'Choose it with select(relation="{network.relation_names[0]}") (--relation).'
             )
+        network.require_one_mode(self.family)
         network.require_unambiguous([0])
         if network.directed and not self.directed:
             raise DataError(

@@ -15,8 +15,10 @@ from tiewise.errors import DataError, listing
 from tiewise.formula import Formula
 from tiewise.model.binding import bind
 from tiewise.model.imputation.attribute_model import AttributeImputer, AttributeWave
+from tiewise.model.imputation.two_mode import TwoModeImputer, by_mode
 from tiewise.network import Attribute, Network
 from tiewise.running import Run
+from tiewise.terms.modes import attribute_of
 from tiewise.terms.nodes import Nodes
 
 FIRST_IMPUTATION = "take the attributes of the first imputation"
@@ -61,19 +63,20 @@ def columns_read(
     for frame, formula in formulas:
         watched = _Watched(frame.network, frame.waves, frame.actor, frame.wave, frame.block)
         levels = bind(watched, formula, depth, lag=lag).levels
-        factors |= {name.partition(".lag")[0] for name in levels} | set(levels)
+        factors |= {attribute_of(key)[1] for key in levels} | set(levels)
         names = {attribute: name for name, attribute in frame.network.attributes.items()}
         for attribute, back in watched.read:
             for wave in frame.waves:
                 readers.setdefault((names[attribute], wave - back if attribute.changes else 0), set()).add(
                     wave
                 )
-    return [
+    columns = [
         AttributeWave(
             name, row, sorted(waves), np.unique(frame.actor[np.isin(frame.wave, [*waves])]), name in factors
         )
         for (name, row), waves in readers.items()
     ]
+    return [part for column in columns for part in by_mode(frame.network, column)]
 
 
 def marked_as_imputed(network: Network, names: Iterable[str]) -> Network:
@@ -127,9 +130,10 @@ def with_drawn_attributes(
             known: Bools = ~np.isin(column.actors, blank)
             _check_donors(network, column, own[column.actors[known]])
             own[blank] = random.choice(own[column.actors[known]], len(blank))
-            imputers.append(AttributeImputer(network, column, temporal, values))
+            imputer = TwoModeImputer if network.two_mode else AttributeImputer
+            imputers.append(imputer(network, column, temporal, values))
     for _ in range(_SWEEPS):
-        for imputer in imputers:
-            imputer.redraw(columns, random, run)
+        for each in imputers:
+            each.redraw(columns, random, run)
     filled = {name: replace(network.attributes[name], values=table) for name, table in values.items()}
     return replace(network, attributes={**network.attributes, **filled})

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from tiewise.arrays import Ints
 from tiewise.errors import BlankError, DataError, FormulaError, TiewiseError, listing
 from tiewise.formula import Call, Formula, Value, parse
 from tiewise.formula.writer import written
@@ -29,6 +30,7 @@ _DIRECTED = (
 )
 _UNDIRECTED = ("edges", "gwesp(0.5)", "gwdsp(0.5)", "gwdegree(0.5)", "degree1.5")
 """Stars and triangles are left out, since a model with them is seldom one that can be fitted."""
+_TWO_MODE = ("edges", "gwb1degree(0.5)", "gwb2degree(0.5)", "gwb1dsp(0.5)", "gwb2dsp(0.5)")
 _OPERATORS = ("Form", "Persist", "Diss", "Change")
 MOST_LEVELS = 10
 """A number with more values is an amount. Text with more gets no coefficient for each level."""
@@ -73,7 +75,7 @@ def stated_candidates(binding: Binding, terms: str | Sequence[str]) -> list[Cand
 def usual_candidates(binding: Binding) -> tuple[list[Candidate], list[str]]:
     """With notes on the attributes and covariates that could not be tried."""
     network, candidates, unusable = binding.frame.network, [], {}
-    sources = {"": [*(_DIRECTED if network.directed else _UNDIRECTED)]}
+    sources = {"": [*(_TWO_MODE if network.two_mode else _DIRECTED if network.directed else _UNDIRECTED)]}
     if len(network.group_names) > 1 and np.ptp(binding.frame.block_sizes):
         sources[""].append("logsize")
     if len(binding.frame.waves) > 1:
@@ -142,6 +144,11 @@ def _attribute_terms(binding: Binding, name: str) -> Iterator[str]:
         if (attribute.numeric or few) and not attribute.changes:
             yield f"groupcov({quoted(name)})"
         return
+    if frame.mode is not None:
+        yield from (
+            f"{term}({quoted(name)}{more}{lag})" for term, more in _two_mode_terms(values, frame.mode)
+        )
+        return
     amount = attribute.numeric and len(distinct) > 2
     ends = ["nodeo", "nodei"] if frame.network.directed else ["node"]
     terms = []
@@ -152,6 +159,19 @@ def _attribute_terms(binding: Binding, name: str) -> Iterator[str]:
     elif few:
         terms += [f"{end}factor" for end in ends]
     yield from (f"{term}({quoted(name)}{lag})" for term in terms)
+
+
+def _two_mode_terms(values: pd.Series, mode: Ints) -> Iterator[tuple[str, str]]:
+    """Each with its further arguments: for the modes that an attribute tells apart, and then across them."""
+    numeric, distinct = values.dtype.kind == "f", [set(values[mode == k].dropna()) for k in (0, 1)]
+    for prefix, own in zip(("b1", "b2"), distinct, strict=True):
+        few = len(own) <= MOST_LEVELS
+        if len(own) > 1 and (few or numeric):
+            yield prefix + ("cov" if numeric and len(own) > 2 else "factor"), ""
+        if len(own) > 1 and (few or not numeric):
+            yield f"{prefix}nodematch", ", beta=0.5"
+    if len(distinct[0] & distinct[1]) > 1:
+        yield "absdiff" if numeric and len(distinct[0]) > 2 else "nodematch", ""
 
 
 def _operators(value: Value) -> set[str]:
