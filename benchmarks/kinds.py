@@ -10,7 +10,10 @@ from benchmarks.harness import Scoreboard, available
 from tests.datasets import network_of, reference
 
 EACH = 4
-FILES = ("constraints",)
+FILES = (
+    "two_mode",
+    "constraints",
+)
 
 
 def options_of(case, network):
