@@ -132,7 +132,7 @@ def _trusted(problem: Problem, pairs: Couples) -> Bools:
 def informative(problem: Problem, number: int, couples: Couples) -> Bools:
     """Which couples of a modelled base have a row in the pseudolikelihood, unless a limit blocks them."""
     base = problem.binding.modelled[number]
-    left_out = couples.among(problem.space.frozen(base)) | couples.among(problem.space.hidden(base))
+    left_out = problem.space.keeps(base, couples) | couples.among(problem.space.hidden(base))
     return ~left_out & _trusted(problem, couples)
 
 

@@ -11,6 +11,7 @@ The constants were chosen by trial. They affect the start, and not the maximum.
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -101,7 +102,15 @@ def find_start(
         whole = pilot_outcomes(proving, Pairs(proving, _AFFORDABLE_PAIRS, random), False, run, size)
     rows = separation.open_rows(whole)
     bounds = separation.at_bounds(problem, parameters.estimated)
-    separation.check_passable(problem, parameters.direction + bounds)
+    uniform = cache(lambda: _moves_under_constraint(problem, np.zeros(len(bounds)), seed, run))
+
+    def varying(direction: Floats) -> Floats:
+        """Without the estimates whose statistics a constraint holds constant. Those are not infinite."""
+        if problem.constraints.single_toggles or not direction[parameters.estimated].any():
+            return direction
+        return np.asarray(direction * (uniform().any(axis=0) | ~parameters.estimated))
+
+    separation.check_passable(problem, varying(parameters.direction + bounds))
     intercept = parameters.estimated | (np.array(problem.binding.names) == ALL_TIES)
     if centre:
         check_centred(problem, rows, intercept & (bounds == 0))
@@ -121,7 +130,7 @@ def find_start(
         values = maximise(table, loose, run, _RIDGE)[0]
         rows = _moves_under_constraint(problem, loose.effective(values), seed, run)
         separation.check_distinct(problem, rows, parameters.estimated & (bounds == 0) & (further == 0))
-        limit = replace(separation.limited(parameters, rows, bounds), direction=loose.direction)
+        limit = replace(separation.limited(parameters, rows, bounds), direction=varying(loose.direction))
     else:
         separation.check_distinct(problem, rows, parameters.estimated & (bounds == 0))
         limit, values, further = start_within(parameters)

@@ -16,10 +16,10 @@ from tiewise.engine.proposals import (
 )
 from tiewise.engine.sampler import Sampler
 from tiewise.engine.statistics import TrackedGraph
-from tiewise.engine.trails import longest_trail, trail_step_address
 from tiewise.engine.tuning import fitted_weights, list_sizes, returned_share
 from tiewise.model.layout import regrouped
 from tiewise.pstar.problem import Problem
+from tiewise.pstar.simulation.constrained import constrained, step_fields
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
@@ -59,17 +59,7 @@ class Chains:
             free=problem.space.may_vary(problem.layout.states, conditional),
             ceiling=MAX_TIES,
         )
-        if problem.constraints.bounded:
-            bounds = problem.constraints.bounds(problem.frame)
-            template = template.sharing(
-                limited=True,
-                least_sent=bounds.sent.least,
-                most_sent=bounds.sent.most,
-                receivers_limited=bounds.on_receivers,
-                least_received=bounds.received.least,
-                most_received=bounds.received.most,
-                longest_trail=longest_trail(problem.frame.block_sizes.max()),
-            )
+        template = constrained(template, problem)
         self.samplers = [branch(template, own) for own in seed.spawn(number)]
         self.tune()
 
@@ -134,9 +124,7 @@ class Chains:
         useful[REVIVE] = list_sizes(self._proposal, graph)[END:].any()
         proposal = with_weights(self._proposal, fitted_weights(self._proposal, graph, useful))
         moves = problem.constraints.moves(self._dyad_share())
-        self.set(proposal=proposal, kinds=np.cumsum([moves.single, moves.dyad, moves.rewire]))
-        if moves.trail:
-            self.set(other_share=moves.trail, other_step=trail_step_address())
+        self.set(proposal=proposal, **step_fields(moves))
         # Windows would each keep their own number of ties if that is fixed, and would cut trails short.
         # With two modes, no window would hold both ends of a tie.
         large = problem.frame.nodes > _FEWEST_WINDOWS * _WINDOW and not problem.network.two_mode
