@@ -65,8 +65,9 @@ def ran_away(
 def check_one_mode(problem: Problem, deviations: Floats, estimated: Bools) -> None:
     """Refuse a fit whose mean matches the data only as the average of two other kinds of network."""
     flat = deviations.reshape(-1, deviations.shape[-1])
-    spread = flat.std(axis=0)
-    split = estimated & (np.mean(abs(flat) < spread / 2, axis=0) < _SPLIT_SHARE) & (spread > _LEAST_SPREAD)
+    # The draws need not centre on the data: many groups are each reweighted a little, and that adds up.
+    spread, from_mean = flat.std(axis=0), abs(flat - flat.mean(axis=0))
+    split = estimated & (np.mean(from_mean < spread / 2, axis=0) < _SPLIT_SHARE) & (spread > _LEAST_SPREAD)
     if split.any():
         extreme = flat[np.argmax(abs(flat[:, np.argmax(split)]))]
         raise ran_away(problem, problem.totals.sum(axis=0) + extreme, "to either side of the data")
