@@ -47,6 +47,8 @@ def remedies(
     """What to try when a likelihood fit fails, of what suits these data."""
     degrees = "gwidegree(0.5)" if problem.network.directed else "gwdegree(0.5)"
     terms = f"adding {degrees}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
+    if problem.network.two_mode:
+        terms = "weighted terms such as gwb1degree(0.5) and gwb2dsp(0.5) in place of any stars and cycles"
     pseudo = ""
     if problem.constraints.single_toggles and not problem.constraints.hide_room(problem.space):
         pseudo = '; or method="mple", which needs no simulation'
