@@ -28,7 +28,8 @@ def extent(model: Model, estimate: Estimate) -> str:
     waves = counted(len(model.modelled_waves), "transition" if model.temporal else "wave")
     used = used_pairs(model, estimate)
     pairs = counted_pairs(used, model.network) if model.modelled_relations else counted(used, "outcome")
-    return f"{counted(modelled_actors(model), 'actor')}, {waves}, {pairs}"
+    modes = " of two modes" if model.network.two_mode else ""
+    return f"{counted(modelled_actors(model), 'actor')}{modes}, {waves}, {pairs}"
 
 
 def coefficient_columns(table: pd.DataFrame, estimate: Estimate, level: float) -> dict[str, list[str]]:

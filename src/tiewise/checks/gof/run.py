@@ -108,7 +108,7 @@ def _compared(
 ) -> tuple[GoodnessOfFit, bool]:
     """With whether the simulations reproduce the model's own statistics."""
     network = model.network
-    suited = families(network.directed, model.temporal) if model.modelled_relations else {}
+    suited = families(network.directed, model.temporal, network.two_mode) if model.modelled_relations else {}
     behaviours = BehaviourCounts(model)
     wanted = _wanted(statistics, [*suited, *behaviours.families, "model"], formula)
     counters: dict[str, Callable[[Network], pd.DataFrame]] = {"model": model.statistics}
@@ -168,6 +168,8 @@ def _wanted(statistics: Sequence[str] | None, suited: list[str], formula: str | 
     for name in names:
         if name == "degree" and "outdegree" in suited:
             wanted |= {"outdegree", "indegree"}
+        elif f"b1{name}" in suited:
+            wanted |= {f"b1{name}", f"b2{name}"}
         elif name in suited:
             wanted.add(name)
         else:

@@ -52,6 +52,8 @@ def later_wave(model: Model, held_out: Network, wave: int | str | None) -> tuple
 def joined(model: Model, relation: int, held_out: Network, wave: int) -> HeldOut:
     """The held-out ties that answer to one of the model's relations. Actors join by id."""
     network = model.network
+    if held_out.two_mode != network.two_mode:
+        raise DataError("Of the fit's data and the held-out data, only one has two modes. Read both alike.")
     if held_out.directed != network.directed:
         raise DataError(
             f"The fit has {'' if network.directed else 'un'}directed ties and the held-out data do not. "
@@ -60,6 +62,12 @@ def joined(model: Model, relation: int, held_out: Network, wave: int) -> HeldOut
     theirs = _matching_relation(network, relation, held_out)
     held_out.require_unambiguous([theirs])
     position = pd.Index(network.ids).get_indexer(list(held_out.ids))
+    if network.mode is not None:
+        swapped = np.flatnonzero((position >= 0) & (network.mode[position] != held_out.mode))
+        if who := [held_out.ids[k] for k in swapped]:
+            raise DataError(
+                f"In the held-out data, {listing(who, 3)} would be of the other mode. Read both alike."
+            )
     actors = np.zeros(len(network.ids), bool)
     actors[position[(position >= 0) & ~held_out.absent[wave]]] = True
     compared = ComparedPart(network, len(network.wave_names) - 1, relation, actors & ~network.absent[-1])
