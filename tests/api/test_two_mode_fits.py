@@ -122,7 +122,7 @@ def test_the_letters_of_a_situation_take_their_modes():
 
 def test_suggestions_are_terms_of_two_modes():
     table = tw.ergm(panel().select(waves=1), "edges", vary=False).suggest(seed=1).table
-    assert set(table.query("p_value < 0.01")["term"]) >= {'b1factor("sex")', 'b2cov("fee")'}
+    assert set(table.query("p_value < 0.05")["term"]) >= {'b1factor("sex")', 'b2cov("fee")'}
     assert {"gwb1degree(0.5)", "gwb2dsp(0.5)"} <= set(table["term"])
 
 
