@@ -9,7 +9,18 @@ import secrets
 import subprocess
 import sys
 
-SEEDED = ["fits", "kinds", "features", "large", "command", "gof", "bayes", "actor_effects", "groups"]
+SEEDED = [
+    "fits",
+    "kinds",
+    "two_mode",
+    "features",
+    "large",
+    "command",
+    "gof",
+    "bayes",
+    "actor_effects",
+    "groups",
+]
 PARTS = ["quick", *SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import tiewise as tw
-from studies.calibration import dyadic_groups, groups, influence, numbers, questions, unequal_actors
+from studies.calibration import dyadic_groups, groups, influence, numbers, questions, two_mode, unequal_actors
 from studies.calibration.dyadic_models import Dyadic
 from studies.calibration.pstar_models import PStar
 from studies.calibration.running import Analysis, Design
@@ -173,6 +173,7 @@ DESIGNS = {
         groups.designs,
         dyadic_groups.designs,
         unequal_actors.designs,
+        two_mode.designs,
     )
     for design in group()
 }
