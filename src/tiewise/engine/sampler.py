@@ -17,8 +17,8 @@ import math
 
 from tiewise.compiling import compiled, inlined
 from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, present, step
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at
-from tiewise.engine.proposals import Proposal, any_in_block, any_sides, proposal_probabilities, propose
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at, wide
+from tiewise.engine.proposals import Proposal, any_sides, proposal_probabilities, propose
 from tiewise.engine.statistics import TrackedGraph, collect, measure, totals_at
 from tiewise.engine.streams import below, uniform
 from tiewise.engine.updates import consider, toggle
@@ -215,7 +215,7 @@ def _step(sampler: Sampler) -> None:
             i = neighbour(graph, view, j, below(stream, degree(graph, view, j)))
         else:
             if kind == SWAP:
-                i = any_in_block(proposal, i, stream)
+                i = wide(graph.first[i]) + below(stream, sampler.block_sizes[tracked.block[i]])
             ties = degree(graph, outgoing(graph, base), i)
             j = neighbour(graph, outgoing(graph, base), i, below(stream, ties)) if ties else i
     if second:

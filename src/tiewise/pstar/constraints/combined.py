@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import product
 
 import numpy as np
 
 from tiewise.arrays import Bools
-from tiewise.errors import DataError, listing
+from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.model.binding import Binding
 from tiewise.model.classes import refined
 from tiewise.model.observed import stacked
@@ -16,7 +17,7 @@ from tiewise.network import Couples
 from tiewise.pstar.constraints.bd import TRAILS
 from tiewise.pstar.constraints.bounds import Bounds
 from tiewise.pstar.constraints.degrees import FixedAtOneEnd
-from tiewise.pstar.constraints.fixed_pairs import FixedPairs
+from tiewise.pstar.constraints.fixed_pairs import FixedPairs, Levels
 from tiewise.pstar.constraints.protocol import Constraint, Moves
 from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base
@@ -64,6 +65,20 @@ class Constraints:
         """Whether an allowed network stays so when ties are removed."""
         return self.single_toggles and not any(own.bounds.has_minimum for own in self.active if own.bounds)
 
+    @property
+    def levels(self) -> Levels:
+        """A forecast keeps them, so that their positions keep their meaning when actors leave."""
+        return {name: levels for own in self._fixing for name, levels in own.levels.items()}
+
+    def require_steady(self, binding: Binding) -> None:
+        """A forecast keeps the fixed couples as they last were. Refuse it if the data show otherwise."""
+        if self.region and not self.region.holds(_changed(binding)).all():
+            raise TiewiseError(
+                "Some of the pairs that the constraints fix changed from wave to wave. The model does not "
+                "say how, so it cannot forecast. Model those pairs too, with a term such as nodemix in place "
+                "of the constraint."
+            )
+
     def for_earlier_waves(self) -> "Constraints":
         """A limit on nominations, and the fixed couples. Earlier waves need not meet the rest."""
         kept = (own.for_earlier_waves() for own in self.given)
@@ -86,9 +101,6 @@ class Constraints:
             stacked(own.unusual for own in fixing),
             lambda couples: ~np.any([own.fixes(couples) for own in fixing], axis=0),
         )
-
-    def frozen(self) -> None:
-        return None
 
     def require_known_fixed(self, binding: Binding, ties: Couples, unobserved: Couples) -> None:
         """Refuse fixed couples that were not observed, if they may have ties that the model would read.
@@ -138,3 +150,13 @@ class Constraints:
 
     def log_size(self, space: SampleSpace, base: Base, ties: Couples, conditional: bool) -> float | None:
         return self.active[0].log_size(space, base, ties, conditional) if len(self.active) == 1 else None
+
+
+def _changed(binding: Binding) -> Couples:
+    """The couples of nodes that were seen to differ from the wave before."""
+    frame, network, parts = binding.frame, binding.frame.network, []
+    for wave, relation in product(frame.waves, binding.relations):
+        before, now = (network.tie_couples(own, relation) for own in (wave - 1, wave))
+        unseen = stacked(network.unobserved_couples(own, relation) for own in (wave - 1, wave))
+        parts.append(frame.to_nodes(wave, ((before - now) | (now - before)) - unseen))
+    return stacked(parts)

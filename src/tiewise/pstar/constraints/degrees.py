@@ -59,7 +59,6 @@ class FixedAtOneEnd(FixedCounts):
 class FixedOutDegrees(FixedAtOneEnd):
     name = usage = "odegrees"
     words, end = "fixed out-degrees", SOURCE
-    on_out_degrees = True
 
 
 class FixedInDegrees(FixedAtOneEnd):

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
 from tiewise.arrays import Bools
 from tiewise.engine.statistics import outcome_changes
+from tiewise.errors import listing
 from tiewise.formula import Call, Formula
 from tiewise.model.binding import bind, with_parts
 from tiewise.model.classes import refined
@@ -24,13 +26,14 @@ _CHUNK_CELLS = 1_000_000
 class _Terms:
     """Terms that leave ties independent, as a test of couples."""
 
-    def __init__(self, formula: Formula, nodes: Nodes) -> None:
+    def __init__(self, formula: Formula, nodes: Nodes, levels: dict[str, list[Any]]) -> None:
+        """The levels that it finds are added to `levels`."""
+        relations = nodes.network.relation_names
         # A constraint is the same in each modelled relation, so its terms are read on the first.
-        first = Call("Relation", formula.span, (formula, nodes.network.relation_names[0]))
-        several = len(nodes.network.relation_names) > 1
-        self.binding = binding = bind(
-            nodes, Formula((first,), formula.span) if several else formula, nodes.waves[0]
-        )
+        if len(relations) > 1:
+            formula = Formula((Call("Relation", formula.span, (formula, relations[0])),), formula.span)
+        self.binding = binding = bind(nodes, formula, nodes.waves[0], levels=levels)
+        levels |= binding.levels
         for count in binding.counts:
             span, parts = count.span or formula.span, list(with_parts([count]))
             if any(base.lag for part in parts for layer in part.layers for base in layer.bases):
@@ -64,7 +67,7 @@ class Dyads(FixedPairs):
         """With both, a couple varies if either lets it."""
         if fix is None and vary is None:
             raise self.call.span.error(f"Give terms in fix=, in vary= or in both, as in {self.usage}.")
-        self._fix, self._vary = (terms and _Terms(terms, self.nodes) for terms in (fix, vary))
+        self._fix, self._vary = (terms and _Terms(terms, self.nodes, self.levels) for terms in (fix, vary))
         both = [terms for terms in (self._fix, self._vary) if terms]
         self.kinds = reduce(refined, [terms.binding.kinds for terms in both])
         self.unusual = stacked(terms.unusual for terms in both)
@@ -100,3 +103,5 @@ class Blocks(Dyads):
         keywords = {key: value for key, value in choices.items() if value is not None} | {"levels2": levels2}
         mixing = replace(self.call, name="nodemix", arguments=(attr,), keywords=keywords)  # type: ignore[arg-type]
         super().read(fix=Formula((mixing,), self.call.span))
+        assert self._fix
+        self.words += f" ({listing(name.split('mix.', 1)[-1] for name in self._fix.binding.names)})"

@@ -1,5 +1,6 @@
 """What the constraints that keep some couples as observed have in common. They leave ties independent."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ from tiewise.pstar.constraints.protocol import Constraint
 from tiewise.terms.context import Context
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import Definition
+
+Levels = Mapping[str, list[Any]]
+"""Each factor's levels, as `Context.levels` holds them."""
 
 
 class FixedPairs(Constraint):
@@ -26,8 +30,8 @@ class FixedPairs(Constraint):
     stated: Couples
     """The fixed couples whose state it gives itself, whether or not they were observed."""
 
-    def __init__(self, call: Call, nodes: Nodes) -> None:
-        self.nodes, self.call = nodes, call
+    def __init__(self, call: Call, nodes: Nodes, levels: Levels) -> None:
+        self.nodes, self.call, self.levels = nodes, call, dict(levels)
         self.words = f"the observed ties on the pairs that {written(Formula((call,), call.span))} fixes"
         self.cells = self.kinds = np.zeros(nodes.nodes, np.int64)
         self.unusual = self.stated = Couples.none()
@@ -36,7 +40,7 @@ class FixedPairs(Constraint):
     @property
     def context(self) -> Context:
         """It reads what changes at the modelled wave."""
-        return Context(self.nodes, (), 0, self.call.span)
+        return Context(self.nodes, (), 0, self.call.span, levels=self.levels)
 
     def read(self, *arguments: Any, **keywords: Any) -> None:
         """Take the call's arguments, which are checked against the annotations as a term's are."""

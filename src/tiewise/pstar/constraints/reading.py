@@ -15,7 +15,7 @@ REGISTRY: dict[str, type[Constraint]] = {
 """In the order in which messages name them."""
 
 
-def read_constraints(text: str | None, nodes: Nodes) -> Constraints:
+def read_constraints(text: str | None, nodes: Nodes, levels: object = None) -> Constraints:
     usages = [kind.usage for kind in REGISTRY.values()]
     if text is None or (isinstance(text, str) and not text.strip("~. ")):
         return Constraints()

@@ -173,5 +173,5 @@ def given_none(
     # With no given tie and no limit, actors whom the terms do not tell apart have the same probabilities.
     modelled = problem.binding.modelled
     if not problem.constraints and {*problem.ties, *problem.marks} <= {*modelled, *map(hidden, modelled)}:
-        total = averaged(problem.binding.kinds, couples, total, problem.network.directed)
+        total = averaged(problem.kinds, couples, total, problem.network.directed)
     return total / draws
