@@ -7,7 +7,7 @@ The nodes of a *block* (one group at one wave) are numbered consecutively, and n
 """
 
 from tiewise.compiling import inlined
-from tiewise.engine.native import Int32s, Int64s, Struct, count_bits, lowest_bit, wide
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, count_bits, lowest_bit, wide
 
 DEGREE, START, ROOM, HEADER = 0, 1, 2, 4
 """The integers kept per view and node: its degree, and where its neighbours start and how many fit.
@@ -17,6 +17,38 @@ _WORDS_PER_LOOKUP = 4
 """Looking up one neighbour is taken to cost as much as comparing this many words of bits."""
 FILTER_WORDS = 2
 """The words per view and node where blocks are too large for a bit per node."""
+
+
+class ValueMoves(Struct):
+    """What `value_steps` needs to know of the reference measure, and of the values that are usual."""
+
+    least: int
+    most: int
+    over_factorial: int
+    over_rest: int
+    """Whether a value y has its weight divided by y!, and by (most - y)!."""
+    ceiling: int
+    """The chain stops when a value exceeds this."""
+    usual: Int64s
+    usual_count: int
+    shares: Float64s
+    """By value from `least`, its share of the `usual` ones."""
+    share_count: int
+
+
+class Values(Struct):
+    """What a graph needs besides, if its modelled ties have values. See `values`."""
+
+    base: int
+    """The one that keeps the values."""
+    cuts: Int64s
+    """For each base that follows the values: its number, and the lowest and highest value that it holds."""
+    cut_count: int
+    old: int
+    new: int
+    """The value of the couple under consideration, before the change and after."""
+    sums: Float64s
+    moves: ValueMoves
 
 
 class Graph(Struct):
@@ -71,6 +103,9 @@ class Graph(Struct):
     found: Int32s
     found_room: int
     """`found` has this many places for `find_shared`, and as many to spare."""
+
+    valued: int
+    values: Values
 
 
 @inlined

@@ -75,7 +75,10 @@ def empty_graph(
 
 def copy_graph(graph: Graph) -> Graph:
     changing = ("headers", "neighbours", "slots", "bits", "tie_count", "list_count", "ends", "found")
-    return graph.sharing(**{name: private_copy(getattr(graph, name)) for name in changing})
+    copy = graph.sharing(**{name: private_copy(getattr(graph, name)) for name in changing})
+    if graph.valued:
+        copy.values = graph.values.sharing(sums=private_copy(graph.values.sums))
+    return copy
 
 
 def make_room(graph: Graph) -> None:
@@ -113,7 +116,8 @@ def consider(graph: Graph, base: int, i: int, j: int) -> None:
 
 
 @inlined
-def _place(graph: Graph, view: int, i: int, j: int) -> int:
+def place_of(graph: Graph, view: int, i: int, j: int) -> int:
+    """Where in `neighbours` j stands as a neighbour of i, which it must be."""
     place = wide(graph.headers[row(graph, view, i) * HEADER + START])
     while graph.neighbours[place] != j:
         place += 1
@@ -146,7 +150,7 @@ def _append(graph: Graph, view: int, i: int, j: int, slot: int) -> None:
 @inlined
 def _delete(graph: Graph, view: int, i: int, j: int) -> int:
     header = starting_at(graph.headers, row(graph, view, i) * HEADER)
-    place = _place(graph, view, i, j)
+    place = place_of(graph, view, i, j)
     slot = wide(graph.slots[place])
     header[DEGREE] -= 1
     graph.neighbours[place] = graph.neighbours[header[START] + header[DEGREE]]
@@ -188,7 +192,7 @@ def toggle(graph: Graph, i: int, j: int) -> None:
             if listed and slot != last:
                 source, target = wide(ends[2 * last]), wide(ends[2 * last + 1])
                 ends[2 * slot], ends[2 * slot + 1] = source, target
-                graph.slots[_place(graph, outgoing(graph, layer), source, target)] = slot
+                graph.slots[place_of(graph, outgoing(graph, layer), source, target)] = slot
 
 
 @compiled

@@ -19,7 +19,7 @@ from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Layer
 from tiewise.terms.modes import unsuited
 from tiewise.terms.nodes import Nodes
-from tiewise.terms.registry import REGISTRY
+from tiewise.terms.registry import REGISTRY, Definition
 
 MAX_STATISTICS = 2000
 """A fit inverts matrices of this order, and its work grows with the cube."""
@@ -32,6 +32,8 @@ TieLabels = str | int | tuple[str | int, ...] | None
 
 _LARGEST = 1e15
 """Of an attribute or covariate. The square of its tenth power is still a finite float."""
+_OF_VALUES = ("sum", "nonzero", "atleast", "B", "CMP", "transitiveweights", "nodecovar", "nodeocovar")
+"""The commonest terms of `valued`, which this registry lacks."""
 _TIME = re.compile(r"[12c]|lag[1-9]\d?")
 _TIME_WORDS = {"1": "before", "2": "now", "c": "kept"}
 
@@ -133,8 +135,12 @@ class Context:
             anagrams = [name for name in REGISTRY if sorted(name) == sorted(call.name)]
             is_attribute = call.name in self.frame.network.attributes
             advice = attribute if is_attribute else suggestion(call.name, anagrams or REGISTRY)
+            if call.name in _OF_VALUES:
+                advice = " It is a term of values. Give reference= (--reference), and keep it out of B()."
             raise self.error(f"There is no term {call.name!r}.{advice or ' See the term reference.'}")
-        definition = REGISTRY[call.name]
+        return self._built(REGISTRY[call.name], call)
+
+    def _built(self, definition: Definition, call: Call) -> list[Count]:
         actual = "directed" if self.directed else "undirected"
         if problem := unsuited(definition, self.modes is not None, self.frame.network):
             raise self.error(problem)

@@ -53,6 +53,14 @@ class Base(Layer):
 
 
 @dataclass(frozen=True)
+class Cut(Base):
+    """Those of a base's ties whose values are from `low` to `high`."""
+
+    low: float = -np.inf
+    high: float = np.inf
+
+
+@dataclass(frozen=True)
 class _Joined(Layer):
     operation: str
     left: Layer

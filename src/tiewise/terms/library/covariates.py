@@ -76,14 +76,20 @@ def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
         lag = context.usual_lag(x, "edgecov") if context.frame.network.covariate_changes(x) else 0
     context.need_waves(lag, f"lag={lag}")
     rows = [_covariate_rows(context, x, wave, lag) for wave in context.frame.waves]
-    keys = np.concatenate([couples.keys for couples, _ in rows])
-    order = np.argsort(keys)
-    couples, values = Couples.from_keys(keys[order]), np.concatenate([values for _, values in rows])[order]
+    couples = Couples.from_keys(np.concatenate([couples.keys for couples, _ in rows]))
+    values = np.concatenate([values for _, values in rows])
     context.check_size(x, values)
-    ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
     name, label = f"edgecov.{x}", f"Covariate {x}"
     if lag != 0:
         name, label = f"{name}.lag{lag}", f"{label}, at lag {lag}"
+    return couple_count(context, name, label, couples, values)
+
+
+def couple_count(context: Context, name: str, label: str, couples: Couples, values: Floats) -> Count:
+    """The sum over ties of these values of couples of nodes. Any other couple has 0."""
+    order = np.argsort(couples.keys)
+    couples, values = couples[order], values[order]
+    ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
     return Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
 
 
