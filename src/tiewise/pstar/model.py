@@ -266,7 +266,8 @@ class PStarModel:
         fitted = self.distribution(estimate)
         for future in self.forecast(estimate, steps, n, seed):
             frame = Nodes.of(future, (wave,), binding.depth)
-            problem = Problem.of(binding.rebound(frame), read_constraints(self.constraints, frame), "none")
+            constraints = read_constraints(self.constraints, frame, self.problem.constraints.levels)
+            problem = Problem.of(binding.rebound(frame), constraints, "none")
             yield replace(fitted, problem=problem)
 
     def forecast_probabilities(
