@@ -31,6 +31,9 @@ class Block:
     every: Any = None
     relation: str | None = None
     combine: Any = None
+    then: tuple = ()
+    """Functions of a block and its ties, which the operators F and Symmetrize apply in turn."""
+    symmetrized: bool = False
 
     def at(self, lag=0, name=None):
         name = name or self.relation or next(iter(self.study.ties))
@@ -40,11 +43,12 @@ class Block:
 
     @property
     def y(self):
-        return self.combine(self.at(), self.at(1)) if self.combine else self.at()
+        ties = self.combine(self.at(), self.at(1)) if self.combine else self.at()
+        return reduce(lambda ties, change: change(self, ties), self.then, ties)
 
     @property
     def directed(self):
-        return self.study.directed
+        return self.study.directed and not self.symmetrized
 
     def labelled(self, ties, number):
         def one(label):
@@ -76,12 +80,12 @@ class Block:
         ]
 
 
+@cache
 def further_files():
     paths = sorted(Path(__file__).with_name("defined").glob("*.py"))
     return [import_module(f"tests.terms.defined.{path.stem}") for path in paths]
 
 
-@cache
 def every_definition():
     return reduce(operator.or_, (file.DEFINITIONS for file in further_files()), DEFINITIONS)
 
@@ -104,6 +108,18 @@ def same(b, attr, lag=0):
     return 1 if attr is None else np.equal.outer(b.values(attr, lag), b.values(attr, lag))
 
 
+def within(b, attr, diff=False, levels=None):
+    """For each statistic, the block with only the ties that it sees."""
+    if attr is None:
+        return [b]
+    masks = [same(b, attr) * (b.values(attr) == level) for level in pick(b.levels(attr), levels)]
+    return [replace(b, then=(*b.then, lambda _, y, m=m: y * m)) for m in (masks if diff else [sum(masks)])]
+
+
+def of_levels(b, by, levels=None):
+    return [True] if by is None else [b.values(by) == level for level in pick(b.levels(by), levels)]
+
+
 def at_ends(b, ends, values):
     return b.total(ends[0] * values[:, None] + ends[1] * values)
 
@@ -116,7 +132,8 @@ def nodefactor(ends, b, attr, levels=-1, lag=0):
     return [at_ends(b, ends, 1 * (b.values(attr, lag) == one)) for one in pick(b.levels(attr, lag), levels)]
 
 
-def by_actor(ends, b, nodes=-1):
+def by_actor(ends, b, attr=None, nodes=-1):
+    (b,) = within(b, attr)
     everyone = sorted({actor for block in b.every for actor in block.actors})
     return [at_ends(b, ends, 1 * (b.actors == actor)) for actor in pick(everyone, nodes)]
 
@@ -202,7 +219,11 @@ def family(number, b, constant_tie=True):
     return counts
 
 
-def mutual(b, same=None, diff=False, levels=None, ties=None):
+def mutual(b, same=None, by=None, diff=False, levels=None, ties=None):
+    if by is not None:
+        return [
+            ((b.y * b.y.swapaxes(1, 2)).sum(axis=2) * own).sum(axis=1) for own in of_levels(b, by, levels)
+        ]
     if same is None:
         return shape(SHAPES["mutual"], b, ties)
     first, second = b.labelled(ties, 2)
@@ -210,10 +231,33 @@ def mutual(b, same=None, diff=False, levels=None, ties=None):
     return nodematch(b, same, diff, levels, y=first * second.swapaxes(1, 2) / halves)
 
 
-def triangle(b, attr=None, ties=None):
-    return [
-        shape(SHAPES["ttriple"], b, ties, attr)[0] + b.directed * shape(SHAPES["ctriple"], b, ties, attr)[0]
-    ]
+def triples(text, b, attr=None, diff=False, levels=None, ties=None):
+    return [shape(text, own, ties, attr)[0] for own in within(b, attr, diff, levels)]
+
+
+def triangle(b, *arguments, **keywords):
+    each = [triples(SHAPES[name], b, *arguments, **keywords) for name in ("ttriple", "ctriple")]
+    return [transitive + b.directed * cyclic for transitive, cyclic in zip(*each, strict=True)]
+
+
+def cycle(b, k, semi=False):
+    if semi:
+        b = replace(b, then=(*b.then, lambda _, y: np.maximum(y, y.swapaxes(1, 2))), symmetrized=True)
+    return [shape(" ".join(f"{u}>{(u + 1) % size}" for u in range(size)), b)[0] for size in several(k)]
+
+
+def threetrail(b, levels=None):
+    """Directed: every three distinct ties that meet as their type says."""
+    if not b.directed:
+        return [shape("0-1 1-2 2-3", b)[0] + 3 * shape("0-1 1-2 0-2", b)[0]]
+    counts, y = [], b.y
+    for first, _, last in pick(["RRR", "RRL", "LRR", "LRL"], levels):
+        counts.append(0)
+        for i, j, k, m in product(range(len(b.actors)), repeat=4):
+            ties = {(i, j) if first == "R" else (j, i), (j, k), (k, m) if last == "R" else (m, k)}
+            if len(ties) == 3 and all(u != v for u, v in ties):
+                counts[-1] += math.prod(y[:, u, v] for u, v in ties)
+    return counts
 
 
 def geometric(counts, decay, fixed, total):
@@ -232,23 +276,32 @@ def stars(axis, b, k, attr=None, ties=None):
     return [np.vectorize(math.comb)(degrees, size).sum(axis=1) for size in several(k)]
 
 
-def degree(axis, b, d, by=None):
-    among = [True] if by is None else [b.values(by) == level for level in b.levels(by)]
-    return [((b.y.sum(axis) == k) * mask).sum(axis=1) for mask in among for k in several(d)]
+def degree(axis, b, d, by=None, homophily=False, levels=None):
+    return degrange(axis, b, d, np.add(several(d), 1), by, homophily, levels)
 
 
-def degrange(axis, b, first, to=math.inf):
-    degrees = b.y.sum(axis)
-    return [((low <= degrees) & (degrees < end)).sum(axis=1) for low, end in np.broadcast(several(first), to)]
+def degrange(axis, b, first, to=math.inf, by=None, homophily=False, levels=None):
+    degrees = (b.y * same(b, by if homophily else None)).sum(axis)
+    return [
+        ((low <= degrees) & (degrees < end) & among).sum(axis=1)
+        for among in of_levels(b, None if homophily else by, levels)
+        for low, end in np.broadcast(several(first), to)
+    ]
 
 
-def gwdegree(axis, b, decay, fixed=None, ties=None):
-    return geometric(b.labelled(ties, 1)[0].sum(axis), decay, fixed, partial(np.sum, axis=1))
+def gwdegree(axis, b, decay, fixed=None, attr=None, levels=None, ties=None):
+    degrees = b.labelled(ties, 1)[0].sum(axis)
+    each = [
+        geometric(degrees * own, decay, fixed, partial(np.sum, axis=1)) for own in of_levels(b, attr, levels)
+    ]
+    return [value for values in each for value in values]
 
 
 def partners(over, b, type, ties):
     """The shared partners of each couple, and the sum over the couples that count."""
     layers = b.labelled(ties, 3)
+    if type == "RTP":
+        layers, type = [b.y * b.y.swapaxes(1, 2)] * 2 + [b.y], "OTP"
     pattern = {"OTP": "sik,skj", "ITP": "ski,sjk", "OSP": "sik,sjk", "ISP": "ski,skj"}[type]
     others = 1 - np.eye(len(b.actors), dtype=int)
     counted = {"e": layers[-1], "d": others, "n": others - layers[-1]}[over]
@@ -263,6 +316,11 @@ def exact_partners(over, b, d, type="OTP"):
 def weighted_partners(over, b, decay, fixed=None, type="OTP", ties=None):
     shared, total = partners(over, b, type, ties)
     return geometric(shared, decay, fixed, total)
+
+
+def closing(type, b, attr=None, levels=None):
+    shared, total = partners("e", within(b, attr, False, levels)[0], type, None)
+    return [total(shared > 0)]
 
 
 def triadcensus(b, levels=None):
@@ -315,7 +373,7 @@ def weights_of(b, formula):
         single = np.zeros((2, b.wave + 1, size, size), int)
         single[1, -1, i, j] = i != j
         single |= (not b.directed) * single.swapaxes(2, 3)
-        alone = replace(b, candidates=dict.fromkeys(b.candidates, single), combine=None)
+        alone = replace(b, candidates=dict.fromkeys(b.candidates, single), combine=None, then=())
         weights.append([np.diff(value)[0] for value in alone.count(formula)])
     return np.transpose(weights).reshape(-1, len(b.actors), len(b.actors))
 
@@ -323,6 +381,8 @@ def weights_of(b, formula):
 def interaction(b, *factors):
     """The first factor's statistics vary fastest. A factor that is constant in a block scales any term."""
     last = weights_of(b, factors[-1])
+    if factors[0].calls[0].name == "mutual" and factors[-1].calls[0].name.startswith(("node", "abs")):
+        return [b.total(weights * b.y.swapaxes(1, 2)) / 2 for weights in last]
     if factors[-1].calls[0].name in ("timecov", "groupcov", "logsize"):
         return [value * weights[0, 1] for weights in last for value in b.count(factors[0])]
     each = [last, *(weights_of(b, factor) for factor in factors[-2::-1])]
@@ -331,10 +391,12 @@ def interaction(b, *factors):
 
 DEFINITIONS = {
     **{name: partial(shape, text) for name, text in SHAPES.items()},
-    "ttriple": lambda b, attr=None, ties=None: shape(SHAPES["ttriple"], b, ties, attr),
-    "ctriple": lambda b, attr=None, ties=None: shape(SHAPES["ctriple"], b, ties, attr),
+    "ttriple": partial(triples, SHAPES["ttriple"]),
+    "ctriple": partial(triples, SHAPES["ctriple"]),
     "mutual": mutual,
-    "asymmetric": lambda b: [b.total(1 - b.y.swapaxes(1, 2))],
+    "asymmetric": lambda b, *how, **more: [
+        own.total(1 - own.y.swapaxes(1, 2)) for own in within(b, *how or [None], **more)
+    ],
     "simmelian": partial(shape, "0>1 1>0 1>2 2>1 0>2 2>0"),
     "triangle": triangle,
     "configuration": lambda b, text, ties=None: shape(text, b, ties),
@@ -360,15 +422,13 @@ DEFINITIONS = {
     "meandeg": lambda b: [b.y.sum(axis=(1, 2)) / max(len(b.actors), 1)],
     "density": lambda b: [b.y.sum(axis=(1, 2)) / max(math.perm(len(b.actors), 2), 1)],
     "isolates": lambda b: [(b.y.sum(axis=1) + b.y.sum(axis=2) == 0).sum(axis=1)],
-    "concurrent": lambda b: [(b.y.sum(axis=1) >= 2).sum(axis=1)],
-    "transitiveties": lambda b: [b.total(b.y @ b.y > 0)],
-    "cyclicalties": lambda b: [b.total((b.y @ b.y).swapaxes(1, 2) > 0)],
+    "concurrent": lambda b, by=None, levels=None: degrange(1, b, 2, by=by, levels=levels),
+    "transitiveties": partial(closing, "OTP"),
+    "cyclicalties": partial(closing, "ITP"),
     "triadcensus": triadcensus,
     "balance": lambda b: [sum(census(b, [2, 15] if b.directed else [1, 3]))],
-    "cycle": lambda b, k: [
-        shape(" ".join(f"{u}>{(u + 1) % length}" for u in range(length)), b)[0] for length in several(k)
-    ],
-    "threetrail": lambda b: [shape("0-1 1-2 2-3", b)[0] + 3 * shape("0-1 1-2 0-2", b)[0]],
+    "cycle": cycle,
+    "threetrail": threetrail,
     "Form": partial(on_layer, np.maximum, 1),
     "Persist": partial(on_layer, np.minimum, 1),
     "Diss": partial(on_layer, np.minimum, -1),

@@ -70,6 +70,12 @@ class Graph(Struct):
     """The layers whose neighbours are kept. The others are only asked for their `step`."""
     two_way: int
     """The stored layers that are kept from both ends of each tie."""
+    derived: int
+    derivations: Int64s
+    thresholds: Float64s
+    """How many layers follow from others, and how. See `derived`."""
+    symmetrized: int
+    """The layers of a directed graph whose ties are undirected."""
 
     headers: Int32s
     neighbours: Int32s

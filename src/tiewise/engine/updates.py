@@ -4,6 +4,7 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.compiling import callee, compiled, inlined
+from tiewise.engine.derived import derive
 from tiewise.engine.graph import (
     DEGREE,
     FILTER_WORDS,
@@ -111,8 +112,11 @@ def consider(graph: Graph, base: int, i: int, j: int) -> None:
         state |= has(graph, outgoing(graph, each), i, j) << each
     members = graph.member[i] & graph.member[j] if graph.restricted else graph.member[0]
     graph.state = state
-    graph.before = graph.layers_of[state] & members
-    graph.after = graph.layers_of[state ^ (1 << base)] & members
+    graph.before, graph.after = graph.layers_of[state], graph.layers_of[state ^ (1 << base)]
+    if graph.derived:
+        derive(graph, i, j)
+    graph.before &= members
+    graph.after &= members
 
 
 @inlined
@@ -174,20 +178,21 @@ def toggle(graph: Graph, i: int, j: int) -> None:
         changed &= changed - 1
         ends = starting_at(graph.ends, graph.list_start[layer])
         count = graph.list_count[layer]
+        back = incoming(graph, layer) - (graph.symmetrized >> layer & 1)
         listed = graph.listed >> layer & in_window(graph, i)
         graph.tie_count[layer] += step(graph, layer)
         graph.list_count[layer] += step(graph, layer) * listed
         if graph.after >> layer & 1:
             _append(graph, outgoing(graph, layer), i, j, count)
             if graph.two_way >> layer & 1:
-                _append(graph, incoming(graph, layer), j, i, count)
+                _append(graph, back, j, i, count)
             if listed:
                 ends[2 * count], ends[2 * count + 1] = i, j
             graph.full |= graph.tie_count[layer] >= graph.list_room
         else:
             slot = _delete(graph, outgoing(graph, layer), i, j)
             if graph.two_way >> layer & 1:
-                _delete(graph, incoming(graph, layer), j, i)
+                _delete(graph, back, j, i)
             last = count - 1
             if listed and slot != last:
                 source, target = wide(ends[2 * last]), wide(ends[2 * last + 1])

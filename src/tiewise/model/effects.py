@@ -55,6 +55,8 @@ class Predictor:
     """2 where it adds up an attribute of both actors."""
     factor: str
     """Shared by predictors that may be the levels of one factor."""
+    first: str
+    """The first statistic of its own term, whose statistics may be such levels even if the others are not."""
 
     @property
     def is_constant(self) -> bool:
@@ -120,7 +122,7 @@ class Predictors:
                 names = [name.replace("nodeo", "nodei") if receiver else name for name in factor.names]
                 values = columns[factor] * signs[factor][:, None]
                 keys.append(self._enter(factor, names, values, signs[factor] != 0, prefix))
-            event, among = risk.event_words(count.names[0]), risk.risk_words(probe.binding, count)
+            event, among = risk.event_words(count), risk.risk_words(probe.binding, count)
             self.statistics += [
                 Statistic(signs[count], own[::-1], event, among) for own in product(*reversed(keys))
             ]
@@ -130,14 +132,14 @@ class Predictors:
         keys, terms = [], [name.rpartition("~")[2] for name in names]
         factor = prefix + ".".join(terms[0].split(".")[:2]) if count.dependence is Dependence.NONE else ""
         for name, term, values in zip(names, terms, table.T, strict=True):
-            new = Predictor(values, known, 2 if _BOTH_ENDS.match(term) else 1, factor)
+            new = Predictor(values, known, 2 if _BOTH_ENDS.match(term) else 1, factor, prefix + terms[0])
             key = prefix + term
             old = self.predictors.get(key, new)
             if new.is_constant or not np.allclose(old.values[old.known & known], values[old.known & known]):
                 key = f"{prefix}({name})"
                 old = self.predictors.get(key, new)
             merged = np.where(known, values, old.values)
-            self.predictors[key] = Predictor(merged, old.known | known, new.ends, factor)
+            self.predictors[key] = Predictor(merged, old.known | known, new.ends, factor, new.first)
             keys.append(key)
         return keys
 
@@ -195,10 +197,13 @@ class Predictors:
     def _levels(self, key: str, rows: Ints) -> list[str]:
         """The indicators that exclude this one and each other, itself included."""
         own = self.predictors[key]
-        keys = [name for name, other in self.predictors.items() if own.factor and other.factor == own.factor]
-        table = np.array([self.predictors[name].values[rows] for name in keys])
-        counts = np.all((table >= 0) & (table == table.round()))
-        return keys if keys and counts and table.sum(axis=0).max() <= own.ends else [key]
+        alike = [name for name, other in self.predictors.items() if own.factor and other.factor == own.factor]
+        for keys in (alike, [name for name in alike if self.predictors[name].first == own.first]):
+            table = np.array([self.predictors[name].values[rows] for name in keys])
+            counts = np.all((table >= 0) & (table == table.round()))
+            if keys and counts and table.sum(axis=0).max() <= own.ends:
+                return keys
+        return [key]
 
     def shifts(self, move: Move, rows: Ints) -> Iterator[tuple[int, Floats]]:
         """The columns whose change statistics a move alters, and by how much."""

@@ -6,17 +6,20 @@ import numpy as np
 from numba.core.errors import NumbaError
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.engine.statistics import Term, TrackedGraph, call_table, toggle_all
+from tiewise.engine.derived import MAX_SYMMETRIZED, SYMMETRY_RULES, as_undirected
+from tiewise.engine.statistics import Kernel, Term, TrackedGraph, call_table, toggle_all
 from tiewise.engine.updates import MAX_LAYERS, empty_graph
 from tiewise.model.binding import Binding, with_parts
 from tiewise.model.observed import Ties
 from tiewise.terms.count import Count
+from tiewise.terms.derived import Derived, Filtered, Symmetrized, is_symmetrized, when_empty
 from tiewise.terms.layers import Base, Layer
 
 MAX_BASES = 16
 """The engine keeps a table with an entry for every combination of bases."""
 _SCRATCH = 32
 """Spare places after the statistics, which kernels may work in."""
+_AS_UNDIRECTED = Kernel(as_undirected)
 
 
 class Layout:
@@ -37,7 +40,10 @@ class Layout:
             )
         states = np.arange(1 << len(self.bases))
         self.states: dict[Base, Bools] = {base: states >> k & 1 == 1 for k, base in enumerate(self.bases)}
-        self._numbers: dict[tuple[bytes, bytes], int] = {}
+        self._numbers: dict[tuple[object, bytes], int] = {}
+        self._derivations: list[list[int]] = []
+        self._thresholds: list[float] = []
+        self._symmetrized = 0
         self._layers_of = np.zeros(len(states), np.int64)
         self._member = np.zeros(binding.frame.nodes, np.int64)
         for base in self.bases:
@@ -45,24 +51,47 @@ class Layout:
         self._listed = sum({1 << self.number(layer) for layer in listed})
         self._stored = sum({1 << self.number(layer) for layer in read})
         self._terms: dict[Count, Term] = {}
-        for count in dict.fromkeys(with_parts(binding.counts)):
-            self._terms[count] = self._term(count)
+        self._kernels: dict[Count, Kernel] = {}
+        self._add(binding.counts)
+
+    def _add(self, counts: Sequence[Count]) -> None:
+        for count in with_parts(counts):
+            if count not in self._terms:
+                self._kernels[count], self._terms[count] = self._term(count)
 
     def number(self, layer: Layer, nodes: Bools | None = None) -> int:
         """Layers that hold the same couples share a number."""
         holds = layer.holds(self.states)
-        key = holds.tobytes(), b"" if nodes is None else nodes.tobytes()
+        source = self.number(layer.source) if isinstance(layer, Derived) else -1
+        key = layer if source >= 0 else holds.tobytes(), b"" if nodes is None else nodes.tobytes()
         if key not in self._numbers:
             number = self._numbers[key] = len(self._numbers)
-            if number >= MAX_LAYERS:
+            if number >= (most := MAX_SYMMETRIZED if is_symmetrized(layer) else MAX_LAYERS):
                 raise self.binding.formula.span.error(
-                    f"The terms need more than {MAX_LAYERS} kinds of tie, the limit."
+                    f"The terms need more than {most} kinds of tie, the limit."
                 )
-            self._layers_of[holds] |= 1 << number
+            if source >= 0:
+                self._derive(layer, number, source)
+            else:
+                self._layers_of[holds] |= 1 << number
             self._member[slice(None) if nodes is None else nodes] |= 1 << number
         return self._numbers[key]
 
-    def _term(self, count: Count) -> Term:
+    def _derive(self, layer: Layer, number: int, source: int) -> None:
+        self._symmetrized |= is_symmetrized(layer) << number
+        if isinstance(layer, Symmetrized):
+            self._stored |= 1 << source
+            self._derivations.append([number, source, SYMMETRY_RULES[layer.rule], 0, 0])
+            self._thresholds.append(0)
+        elif isinstance(layer, Filtered):
+            self._add([layer.test])
+            self._derivations.append([number, source, layer.passing, *self._addresses(layer.test)])
+            self._thresholds.append(layer.threshold)
+
+    def _addresses(self, count: Count) -> tuple[int, int]:
+        return self._kernels[count].address, self._terms[count].address
+
+    def _term(self, count: Count) -> tuple[Kernel, Term]:
         try:
             count.kernel.address  # noqa: B018
         except NumbaError as problem:
@@ -71,22 +100,16 @@ class Layout:
         layers = [self.number(layer, count.nodes) for layer in count.layers]
         if count.reads_graph:
             self._stored |= sum({1 << layer for layer in layers})
-        parts = [
-            address for part in count.parts for address in (part.kernel.address, self._terms[part].address)
-        ]
+        parts = [address for part in count.parts for address in self._addresses(part)]
         # Without parts the array is not copied, so counts that differ only in scale share it.
         ints = np.append(parts, np.asarray(count.ints, np.int64)) if parts else count.ints
-        return Term(layers=layers, ints=ints, floats=count.floats, width=len(count.names))
-
-    def _empty_totals(self) -> Floats:
-        frame = self.binding.frame
-        parts = [
-            count.empty(np.bincount(frame.block, count.nodes))
-            if count.empty
-            else np.zeros((len(frame.block_sizes), len(count.names)))
-            for count in self.binding.counts
-        ]
-        return np.hstack(parts) * self.binding.scale
+        term = Term(layers=layers, ints=ints, floats=count.floats, width=len(count.names))
+        if not (layers and all(map(is_symmetrized, count.layers))):
+            return count.kernel, term
+        term.layers = np.multiply(layers, 2)
+        outer = Term(layers=layers, ints=[count.kernel.address, term.address], width=term.width)
+        outer.keep_alive(term)
+        return _AS_UNDIRECTED, outer
 
     def track(self, ties: Ties) -> TrackedGraph:
         """The graph of these ties, with its statistics by block."""
@@ -99,16 +122,18 @@ class Layout:
             self._stored,
             self._listed,
         )
+        graph.derived, graph.derivations = len(self._derivations), np.array(self._derivations)
+        graph.thresholds, graph.symmetrized = np.array(self._thresholds), self._symmetrized
         tracked = TrackedGraph(
             graph=graph,
             size=len(self.binding.names),
             terms=len(counts),
-            calls=call_table([count.kernel for count in counts], [self._terms[count] for count in counts]),
+            calls=call_table([self._kernels[own] for own in counts], [self._terms[own] for own in counts]),
             block=frame.block,
             scale=self.binding.scale,
             change=np.zeros(sum(term.width for term in self._terms.values()) * 2 + _SCRATCH),
             unit=np.arange(len(frame.block_sizes)),
-            totals=self._empty_totals(),
+            totals=when_empty(frame, counts) * self.binding.scale,
         )
         # Two threads can each make the layout of one problem, and only one of the two is then kept.
         tracked.keep_alive(self._terms)

@@ -13,8 +13,10 @@ import numpy as np
 from tiewise.errors import listing
 from tiewise.model.binding import Binding, with_parts
 from tiewise.terms.count import Count
+from tiewise.terms.derived import Filtered, derivations
 from tiewise.terms.layers import Base
 from tiewise.terms.library.configurations import tie_count
+from tiewise.terms.library.interactions import is_product
 
 
 def bare(count: Count) -> Count:
@@ -28,7 +30,7 @@ def bare(count: Count) -> Count:
 def _ties_of(count: Count) -> Count:
     if count.excerpt:
         return _ties_of(count.parts[0])
-    if count.parts:
+    if is_product(count):
         parts = list(map(_ties_of, count.parts))
         return replace(count, names=[""], labels=[""], ints=np.ones(len(parts), int), parts=parts)
     return replace(tie_count("", "", dict.fromkeys(count.layers, 1.0)), nodes=count.nodes)
@@ -39,8 +41,9 @@ def factors(count: Count) -> list[Count]:
     return [leaf for factor in count.factors for leaf in factors(factor)] or [count]
 
 
-def event_words(name: str) -> str:
-    """What a statistic's effect is the probability of."""
+def event_words(count: Count) -> str:
+    """What a statistic's effect is the probability of. A factor keeps the name that `Label` replaces."""
+    name = count.names[0] + factors(count)[0].names[0]
     if "Diss~" in name:
         return "the tie ends"
     return "the tie changes" if "Change~" in name else "a tie"
@@ -50,9 +53,9 @@ def risk_words(binding: Binding, count: Count) -> list[str]:
     """What sets apart the pairs at risk, as phrases that can follow "pairs"."""
     frame, network = binding.frame, binding.frame.network
     words = [phrase for factor in factors(count) for phrase in _layer_words(binding, factor)]
-    words += [f"of actors with {test}" for test in re.findall(r"S\((.*?)\)~", count.names[0])]
-    if any(part.parts and not (part.factors or part.excerpt) for part in factors(count)):
-        words.append("of the same level")
+    words += [f"of actors with {test}" for test in re.findall(r"\bS\((.*?)\)~", count.names[0])]
+    steps = [own for factor in factors(count) for own in derivations(factor.layers[0])]
+    words += [own.words for own in steps if isinstance(own, Filtered)]
     first = frame.block_first[np.broadcast_to(count.operator_scale, len(frame.block_first)) != 0]
     for place, names, of_node in [
         ("at wave", network.wave_names, frame.wave),

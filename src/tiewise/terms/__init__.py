@@ -2,13 +2,19 @@
 
 from tiewise.terms.library import (  # noqa: F401
     attributes,
+    combinations,
     configurations,
     covariates,
     degrees,
+    group_models,
     interactions,
     mixing,
+    neighbours,
     operators,
+    other_networks,
+    ratios,
     shared_partners,
+    subgraphs,
     triads,
     two_mode,
 )

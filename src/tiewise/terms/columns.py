@@ -6,7 +6,7 @@ is remembered from the first binding, so `age - mean(age)` keeps its meaning in 
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -93,6 +93,7 @@ class Reader:
     modes: Ints | None
     mode: int | None
     """The mode whose attributes are read, if only one's."""
+    variables: Mapping[str, Array]
 
     def combined(self, attr: Value) -> Column:
         """Several attributes as one factor, with a level for each combination."""
@@ -133,6 +134,8 @@ class Reader:
 
     def _read(self, name: str, may_be_blank: bool = False) -> tuple[Attribute, int, Array]:
         frame = self.frame
+        if name in self.variables:
+            return Attribute(self.variables[name][None]), 0, self.variables[name]
         try:
             attribute = frame.network.attribute(name)
         except DataError as problem:

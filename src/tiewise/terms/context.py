@@ -1,7 +1,7 @@
 """What a term is told when it is bound: the nodes, the layer that it counts on, and its place."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import and_
@@ -13,9 +13,11 @@ import pandas as pd
 from tiewise.arrays import Array, Bools, Floats, Ints
 from tiewise.errors import FormulaError, listing, suggestion
 from tiewise.formula import Call, Formula, Span
+from tiewise.formula.syntax import is_operator
 from tiewise.network import Couples
 from tiewise.terms.columns import Column, Reader
 from tiewise.terms.count import Count
+from tiewise.terms.lacking import LACKING
 from tiewise.terms.layers import Base, Layer
 from tiewise.terms.modes import unsuited
 from tiewise.terms.nodes import Nodes
@@ -63,6 +65,16 @@ class Context:
     """Where an operator makes two modes of one: per node 0, 1, or -1 for neither. Ties run from 0 to 1."""
     mode: int | None = None
     """The mode whose attributes are read, if only one's. They may be blank in the other."""
+
+    derived: bool = False
+    """Whether an operator will move the terms to some of the ties, or to undirected ones."""
+    variables: Mapping[str, Array] = field(default_factory=dict)
+    """Values per node that stand beside the attributes, such as the size `n` of a group in N()."""
+
+    def undirected(self, operator: str) -> "Context":
+        """For terms whose counts are then `symmetrized`."""
+        frame = replace(self.frame, network=replace(self.frame.network, directed=False))
+        return replace(self, frame=frame, operator=(operator, self.layer), derived=True)
 
     @property
     def modes(self) -> Ints | None:
@@ -134,6 +146,10 @@ class Context:
             attribute = f' For the attribute, write nodematch("{call.name}") or nodecov("{call.name}").'
             anagrams = [name for name in REGISTRY if sorted(name) == sorted(call.name)]
             is_attribute = call.name in self.frame.network.attributes
+            if call.name in LACKING:
+                raise self.error(f"R's {call.name} is not available here. {LACKING[call.name]}")
+            if is_operator(call.name):
+                raise self.error(f"Terms are joined by +, : or *, not by {call.name}.")
             advice = attribute if is_attribute else suggestion(call.name, anagrams or REGISTRY)
             if call.name in _OF_VALUES:
                 advice = " It is a term of values. Give reference= (--reference), and keep it out of B()."
@@ -258,7 +274,15 @@ class Context:
         prefix += "" if self.mode is None else f"b{self.mode + 1}~"
         population = prefix, self.described & among
         return Reader(
-            self.frame, self.span, self.depth, lag_of, self.levels, population, self.modes, self.mode
+            self.frame,
+            self.span,
+            self.depth,
+            lag_of,
+            self.levels,
+            population,
+            self.modes,
+            self.mode,
+            self.variables,
         )
 
     def column(self, attr: AttributeName, lag: int | None = None) -> Column:

@@ -20,6 +20,7 @@ from tiewise.terms.context import MAX_STATISTICS, AttributeName, Context
 
 Levels = bool | float | str | Call | Formula | tuple[bool | float | str, ...] | None
 Positions = int | tuple[int, ...] | None
+MATRICES = ("matrix", "rbind", "cbind", "diag")
 _EXTREMES = {"LARGEST": 1, "SMALLEST": -1}
 
 

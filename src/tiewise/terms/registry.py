@@ -64,7 +64,9 @@ class Definition:
     def _completed(self, key: str, call: Call) -> str:
         """As in R, an argument may be named by any start of its name that fits no other."""
         names = [parameter.name for parameter in self._parameters]
-        if key in names or any(own.kind is own.VAR_KEYWORD for own in self._parameters):
+        if any(own.kind is own.VAR_KEYWORD for own in self._parameters) and python_name(key) not in names:
+            return key
+        if (key := python_name(key)) in names:
             return key
         if key == "attrname" and "attr" in names:
             return "attr"
@@ -75,7 +77,7 @@ class Definition:
 
     def arguments(self, call: Call) -> dict[str, Any]:
         """The call's arguments by name, each checked against its annotation."""
-        keywords = {self._completed(python_name(key), call): item for key, item in call.keywords.items()}
+        keywords = {self._completed(key, call): item for key, item in call.keywords.items()}
         if len(keywords) < len(call.keywords):
             raise call.span.error(f"{self.name} is given the same argument twice.")
         try:
@@ -92,6 +94,9 @@ class Definition:
                     f"{self.name}: {name.rstrip('_')} must be {_in_words(annotation)}.{advice}"
                 )
         given = dict(bound.arguments)
+        for own in self._parameters:
+            if own.kind is own.VAR_KEYWORD:
+                given |= given.pop(own.name, {})
         newer = newer_argument(self.name)
         if self.built_in and newer in given:
             # As in R, the older way of choosing levels yields to the newer.

@@ -12,9 +12,6 @@ from dataclasses import replace
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
-from tiewise.engine.graph import Graph
-from tiewise.engine.native import call, starting_at
-from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import ConvergenceError
 from tiewise.model.binding import Binding
 from tiewise.model.linalg import covariance_root
@@ -22,6 +19,7 @@ from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Count, Dependence
+from tiewise.terms.library.interactions import sums_of
 
 _NEARLY_COINCIDENT = 1e-3
 """A statistic is centred if earlier ones leave less than this share of its size. Squares lose 6 digits."""
@@ -89,36 +87,27 @@ def check_centred(problem: Problem, rows: Floats, among: Bools) -> None:
             raise Uncentred(centring)
 
 
+class _Centred(Count):
+    """A statistic less multiples of others."""
+
+
 def centred_columns(binding: Binding) -> Bools:
-    return np.array([count.kernel is _weighted_sum for count in binding.columns])
-
-
-@Kernel
-def _weighted_sum(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    # After the parts' addresses come their widths and each node's block. The weights are by block.
-    parts, width = int(term.floats[0]), int(term.floats[1])
-    weights = starting_at(term.floats, 2 + term.ints[3 * parts + i] * width)
-    # Later terms have not run yet, so the space after ours is free if we leave it cleared.
-    changes, first = starting_at(out, 1), 0
-    for part in range(parts):
-        call(term.ints[2 * part], (graph, term.ints[2 * part + 1], i, j, starting_at(changes, first)))
-        first += term.ints[2 * parts + part]
-    for k in range(width):
-        out[0] += weights[k] * changes[k]
-        changes[k] = 0.0
+    return np.array([isinstance(count, _Centred) for count in binding.columns])
 
 
 def _centred_count(binding: Binding, column: int, weights: Floats) -> Count:
     parts = list(dict.fromkeys(binding.columns[k] for k in np.flatnonzero(weights)))
-    by_block = (binding.scale * weights)[:, [count in parts for count in binding.columns]]
-    return Count(
-        _weighted_sum,
-        [binding.names[column]],
-        [binding.labels[column]],
-        list(dict.fromkeys(layer for part in parts for layer in part.layers)),
-        np.append([len(part.names) for part in parts], binding.frame.block),
-        np.append([len(parts), by_block.shape[1]], by_block),
-        dependence=Dependence(binding.dependence[weights != 0].max()),
+    own = weights[None, [count in parts for count in binding.columns]]
+    summed = sums_of(binding.frame, parts, own, [binding.names[column]], [binding.labels[column]])
+    dependence = Dependence(binding.dependence[weights != 0].max())
+    return _Centred(
+        summed.kernel,
+        summed.names,
+        summed.labels,
+        summed.layers,
+        summed.ints,
+        summed.floats,
+        dependence,
         parts=parts,
     )
 

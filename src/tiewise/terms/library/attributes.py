@@ -1,6 +1,8 @@
 """Terms of the actors' attributes. None of them depends on other ties."""
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from tiewise.errors import listing
 from tiewise.formula import Call, Formula, Name
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
+from tiewise.terms.derived import filtered
 from tiewise.terms.levels import (
     Factor,
     Levels,
@@ -62,7 +65,8 @@ def _ends(
     """Each chosen end of a tie adds its node's `value` to its node's `column`."""
     sender, receiver, _ = _ENDS[prefix]
     ints = np.where([sender, receiver], column[:, None], -1)
-    return Count(_by_end, names, labels, [context.layer], ints, np.repeat(value, _ROLES), Dependence.NONE)
+    floats, both = np.repeat(value, _ROLES), sender and receiver
+    return Count(_by_end, names, labels, [context.layer], ints, floats, Dependence.NONE, symmetric=both)
 
 
 def _level_ends(context: Context, prefix: str, found: Factor, levels: Levels, name: str) -> Count:
@@ -107,6 +111,21 @@ def _register_ends(prefix: str, own_name: str, who: str) -> None:
         found = Factor("", "actor", [context.frame.network.ids[actor] for actor in actors], codes, codes)
         return _level_ends(context, prefix, found, without(base, nodes), own_name + _separator(found.levels))
 
+    def sociality(
+        context: Context,
+        attr: AttributeName | None = None,
+        base: Positions = None,
+        levels: Levels = None,
+        nodes: Levels = -1,
+    ) -> Count:
+        count = by_actor(context, base=base, nodes=nodes)
+        if attr is None:
+            return count
+        found = factor(context, attr)
+        names = [f"{name}.{found.name}" for name in count.names]
+        labels = [f"{label}, with the same {found.words}" for label in count.labels]
+        return replace(same_level(context, count, attr, levels), names=names, labels=labels)
+
     slope.__doc__ = f"The sum over ties of a numeric attribute of {who}; or of each of several."
     by_level.__doc__ = (
         f"For each level but the first, how often it is that of {who} of a tie. `levels` chooses others, "
@@ -116,10 +135,12 @@ def _register_ends(prefix: str, own_name: str, who: str) -> None:
         f"For each actor but the first, how often it is {who} of a tie. Names end in its id, after a dot if "
         "the ids are numbers other than the actors' positions."
     )
+    sociality.__doc__ = f"{by_actor.__doc__} `attr` keeps the ties between actors with the same value."
     suits: Literal["any", "directed"] = "any" if prefix == "node" else "directed"
     term(f'{prefix}cov("citations")', suits=suits, instead="nodecov")(slope)
     term(f'{prefix}factor("discipline")', suits=suits, instead="nodefactor")(by_level)
-    term(own_name, suits=suits, instead="sociality")(by_actor)
+    per_actor: Callable[..., Count] = sociality if prefix == "node" else by_actor
+    term(own_name, suits=suits, instead="sociality")(per_actor)
 
 
 _register_ends("node", "sociality", "either end")
@@ -147,7 +168,15 @@ def _match(
 ) -> Count:
     ints = np.append(equal, np.column_stack([found.cells, column]))
     return Count(
-        _by_match, names, labels, [context.layer], ints, dependence=Dependence.NONE, cells=found.cells
+        _by_match,
+        names,
+        labels,
+        [context.layer],
+        ints,
+        (),
+        Dependence.NONE,
+        symmetric=True,
+        cells=found.cells,
     )
 
 
@@ -192,6 +221,12 @@ def nodematch(
     )
 
 
+def same_level(context: Context, count: Count, attr: AttributeName, levels: Levels = None) -> Count:
+    """The count on the ties between actors who have the same value, and one of these levels."""
+    test = nodematch(replace(context, operator=None), attr, levels=levels)
+    return filtered(count, test, f"of the s{test.labels[0][1:]}")
+
+
 @term('nodemismatch("discipline")')
 def nodemismatch(context: Context, attr: AttributeName, *, lag: int | None = None) -> Count:
     """Ties between actors with different values."""
@@ -226,7 +261,10 @@ def _difference(
     if power != 1:
         label += f", to the power {spelled(power)}"
     floats = np.concatenate([[power, *signs], values])
-    return Count(_by_difference, [name], [label], [context.layer], floats=floats, dependence=Dependence.NONE)
+    alike = signs[0] == signs[1]
+    return Count(
+        _by_difference, [name], [label], [context.layer], (), floats, Dependence.NONE, symmetric=alike
+    )
 
 
 @term('absdiff("citations")')
@@ -246,7 +284,7 @@ def diff(
     context: Context,
     attr: AttributeName,
     pow: int = 1,
-    dir: Literal["t-h", "h-t"] = "t-h",
+    dir: Literal["t-h", "h-t", "tail-head", "head-tail"] = "t-h",
     sign_action: Literal["identity", "abs", "posonly", "negonly"] = "identity",
     *,
     lag: int | None = None,
@@ -256,11 +294,26 @@ def diff(
     negative = (-1) ** pow if pow else -1
     weights = {"identity": [1, negative], "abs": [1, 1], "posonly": [1, 0], "negonly": [0, negative]}
     signs = weights[sign_action]
-    order = "Sender less receiver" if dir == "t-h" else "Receiver less sender"
+    order = "Sender less receiver" if dir[0] == "t" else "Receiver less sender"
     prefix, label = _with_power("diff", pow), f"{order}: {words}"
     if sign_action != "identity":
         prefix, label = f"{prefix}.{sign_action}", f"{label}, {sign_action}"
     if sign_action != "abs":
         prefix += f".{dir}"
     name = f"{prefix}.{name}"
-    return _difference(context, name, label, values if dir == "t-h" else -values, pow, [*map(float, signs)])
+    return _difference(context, name, label, values if dir[0] == "t" else -values, pow, [*map(float, signs)])
+
+
+@Kernel
+def _by_nearness(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """`term.floats` holds each node's value, and then the cut-off."""
+    out[0] += step(graph, term.layers[0]) * (abs(term.floats[i] - term.floats[j]) <= term.floats[graph.nodes])
+
+
+@term('smalldiff("citations", 5)')
+def smalldiff(context: Context, attr: AttributeName, cutoff: float, *, lag: int | None = None) -> Count:
+    """Ties between actors whose values differ by `cutoff` or less."""
+    values, name, words = context.numbers(attr, lag)
+    names, labels = [f"smalldiff.{name}{spelled(cutoff)}"], [f"Differ by {cutoff:g} or less in {words}"]
+    floats = np.append(values, cutoff)
+    return Count(_by_nearness, names, labels, [context.layer], (), floats, Dependence.NONE, symmetric=True)

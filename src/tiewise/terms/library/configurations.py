@@ -11,9 +11,9 @@ from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.layers import Layer
-from tiewise.terms.levels import Levels
-from tiewise.terms.library.attributes import nodematch
-from tiewise.terms.library.interactions import product, within_levels
+from tiewise.terms.levels import Levels, Positions, factor
+from tiewise.terms.library.attributes import _level_ends, nodematch
+from tiewise.terms.library.interactions import in_each_level, product
 from tiewise.terms.registry import Suits, alias, term
 from tiewise.terms.shape_changes import Program, encoded, program, run_program
 from tiewise.terms.shapes import NAMED, Shape, joined
@@ -92,39 +92,71 @@ def edges(context: Context, *, ties: TieLabels = None) -> Count:
     return replace(count, labels=["Density: any tie"]) if ties is None else count
 
 
+def _matching(
+    context: Context, count: Count, attr: AttributeName, diff: bool, levels: Levels, infix: str
+) -> Count:
+    """A count of dyads, kept to those that match as in `nodematch`."""
+    match = nodematch(context, attr, diff, levels=levels)
+    names = [count.names[0] + infix + name.removeprefix("nodematch") for name in match.names]
+    kept = product(context, count, match)
+    return replace(kept, names=names, increasing=count.increasing, non_negative=count.non_negative)
+
+
 @term("mutual", suits="directed", instead="edges: every undirected tie is mutual", picture="0>1: 1>0:")
 def mutual(
     context: Context,
     same: AttributeName | None = None,
-    *,
+    by: AttributeName | None = None,
     diff: bool = False,
+    keep: Positions = None,
     levels: Levels = None,
+    *,
     ties: TieLabels = None,
 ) -> Count:
-    """Pairs with a tie each way: i→j, j→i. `same` keeps those that match on an attribute, as `nodematch`."""
-    count = shape_count(context, NAMED["mutual"], ties)
-    if same is None:
-        return count
-    match = nodematch(context, same, diff, levels=levels)
-    prefix = f"{count.names[0]}.same" if diff else count.names[0]
-    names = [prefix + name.removeprefix("nodematch") for name in match.names]
-    return replace(product(context, count, match), names=names, increasing=True)
+    """Pairs with a tie each way: i→j, j→i. `same` keeps those that match on an attribute, as `nodematch`.
+
+    `by` counts instead, for each level, how many of those pairs' actors have it.
+    """
+    count, levels = shape_count(context, NAMED["mutual"], ties), levels if keep is None else keep
+    if same is not None and by is not None:
+        raise context.error("Give same= or by=, not both.")
+    if by is not None:
+        found = factor(context, by)
+        ends = _level_ends(context, "node", found, levels, f"{count.names[0]}.by.{found.name}.")
+        return replace(product(context, count, ends), names=ends.names, increasing=True)
+    return count if same is None else _matching(context, count, same, diff, levels, ".same" if diff else "")
 
 
 @term("asymmetric", suits="directed", picture="0>1:")
-def asymmetric(context: Context) -> Count:
-    """Pairs with a tie one way only."""
+def asymmetric(
+    context: Context,
+    attr: AttributeName | None = None,
+    diff: bool = False,
+    keep: Positions = None,
+    levels: Levels = None,
+) -> Count:
+    """Pairs with a tie one way only. `attr` keeps those that match on an attribute, as `nodematch`."""
     returned = {key: -2 * weight for key, weight in program(NAMED["mutual"], [0, 0]).items()}
     products = program(NAMED["edges"], [0]) | returned
     count = from_program("asymmetric", "Tie that is not returned", [context.layer], products, Dependence.DYAD)
-    return replace(count, non_negative=True)
+    count = replace(count, non_negative=True)
+    return (
+        count if attr is None else _matching(context, count, attr, diff, levels if keep is None else keep, "")
+    )
 
 
 def _register(name: str, doc: str, suits: Suits, instead: str) -> None:
-    def build(context: Context, attr: AttributeName | None = None, *, ties: TieLabels = None) -> Count:
-        return within_levels(context, shape_count(context, NAMED[name], ties), attr)
+    def build(
+        context: Context,
+        attr: AttributeName | None = None,
+        diff: bool = False,
+        levels: Levels = None,
+        *,
+        ties: TieLabels = None,
+    ) -> list[Count]:
+        return in_each_level(context, shape_count(context, NAMED[name], ties), attr, diff, levels)
 
-    build.__doc__ = f"{doc} `attr` keeps those whose actors all have the same value."
+    build.__doc__ = f"{doc} `attr`, `diff` and `levels` are as in `triangle`."
     blank = [""] * len(NAMED[name].ties)
     term(name, suits=suits, instead=instead, picture=NAMED[name].picture(blank))(build)
 
@@ -151,20 +183,29 @@ def m2star(context: Context, *, ties: TieLabels = None) -> Count:
 
 
 @term("triangle", picture="0-1: 1-2: 0-2:")
-def triangle(context: Context, attr: AttributeName | None = None, *, ties: TieLabels = None) -> Count:
+def triangle(
+    context: Context,
+    attr: AttributeName | None = None,
+    diff: bool = False,
+    levels: Levels = None,
+    *,
+    ties: TieLabels = None,
+) -> list[Count]:
     """Triangles. On directed ties, transitive plus cyclic triples. It is often degenerate: prefer `gwesp`.
 
-    `attr` keeps those whose actors all have the same value.
+    `attr` keeps those whose actors all have the same value, one of `levels`. `diff=TRUE` counts each apart.
     """
     if not context.directed:
-        return within_levels(context, shape_count(context, NAMED["-triangle"], ties), attr)
+        return in_each_level(context, shape_count(context, NAMED["-triangle"], ties), attr, diff, levels)
     if ties is not None:
         raise context.error("A directed triangle has no one order of ties. Label ttriple or ctriple.")
     products = program(NAMED["ttriple"], [0] * 3) | program(NAMED["ctriple"], [0] * 3)
     count = from_program(
         "triangle", "Transitive or cyclic triple", [context.layer], products, Dependence.NETWORK
     )
-    return within_levels(context, replace(count, increasing=True, pictures=["0-1: 1-2: 0-2:"]), attr)
+    return in_each_level(
+        context, replace(count, increasing=True, pictures=["0-1: 1-2: 0-2:"]), attr, diff, levels
+    )
 
 
 alias("ttriple", "ttriad")

@@ -60,9 +60,8 @@ def _covariate_rows(context: Context, name: str, wave: int, lag: int) -> tuple[C
     return frame.to_nodes(wave, table.couples[~blank]), table.value[~blank]
 
 
-@term('edgecov("messages")')
-def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
-    """The sum over ties of a covariate of the pair, or of another relation. A pair not listed has 0."""
+def covariate_and_lag(context: Context, x: str, lag: int | None, term: str) -> tuple[str, int]:
+    """A covariate's name, once it is checked, and how many waves back `term` reads it."""
     known = context.frame.network.covariates
     if x in context.relations and x not in known:
         raise context.error(
@@ -73,8 +72,18 @@ def edgecov(context: Context, x: str, *, lag: int | None = None) -> Count:
         advice = f"The data have {listing(known)}." if known else "Give it to read() in covariates=."
         raise context.error(f"There is no covariate {x!r}.{suggestion(x, known)} {advice}")
     if lag is None:
-        lag = context.usual_lag(x, "edgecov") if context.frame.network.covariate_changes(x) else 0
+        lag = context.usual_lag(x, term) if context.frame.network.covariate_changes(x) else 0
     context.need_waves(lag, f"lag={lag}")
+    return str(x), lag
+
+
+@term('edgecov("messages")')
+def edgecov(context: Context, x: str, attrname: str | None = None, *, lag: int | None = None) -> Count:
+    """The sum over ties of a covariate of the pair, or of another relation. A pair not listed has 0.
+
+    R's `edgecov(net, "messages")` names the covariate by its second argument.
+    """
+    x, lag = covariate_and_lag(context, x if attrname is None else attrname, lag, "edgecov")
     rows = [_covariate_rows(context, x, wave, lag) for wave in context.frame.waves]
     couples = Couples.from_keys(np.concatenate([couples.keys for couples, _ in rows]))
     values = np.concatenate([values for _, values in rows])
@@ -90,7 +99,10 @@ def couple_count(context: Context, name: str, label: str, couples: Couples, valu
     order = np.argsort(couples.keys)
     couples, values = couples[order], values[order]
     ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
-    return Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
+    back = couples.reversed().keys
+    alike = np.array_equal(np.sort(back), couples.keys) and np.array_equal(values[np.argsort(back)], values)
+    count = Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
+    return replace(count, symmetric=alike)
 
 
 def _lagged(context: Context, name: str, label: str, lag: int) -> tuple[str, str]:
@@ -180,18 +192,18 @@ def groupcov(context: Context, attr: AttributeName) -> list[Count]:
         raise context.error(
             f"{name!r} differs within a group. Use nodecov or nodefactor for the actors' own values."
         )
-    if values.dtype.kind == "f":
+    if values.dtype.kind == "f" and not context.column(attr).labels:
         context.check_size(name, values)
         return [_per_block(context, f"groupcov.{name}", f"Group's {words}", values[first])]
     found = factor(replace(context, scope=None), attr)
     kept = chosen(context, found.levels, -1)
     context.limit(len(kept))
-    reference = reference_words(found.levels, kept)
+    reference = reference_words(found.level_words, kept)
     return [
         _per_block(
             context,
             f"groupcov.{name}.{level}",
-            f"Group's {words} is {level}{reference}",
+            f"Group's {words} is {found.level_words[k]}{reference}",
             1.0 * (found.codes[first] == k),
         )
         for k, level in enumerate(found.levels)
@@ -215,6 +227,9 @@ def meandeg(context: Context) -> Count:
 def density(context: Context) -> Count:
     """The share of the pairs (ordered, if directed) that have a tie, added up over groups and waves."""
     couples = np.maximum(context.frame.couples_among(context.nodes), 1)
+    if context.sides is not None:
+        first, second = (np.bincount(context.frame.block, context.sides == side) for side in (0, 1))
+        couples = np.maximum(first * second, 1)
     return _per_block(context, "density", "Share of pairs with a tie", 1 / couples)
 
 

@@ -14,12 +14,12 @@ from tiewise.engine.graph import Graph, degree, incoming, outgoing, present, ste
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count
-from tiewise.terms.levels import factor
+from tiewise.terms.levels import Levels, chosen, columns, factor, spelled
 from tiewise.terms.library.configurations import WORDS, shape_count
 from tiewise.terms.library.interactions import within_levels
 from tiewise.terms.registry import term
 from tiewise.terms.shapes import MAX_ACTORS, joined, star
-from tiewise.terms.weights import Weighting, exactly, geometric, in_ranges, stars_of, whole_numbers
+from tiewise.terms.weights import MAX_DECAY, Weighting, exactly, geometric, in_ranges, stars_of, whole_numbers
 
 
 class _Side(NamedTuple):
@@ -35,10 +35,14 @@ _SIDES = {
     "o": _Side(True, False, "out-degree"),
     "i": _Side(False, True, "in-degree"),
 }
+_BY_DOC = (
+    "`by` counts them for each of an attribute's `levels`; or, with `homophily=TRUE`, counts only the ties "
+    "within a level toward the degree."
+)
 
 # `term.floats` holds f(d + 1) - f(d), with a row for each d. `term.ints` holds the `_Side`, that table's last
-# row and its width, then, if there are statistics for each level, the first column of each node's level.
-_SENT, _RECEIVED, _LAST_ROW, _WIDTH, _FIRST_COLUMNS = range(5)
+# row and its width, and whether there are statistics by level. If so, each node's first column or -1 follows.
+_SENT, _RECEIVED, _LAST_ROW, _WIDTH, _BY_LEVEL, _FIRST_COLUMNS = range(6)
 
 
 @Kernel
@@ -51,7 +55,7 @@ def _by_degree(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
             ties = sent * degree(graph, outgoing(graph, layer), node)
             ties += received * degree(graph, incoming(graph, layer), node)
             row = min(ties - present(graph, layer), term.ints[_LAST_ROW]) * width
-            first = term.ints[_FIRST_COLUMNS + node] if width < term.width else 0
+            first = term.ints[_FIRST_COLUMNS + node] if term.ints[_BY_LEVEL] else 0
             for k in range(width if first >= 0 else 0):
                 out[first + k] += step(graph, layer) * term.floats[row + k]
 
@@ -73,7 +77,7 @@ def _degrees(
         names,
         labels,
         [layer],
-        [_SIDES[side].sent, _SIDES[side].received, len(gains) - 1, len(names)],
+        [_SIDES[side].sent, _SIDES[side].received, len(gains) - 1, len(names), False],
         gains,
         empty=lambda sizes: np.outer(sizes, weighting.values[0]),
         increasing=weighting.increasing,
@@ -83,26 +87,56 @@ def _degrees(
     )
 
 
-def _by_level(context: Context, count: Count, names: list[str], by: AttributeName) -> Count:
-    """Each statistic of a count of degrees, once for the actors of each level."""
+def _by_level(
+    context: Context,
+    count: Count,
+    names: list[str],
+    by: AttributeName | None,
+    levels: Levels,
+    joint: str = ".",
+) -> Count:
+    """Each statistic of a count of degrees, once for the actors of each level. `joint` precedes the level."""
+    if by is None:
+        return count
     found, frame, whole = factor(context, by), context.frame, count.empty
     assert whole
-    context.limit(len(names) * len(found.levels))
+    kept = chosen(context, found.levels, levels)
+    context.limit(len(names) * len(kept))
     among = True if context.nodes is None else context.nodes
 
     def empty(_: Ints) -> Floats:
-        levels = range(len(found.levels))
-        return np.hstack([whole(np.bincount(frame.block, (found.codes == k) & among)) for k in levels])
+        return np.hstack([whole(np.bincount(frame.block, (found.codes == k) & among)) for k in kept])
 
+    firsts = columns(found.codes, kept, len(found.levels)) * len(names)
     return replace(
         count,
-        names=[f"{name}.{found.name}.{level}" for level in found.levels for name in names],
-        labels=[f"{label}: {found.words} is {level}" for level in found.levels for label in count.labels],
-        ints=np.append(count.ints, found.codes * len(names)),
+        names=[f"{name}.{found.name}{joint}{found.levels[k]}" for k in kept for name in names],
+        labels=[f"{label}: {found.words} is {found.level_words[k]}" for k in kept for label in count.labels],
+        ints=np.concatenate([np.asarray(count.ints)[:_BY_LEVEL], [True], firsts]),
         empty=empty,
         pictures=(),
-        passages=[k * len(names) + own for k in range(len(found.levels)) for own in count.passages],
+        passages=[k * len(names) + own for k in range(len(kept)) for own in count.passages],
     )
+
+
+def _homophilous(
+    context: Context, count: Count, names: list[str], by: AttributeName, levels: Levels
+) -> Count:
+    if levels is not None:
+        raise context.error(
+            "With homophily=TRUE, R treats the levels that are left out as one more level. Leave levels out, "
+            "or merge them yourself, as in by=~ifelse(...)."
+        )
+    return within_levels(context, replace(count, names=[f"{name}.homophily" for name in names]), by)
+
+
+def _passages(context: Context, side: str, wanted: int | tuple[int, ...], of_some_ties: bool) -> list[int]:
+    """The positions of the degrees that have actors on both sides, or may have if only some ties count."""
+    ties = context.observed()
+    ends = {"o": ties.source, "i": ties.target, "": np.append(ties.source, ties.target)}[side]
+    seen, degrees = np.bincount(ends, minlength=context.frame.nodes), np.atleast_1d(wanted)
+    lowest = 0 if of_some_ties else seen.min()
+    return [*np.flatnonzero((lowest < degrees) & (degrees < seen.max())).tolist()]
 
 
 def _register(side: str) -> None:
@@ -123,18 +157,32 @@ def _register(side: str) -> None:
             return within_levels(context, shape_count(context, star(kind, sizes[0]), ties), attr)
         return within_levels(context, _degrees(context, side, stars_of(context, k, kind, WORDS[kind])), attr)
 
-    def exact(context: Context, d: int | tuple[int, ...], by: AttributeName | None = None) -> Count:
+    def exact(
+        context: Context,
+        d: int | tuple[int, ...],
+        by: AttributeName | None = None,
+        homophily: bool = False,
+        levels: Levels = None,
+    ) -> Count:
         count = _degrees(context, side, exactly(context, d, f"{side}degree", f"Actors of {words} {{}}"))
-        ties = context.observed()
-        ends = {"o": ties.source, "i": ties.target, "": np.append(ties.source, ties.target)}[side]
-        seen = np.bincount(ends, minlength=context.frame.nodes)
-        passages = np.flatnonzero((seen.min() < np.array(d)) & (np.array(d) < seen.max())).tolist()
-        count = replace(count, passages=passages)
+        count = replace(count, passages=_passages(context, side, d, homophily or context.derived))
         short = [name.replace("degree", "deg") for name in count.names]
-        return count if by is None else _by_level(context, count, short, by)
+        if homophily and by is not None:
+            return _homophilous(context, count, short, by, levels)
+        return _by_level(context, count, short, by, levels)
 
-    def between(context: Context, from_: int | tuple[int, ...], to: object = None) -> Count:
-        return _degrees(context, side, in_ranges(context, from_, to, f"{side}deg", f"Actors of {words}"))
+    def between(
+        context: Context,
+        from_: int | tuple[int, ...],
+        to: object = None,
+        by: AttributeName | None = None,
+        homophily: bool = False,
+        levels: Levels = None,
+    ) -> Count:
+        count = _degrees(context, side, in_ranges(context, from_, to, f"{side}deg", f"Actors of {words}"))
+        if homophily and by is not None:
+            return _homophilous(context, count, [*count.names], by, levels)
+        return _by_level(context, count, [*count.names], by, levels, joint="")
 
     def power(context: Context) -> Count:
         values = np.arange(context.possible_degrees + 1)[:, None] ** 1.5
@@ -146,26 +194,33 @@ def _register(side: str) -> None:
         context: Context,
         decay: float | None = None,
         fixed: bool | None = None,
+        attr: AttributeName | None = None,
         cutoff: int = 30,
+        levels: Levels = None,
         *,
         ties: TieLabels = None,
     ) -> Count:
         names = f"gw{side}deg", f"gw{side}degree"
-        return _degrees(
-            context, side, geometric(context, decay, fixed, names, f"Evenness of {words}s"), ties, picture
-        )
+        weighting = geometric(context, decay, fixed, names, f"Evenness of {words}s")
+        count = _degrees(context, side, weighting, ties, picture)
+        if attr is not None and weighting.decay is not None:
+            raise context.error(
+                "With an attribute the decay cannot be estimated. Give it, as in (0.5, TRUE)."
+            )
+        return _by_level(context, count, [count.names[0].replace(".fixed.", "")], attr, levels)
 
     stars.__doc__ = (
         f"Stars of `k` ties: the sum over actors of their {words} choose k. `attr` keeps those whose actors "
         "all have the same value."
     )
-    exact.__doc__ = f"The number of actors whose {words} is `d`; with `by`, for each level of that attribute."
-    between.__doc__ = f"The number of actors whose {words} is `from` or more, and less than `to`."
+    exact.__doc__ = f"The number of actors whose {words} is `d`. {_BY_DOC}"
+    between.__doc__ = f"The number of actors whose {words} is `from` or more, and less than `to`. {_BY_DOC}"
     power.__doc__ = f"The sum over actors of their {words} to the power 1.5."
     weighted.__doc__ = (
         f"Geometrically weighted {words}: each further tie of an actor counts 1 - exp(-decay) times the "
         "last. A positive coefficient spreads ties evenly; a negative one concentrates them. With no "
-        "decay, or `fixed=FALSE`, the decay is estimated. `cutoff` has no effect: all degrees count."
+        "decay, or `fixed=FALSE`, the decay is estimated. `cutoff` has no effect: all degrees count. "
+        "`attr` gives a statistic for each of its `levels`."
     )
     suits: Literal["directed", "undirected"] = "directed" if side else "undirected"
     builds: list[tuple[Callable[..., Count], str]] = [
@@ -198,6 +253,34 @@ def isolates(context: Context) -> Count:
 
 
 @term("concurrent", suits="undirected", instead="odegree(0:1) or idegree(0:1)")
-def concurrent(context: Context) -> Count:
-    """The number of actors with two ties or more."""
-    return _threshold(context, "concurrent", "Actors with two ties or more", [0, 0, 1, 1])
+def concurrent(context: Context, by: AttributeName | None = None, levels: Levels = None) -> Count:
+    """The number of actors with two ties or more; with `by`, for each of that attribute's `levels`."""
+    count = _threshold(context, "concurrent", "Actors with two ties or more", [0, 0, 1, 1])
+    return _by_level(context, count, ["concurrent"], by, levels, joint="")
+
+
+@term("concurrentties", suits="undirected", instead="odegree(0) or idegree(0)")
+def concurrentties(context: Context, by: AttributeName | None = None, levels: Levels = None) -> Count:
+    """The sum over actors of their ties beyond the first; with `by`, for each of its `levels`."""
+    values = np.maximum(np.arange(context.possible_degrees + 1.0) - 1, 0)[:, None]
+    count = _degrees(
+        context, "", Weighting(["concurrentties"], ["An actor's ties beyond the first"], values, True)
+    )
+    return _by_level(context, count, ["concurrentties"], by, levels, joint="")
+
+
+@term("altkstar(2)", suits="undirected", instead="gwidegree or gwodegree")
+def altkstar(context: Context, lambda_: float, fixed: bool = True) -> Count:
+    """Alternating stars: the sum over k ≥ 2 of `kstar(k)` times (-1/lambda) to the power k - 2.
+
+    Beside `edges`, it gives the same model as `gwdegree(log(lambda))`, with the opposite sign.
+    """
+    if not fixed:
+        raise context.error("lambda cannot be estimated here. Use gwdegree, whose decay is log(lambda).")
+    # Below a half, the terms of the alternating sum grow without bound.
+    if not 0.5 <= lambda_ <= np.exp(MAX_DECAY):
+        raise context.error(f"lambda must be from 0.5 to exp({MAX_DECAY:g}); 2 is usual.")
+    # A tie at degree d adds λ(1 - r^d) = 1 + r + ... + r^(d - 1), where r = 1 - 1/λ.
+    gains = np.append(0, np.cumsum((1 - 1 / lambda_) ** np.arange(context.possible_degrees - 1)))
+    names, labels = [f"altkstar.{spelled(lambda_)}"], [f"Alternating stars (lambda {lambda_:.3g})"]
+    return _degrees(context, "", Weighting(names, labels, np.append(0, np.cumsum(gains))[:, None], True))

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -13,11 +13,7 @@ from tiewise.formula import Call, Formula
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Layer
-from tiewise.terms.levels import factor, sorts_alike, spelled
 from tiewise.terms.registry import term
-
-_COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater}
-_COMPARISONS |= {"<=": np.less_equal, ">=": np.greater_equal}
 
 
 def _prefixed(counts: list[Count], name: str, words: str, scale: float | Floats = 1.0) -> list[Count]:
@@ -70,51 +66,6 @@ def relation(context: Context, formula: Formula, name: str) -> list[Count]:
     if name not in context.relations:
         raise context.error(f"{name!r} is not among the selected relations, {listing(context.relations)}.")
     return _prefixed(replace(context, relation=name).bind(formula), name, name)
-
-
-@term("S(~edges + gwesp(0.5), ~discipline == 1)")
-def subgraph(
-    context: Context, formula: Formula, attrs: Formula, *, levels: Literal["own", "all"] = "own"
-) -> list[Count]:
-    """Terms counted among the actors who meet a condition: ==, !=, <, >, <= or >= on one attribute.
-
-    The terms see only those actors' levels, as in R. With `levels="all"` they see the whole network's.
-    """
-    condition = attrs.calls[0]
-    if len(attrs.calls) > 1 or condition.name not in _COMPARISONS:
-        raise context.error('S needs one condition, as in S(~mutual, ~sex == "girl").')
-    attribute, wanted = str(condition.arguments[0]), condition.arguments[1]
-    if not isinstance(wanted, str | int | float):
-        raise context.error("Compare the attribute with a number, or with text in quotes.")
-    value = f'"{wanted}"' if isinstance(wanted, str) else spelled(wanted)
-    if isinstance(wanted, bool):
-        wanted = int(wanted) if context.attribute(attribute)[0].dtype.kind == "f" else spelled(wanted)
-    values, name, words = (
-        context.attribute(attribute) if isinstance(wanted, str) else context.numbers(attribute)
-    )
-    if isinstance(wanted, str):
-        values = np.array([spelled(value) for value in values])
-        declared = context.frame.network.attribute(attribute).order
-        if condition.name not in ("==", "!=") and (declared or not sorts_alike(values.tolist(), wanted)):
-            raise context.error(
-                f"It is unclear which values of {attribute!r} come before {wanted!r}. Compare text with "
-                "== or !=, or mark these actors beforehand, as with_attribute does."
-            )
-    nodes = _COMPARISONS[condition.name](values, wanted)
-    everyone = replace(context, scope=None)
-    first_bound = name not in context.levels
-    every_level = factor(everyone, attribute).levels
-    # A forecast binds the term again, and may then find the subgraph empty.
-    if first_bound and not nodes.any():
-        raise context.error(f"No actor meets the condition: {attribute!r} is {listing(every_level)}.")
-    if context.nodes is not None:
-        nodes = nodes & context.nodes
-    prefix, scope = f"S({name}{condition.name}{value})", context.scope
-    if levels == "own":
-        scope = f"{scope[0] if scope else ''}{prefix}~", nodes
-    sign = {"==": "is", "!=": "is not"}.get(condition.name, condition.name)
-    label = f"Among actors whose {words} {sign} {spelled(wanted)}"
-    return _prefixed(replace(context, nodes=nodes, scope=scope).bind(formula), prefix, label)
 
 
 def _each(context: Context, formula: Formula, kind: str, of_block: Ints, names: list[str]) -> list[Count]:
@@ -185,3 +136,9 @@ def offset(context: Context, term: object, which: object = True, *, value: objec
         )
         for count in counts
     ]
+
+
+@term("Offset(~edges, -3)")
+def given(context: Context, formula: Formula, coef: object = 0) -> list[Count]:
+    """R's operator for `offset(term, value=coef)`, whose names it gives."""
+    return offset(context, formula, value=coef)

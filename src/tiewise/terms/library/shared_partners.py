@@ -24,13 +24,16 @@ from tiewise.engine.graph import (
 )
 from tiewise.engine.native import wide
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.terms.context import Context, TieLabels
+from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count, Dependence
+from tiewise.terms.derived import Symmetrized, symmetrized
+from tiewise.terms.levels import Levels
+from tiewise.terms.library.interactions import sums_of, within_levels
 from tiewise.terms.registry import term
 from tiewise.terms.shapes import joined
 from tiewise.terms.weights import Weighting, exactly, geometric
 
-PathType = Literal["OTP", "ITP", "OSP", "ISP"]
+PathType = Literal["OTP", "ITP", "OSP", "ISP", "RTP"]
 
 
 class _Path(NamedTuple):
@@ -106,6 +109,11 @@ def _drawn(context: Context, picture: str) -> str:
 def _partners(
     context: Context, over: str, path: PathType, weighting: Weighting, ties: TieLabels = None
 ) -> Count:
+    if path == "RTP" and context.directed:
+        if ties is not None:
+            raise context.error('ties= cannot label the paths of type="RTP". Use Form() or Persist().')
+        return _reciprocated(context, over, weighting)
+    path = "OTP" if path == "RTP" else path
     every, tied, _ = _OVER[over]
     names, labels = weighting.names, weighting.labels
     marks: tuple[str, ...]
@@ -143,9 +151,24 @@ def _partners(
     )
 
 
+def _reciprocated(context: Context, over: str, weighting: Weighting) -> Count:
+    """Partners with mutual ties to both. A pair's two ties are its weak and its strong undirected tie."""
+    count = symmetrized(_partners(context.undirected("RTP"), over, "OTP", weighting), "strong")
+    legs = count.layers[:_COUPLE]
+    parts = [
+        replace(count, layers=[*legs, Symmetrized(context.layer, rule)], nodes=context.nodes)
+        for rule in ("weak", "strong")
+    ]
+    weights = np.tile(np.eye(len(count.names)), 2)
+    summed = sums_of(context.frame, parts, weights, weighting.names, weighting.labels)
+    return replace(summed, decay=count.decay)
+
+
 def _kind(context: Context, path: PathType) -> tuple[str, str]:
     """A path type in a name, and in words."""
-    return (f".{path}", _PATHS[path].words) if context.directed else ("", "shared partners")
+    if not context.directed:
+        return "", "shared partners"
+    return f".{path}", "partners in mutual ties" if path == "RTP" else _PATHS[path].words
 
 
 def _register(over: str) -> None:
@@ -173,7 +196,7 @@ def _register(over: str) -> None:
 
     exact.__doc__ = (
         f"{who} (i, j) with exactly `d` shared partners k. On directed ties, (i, j) is ordered and `type` is "
-        "OTP (i→k→j), ITP (j→k→i), OSP (i→k, j→k) or ISP (k→i, k→j)."
+        "OTP (i→k→j), ITP (j→k→i), OSP (i→k, j→k), ISP (k→i, k→j) or RTP (i↔k↔j)."
     )
     labelled = "the leg at i and the leg at j" if over == "d" else "the leg at i, the leg at j, then the pair"
     weighted.__doc__ = (
@@ -198,14 +221,22 @@ def _with_a_partner(context: Context, path: PathType, name: str, label: str, pic
 
 
 @term("transitiveties", picture="0>1: 1>2: 0>2:")
-def transitiveties(context: Context) -> Count:
-    """Ties i→j with at least one two-path i→k→j."""
-    return _with_a_partner(context, "OTP", "transitiveties", "Ties that close a two-path", "0>1: 1>2: 0>2:")
+def transitiveties(context: Context, attr: AttributeName | None = None, levels: Levels = None) -> Count:
+    """Ties i→j with at least one two-path i→k→j. `attr` keeps the three actors to one of its `levels`."""
+    count = _with_a_partner(context, "OTP", "transitiveties", "Ties that close a two-path", "0>1: 1>2: 0>2:")
+    return within_levels(context, count, attr, levels)
 
 
 @term("cyclicalties", picture="0>1: 1>2: 2>0:")
-def cyclicalties(context: Context) -> Count:
-    """Ties i→j with at least one two-path j→k→i."""
-    return _with_a_partner(
-        context, "ITP", "cyclicalties", "Ties that close a cycle of three", "0>1: 1>2: 2>0:"
-    )
+def cyclicalties(context: Context, attr: AttributeName | None = None, levels: Levels = None) -> Count:
+    """Ties i→j with at least one two-path j→k→i. `attr` keeps the three actors to one of its `levels`."""
+    label = "Ties that close a cycle of three"
+    count = _with_a_partner(context, "ITP", "cyclicalties", label, "0>1: 1>2: 2>0:")
+    return within_levels(context, count, attr, levels)
+
+
+@term("simmelianties", suits="directed", instead="transitiveties")
+def simmelianties(context: Context) -> Count:
+    """Ties that lie in at least one triad with all six ties."""
+    pairs = Weighting(["simmelianties"], ["Ties in a fully mutual triad"], np.array([[0.0], [2], [2]]), True)
+    return symmetrized(_partners(context.undirected("simmelianties"), "e", "OTP", pairs), "strong")

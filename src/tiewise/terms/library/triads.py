@@ -1,5 +1,6 @@
 """The triad census, and paths and cycles that reach beyond three actors."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,11 +10,15 @@ from tiewise.compiling import inlined
 from tiewise.engine.graph import Graph, degree, has, incoming, neighbour, outgoing, present, step
 from tiewise.engine.native import starting_at
 from tiewise.engine.statistics import Kernel, Term
-from tiewise.formula import Call
+from tiewise.formula import Call, Formula
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
-from tiewise.terms.levels import Levels, chosen
+from tiewise.terms.derived import symmetrized
+from tiewise.terms.levels import Levels, Positions, chosen
+from tiewise.terms.library.configurations import from_program, shape_count
 from tiewise.terms.registry import alias, term
+from tiewise.terms.shape_changes import program
+from tiewise.terms.shapes import NAMED
 from tiewise.terms.triad_types import TRIAD_CODES, TRIAD_TYPES, types_by_code
 from tiewise.terms.weights import whole_numbers
 
@@ -90,6 +95,8 @@ def triadcensus(context: Context, levels: Levels = None) -> Count:
     `levels` takes the types' names, or their numbers from 0.
     """
     types = triad_names(context.directed)
+    if isinstance(levels, Formula):
+        raise context.error(f'List the types to keep, as in levels=c("{types[1]}", "{types[2]}") or 1:2.')
     given = levels.arguments[0] if isinstance(levels, Call) and levels.arguments else levels
     numbers = [item for item in (given if isinstance(given, tuple) else [given]) if type(item) is int]
     if numbers and (isinstance(levels, Call) or min(numbers) < 0):
@@ -110,6 +117,40 @@ def balance(context: Context) -> Count:
     balanced = ("102", "300") if context.directed else ("1", "3")
     column_of_type = [0 if name in balanced else -1 for name in triad_names(context.directed)]
     return _census(context, ["balance"], ["Balanced triads"], column_of_type)
+
+
+@term("nearsimmelian", suits="directed", instead="kstar(2)")
+def nearsimmelian(context: Context) -> Count:
+    """Triads with five of the six ties: type 210."""
+    column_of_type = [0 if name == "210" else -1 for name in TRIAD_TYPES]
+    return _census(context, ["nearsimmelian"], ["Triads with five of the six ties"], column_of_type)
+
+
+@term("transitive", suits="directed", instead="triangle", picture="0>1: 1>2: 0>2:")
+def transitive(context: Context) -> Count:
+    """Two-paths i→j→k with the tie i→k. As R computes it, it equals `ttriple`: it counts no triads."""
+    return replace(shape_count(context, NAMED["ttriple"], None), names=["transitive"])
+
+
+def _unclosed(context: Context, name: str, label: str, path: str, closed: str, paths_each: int) -> Count:
+    """The two-paths, less those in each closed shape."""
+    products = program(NAMED[path], [0] * 2)
+    products |= {key: -paths_each * weight for key, weight in program(NAMED[closed], [0] * 3).items()}
+    return replace(
+        from_program(name, label, [context.layer], products, Dependence.NETWORK), non_negative=True
+    )
+
+
+@term("intransitive", suits="directed", instead="opentriad", picture="0>1: 1>2:")
+def intransitive(context: Context) -> Count:
+    """Two-paths i→j→k between distinct actors, without the tie i→k."""
+    return _unclosed(context, "intransitive", "Two-path that no tie closes", "twopath", "ttriple", 1)
+
+
+@term("opentriad", suits="undirected", instead="intransitive", picture="0-1: 1-2:")
+def opentriad(context: Context) -> Count:
+    """Triads with exactly two ties."""
+    return _unclosed(context, "opentriad", "Two-path that no tie closes", "kstar2", "-triangle", 3)
 
 
 @Kernel
@@ -147,8 +188,17 @@ def _walks(context: Context, length: int) -> float:
 
 
 @term("cycle(4)", picture="0>1: 1>2: 2>3: 3>0:")
-def cycle(context: Context, k: int | tuple[int, ...]) -> list[Count]:
-    """Cycles through `k` distinct actors, for k up to 8. Time grows as the degree to the power k - 2."""
+def cycle(context: Context, k: int | tuple[int, ...], semi: bool = False) -> list[Count]:
+    """Cycles through `k` distinct actors, for k up to 8. Time grows as the degree to the power k - 2.
+
+    With `semi=TRUE`, the directions of the ties are ignored.
+    """
+    if semi and context.directed:
+        counts = [symmetrized(count, "weak") for count in cycle(context.undirected("cycle"), k)]
+        return [
+            replace(own, names=[f"semi{own.names[0]}"], labels=[f"{own.labels[0]}, in any directions"])
+            for own in counts
+        ]
     lengths = whole_numbers(context, k, 2 if context.directed else 3)
     if list(lengths) != sorted(lengths):
         raise context.error(
@@ -187,10 +237,49 @@ def _by_trail(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
     out[0] += step(graph, layer) * trails
 
 
-@term("threetrail", suits="undirected", instead="twopath or cycle(4)", picture="0-1: 1-2: 2-3:")
-def threetrail(context: Context) -> Count:
-    """Trails of three distinct ties. A triangle holds three of them."""
-    return Count(_by_trail, ["threetrail"], ["Trail of three ties"], [context.layer], increasing=True)
+@Kernel
+def _by_directed_trail(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """A trail is a middle tie a→b, another tie of a and another of b. `term.ints` says which are sent.
+
+    Their number is the sum over ties of the product of two degrees, each less the middle tie if it has it.
+    """
+    layer = term.layers[0]
+    sent, received, held = outgoing(graph, layer), incoming(graph, layer), present(graph, layer)
+    reverse = has(graph, sent, j, i)
+    for column in range(term.width):
+        a_sends, b_sends = term.ints[2 * column], term.ints[2 * column + 1]
+        at_a, at_b = sent if a_sends else received, sent if b_sends else received
+        trails = (degree(graph, at_a, i) - held * a_sends) * (degree(graph, at_b, j) - held * (1 - b_sends))
+        # As the first tie, it meets each middle tie that leaves its own a; as the last, each that enters b.
+        a, b = i if a_sends else j, i if b_sends else j
+        for rank in range(degree(graph, sent, a)):
+            k = neighbour(graph, sent, a, rank)
+            trails += (a != i or k != j) * (degree(graph, at_b, k) - (1 - b_sends) - held * (k == b))
+        for rank in range(degree(graph, received, b)):
+            k = neighbour(graph, received, b, rank)
+            trails += (b != j or k != i) * (degree(graph, at_a, k) - a_sends - held * (k == a))
+        # In RRR, the reverse tie gains at both ends, but each of the two loses the trail i→j→i→j.
+        trails -= reverse * (b_sends > a_sends)
+        out[column] += step(graph, layer) * trails
+
+
+@term("threetrail", picture="0-1: 1-2: 2-3:")
+def threetrail(context: Context, keep: Positions = None, levels: Levels = None) -> Count:
+    """Trails of three distinct ties. A triangle holds three of them.
+
+    Directed ones are RRR (i→j→k→l), RRL (i→j→k←l), LRR (i←j→k→l) and LRL (i←j→k←l). `levels` chooses.
+    """
+    if not context.directed:
+        return Count(_by_trail, ["threetrail"], ["Trail of three ties"], [context.layer], increasing=True)
+    types = ["RRR", "RRL", "LRR", "LRL"]
+    kept = [types[k] for k in chosen(context, types, levels if keep is None else keep)]
+    arrows = [["→" if letter == "R" else "←" for letter in name] for name in kept]
+    names, labels = (
+        [f"threetrail.{name}" for name in kept],
+        ["Trail: i{}j{}k{}l".format(*own) for own in arrows],
+    )
+    sends = [(name[0] == "L", name[2] == "R") for name in kept]
+    return Count(_by_directed_trail, names, labels, [context.layer], sends, increasing=True)
 
 
 alias("threetrail", "threepath")
