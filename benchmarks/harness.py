@@ -103,6 +103,9 @@ def reference_cases(wanted):
 
 def graphs(network):
     """Each wave as ergmx takes it, with an unobserved pair as a tie marked `na`."""
+    if network.two_mode:  # it refuses an attribute that is blank in the mode that no term reads
+        for name, values in network.nodes.set_index("id").items():
+            network = network.with_attribute(name, values.ffill().bfill())
     waves = [network.to_networkx(wave=wave) for wave in network.waves]
     for wave, graph in enumerate(waves):
         unknown = network.unobserved_couples(wave)
