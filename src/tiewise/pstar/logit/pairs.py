@@ -12,9 +12,9 @@ import numpy as np
 
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.model.binding import with_parts
+from tiewise.model.classes import representatives
 from tiewise.model.observed import stacked
 from tiewise.network import Couples
-from tiewise.pstar.logit.actor_kinds import representatives
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
@@ -119,7 +119,7 @@ class Pairs:
         self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
         if combinations := self._few_combinations(problem, affordable):
             self._within, self._near = {}, _near_pairs(problem)
-            self._standing = representatives(problem.binding.kinds, combinations, self._near, random)
+            self._standing = representatives(problem.kinds, combinations, self._near, random)
         elif self._within[()].count > affordable:
             self._within = {subset: _possible(cell, mode) for subset, cell in self._cells.items()}
             self._near = near = _near_pairs(problem)
@@ -139,15 +139,15 @@ class Pairs:
         frame, pairs = problem.frame, self._within[()].count
         if _sees_other_dyads(problem) or problem.constraints or pairs < _FEW_PAIRS:
             return None
-        each, examples = np.unique(problem.binding.kinds, return_index=True)
-        unlike = _possible(frame.block[examples], None if frame.mode is None else frame.mode[examples])
+        each, examples = np.unique(problem.kinds, return_index=True)
+        unlike = _possible(self._cells[()][examples], None if frame.mode is None else frame.mode[examples])
         if unlike.count > min(affordable, pairs // 4):
             return None
         combinations = unlike[np.arange(unlike.count)].ascending()
         return stacked([Couples(each, each), combinations]) if frame.mode is None else combinations
 
     def _in_stratum(self, subset: tuple[int, ...], pairs: Couples) -> Bools:
-        fits = np.ones(len(pairs), bool)
+        fits: Bools = self._cells[()][pairs.source] == self._cells[()][pairs.target]
         for single, cell in self._cells.items():
             if len(single) == 1:
                 fits &= (cell[pairs.source] == cell[pairs.target]) == (single[0] in subset)
