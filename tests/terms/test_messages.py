@@ -35,9 +35,23 @@ RELATIONS = random_study(1, 6, relations=("a", "b")).network()
         (WAVE, "gwesp(-1)", "from 0 to"),
         (WAVE, "gwesp(fixed=TRUE)", "needs a value"),
         (WAVE, "edges", "twice"),
-        (WAVE, 'mutual:nodecov("age")', r"write S\("),
+        (WAVE, 'mutual:nodeocov("age")', r"write S\("),
         (WAVE, "sender(2:3)", "by name"),
         (WAVE, 'absdiff("age", pow=9999)', "from 0 to"),
+        (WAVE, "Log(~edges)", "R's Log is not available.*gwesp"),
+        (WAVE, "nodecov(log(age))", r"~log\(age\)"),
+        (WAVE, "nodecov(~log(age))", "NA or infinite for 0, 1 and 3"),
+        (WAVE, "nodecov(~system(age))", "no function system"),
+        (WAVE, "nodecov(~sex + 1)", "sex is text"),
+        (WAVE, 'nodefactor(~sex == "F")', "never 'F'. Did you mean 'f'"),
+        (WAVE, 'absdiff(c("age", "form"))', "one attribute"),
+        (WAVE, "F(~edges, ~mutual)", "one statistic of attributes"),
+        (WAVE, 'nodemix("sex", lev=1)', "levels or levels2"),
+        (WAVE, 'nodemix("sex", levels2=diag(3) == 1)', "Choose among"),
+        (WAVE, 'attrcov("sex", diag(3))', "2 rows and 2 columns"),
+        (WAVE, "S(~edges, (age > 0) ~ (age > 1))", "no actor in common"),
+        (WAVE, "N(~edges, ~age)", "differs within a group"),
+        (PANEL, "F(~edges, ~memory)", "one statistic of attributes"),
         (PANEL, 'ttriple(ties="c2")', "each of its 3 ties"),
         (PANEL, 'ttriple(ties="111")', "constant"),
         (PANEL, "memory(lag=3)", "4 waves"),
@@ -59,6 +73,7 @@ def test_a_product_of_two_modelled_relations_is_refused():
 
 ODD = ["0", "-1", "2.5", "1e15", "Inf", "NULL", "TRUE", '""', '"sex"', '"age"', "c()", "c(0, 0)", 'c(1, "a")']
 ODD += ["~edges", "~age > 9", "I(c())", "f(1)", "function(t) t"]
+ODD += ["age ~ sex", "~1", "-LARGEST", "diag(2)", "~log(age)"]
 
 
 @pytest.mark.parametrize("name", REGISTRY)
@@ -72,6 +87,9 @@ def test_odd_arguments_give_finite_statistics_or_a_clear_error(name):
     usual = {"attr": '"mood"', "attrs": "~age > 0" if name == "S" else '"sex"', "x": '"near"'}
     usual |= {"formula": "~edges", "term": "edges", "name": '"tie"', "shape": '"0>1"', "ties": '"c"'}
     usual["b1attr"] = '"sex"'
+    usual |= {"filter": "~nodematch('sex')", "formulas": "~edges", "label": '"a"', "attrname": '"sex"'}
+    usual |= {"mat": "diag(3)"} | ({"x": '"kin"'} if name in ("hamming", "localtriangle") else {})
+    parameters = [("a", "", "") if part[0] == "..." else part for part in parameters]
     required = {key: usual.get(key, "3") for key, has_default, _ in parameters if not has_default}
     for (key, _, _), value in product(parameters, ODD):
         arguments = ", ".join(f"{key}={value}" for key, value in (required | {key: value}).items())
@@ -129,7 +147,7 @@ def large():
     [
         *product([False], ["sender", 'nodemix("own")', 'nodefactor("own")', 'nodematch("own", diff=TRUE)']),
         *product([False], ["odegree(0:9999)", "esp(98000:99500)", "ostar(99999)", 'absdiffcat("own")']),
-        *product([False], ['odegree(1, by="own")', 'ttriple("own")', "cycle(99)", "sender:receiver"]),
+        *product([False], ['odegree(1, by="own")', 'ttriple("own", TRUE)', "cycle(99)", "sender:receiver"]),
         (False, 'nodefactor("form"):nodeofactor("form"):nodeifactor("form")'),
         *product(["pair"], ["ByGroup(~edges)", "odegree(0:1500)"]),
     ],
