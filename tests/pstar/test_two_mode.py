@@ -9,7 +9,7 @@ from tests.dense import Study, random_study
 from tests.engine.test_sampler import assert_moments, chain_for
 from tests.enumeration import Enumeration, by_hand
 from tests.pstar.test_references import assert_within, cases, data_of, series
-from tiewise.engine.proposals import RETURN, with_weights
+from tiewise.engine.proposals import with_weights
 from tiewise.pstar.logit import estimator
 
 TERMS = "edges + gwb1degree(0.5) + gwb2dsp(0.3)"
@@ -66,7 +66,6 @@ def test_the_sampler_with_each_move_favoured(name):
     assert_moments(chains, exact, exact.probabilities(coefficients))
     for move in range(proposal.moves):
         weights = 1 + 10.0 * (np.arange(proposal.moves) == move)
-        weights[RETURN] = 0  # undirected ties have no reverse
         chains.set(proposal=with_weights(proposal, weights / weights.sum()))
         assert_moments(chains, exact, exact.probabilities(coefficients))
 

@@ -29,10 +29,13 @@ REMOVE, END, REVIVE, RETURN, CLOSE, WITHIN = range(6)
 """The moves. Some couples are *likely*, such as those with a tie at the wave before. REMOVE takes a tie of
 any other couple, END a tie of a likely couple, and REVIVE a likely couple with no tie. RETURN takes the
 reverse of a tie, and CLOSE the ends of a two-path. From WITHIN on, each takes two nodes of one cell of a
-partition.
-
-With two modes those two nodes are of different modes. No two-path can then be closed, so CLOSE takes one end
-of a tie and any node of the other mode: it offers more ties to those who have many."""
+partition."""
+THIN, BUSY_SECOND = RETURN, CLOSE
+BUSY_FIRST, BUSY_BOTH = -2, -1
+"""With two modes, the two nodes of a cell are of different modes, and no tie can be returned or two-path
+closed. Instead, THIN takes a tie of a node that is mostly of the smaller mode, whatever its degree. BUSY
+moves offer more ties to those who have many: they take that end of a tie and any node of the other mode, or
+one end each of two ties. The last two come after the partitions."""
 _LISTS = 3
 """REMOVE, END and REVIVE each draw from a list of their own."""
 _FIRST, _OTHERS = range(2)
@@ -78,7 +81,7 @@ def with_partitions(proposal: Proposal, partitions: Sequence[Ints], mode: Ints |
         sizes = np.bincount(2 * cell + mode, minlength=2 * cell.max() + 2)
         across[:, number, _FIRST] = (np.cumsum(sizes) - sizes + number * nodes)[2 * cell + 1 - mode]
         across[:, number, _OTHERS] = sizes[2 * cell + 1 - mode]
-    return proposal.sharing(two_mode=True, across=across)
+    return proposal.sharing(two_mode=True, across=across, moves=moves - BUSY_FIRST)
 
 
 def with_weights(proposal: Proposal, weights: Floats) -> Proposal:
@@ -122,16 +125,38 @@ def any_sides(graph: Graph, stream: Ints) -> int:
     return below(stream, 4) if graph.directed else 0
 
 
+@callee
+def _two_mode_couple(proposal: Proposal, graph: Graph, move: int, stream: Ints) -> tuple[int, int]:
+    if move == THIN:
+        i, view = (
+            _any_across(proposal, 0, below(stream, graph.nodes), stream),
+            outgoing(graph, proposal.visible),
+        )
+        ties = degree(graph, view, i)
+        return i, neighbour(graph, view, i, below(stream, ties)) if ties else i
+    if WITHIN <= move < WITHIN + proposal.partitions:
+        i = below(stream, graph.nodes)
+        return i, _any_across(proposal, move - WITHIN, i, stream)
+    i, j = _any_tie(graph, proposal.visible, stream)
+    if i == j:
+        return i, j
+    if move == proposal.moves + BUSY_BOTH:
+        j = _any_tie(graph, proposal.visible, stream)[1]
+        return i, j if graph.first[i] == graph.first[j] else i
+    i = j if move == BUSY_SECOND else i
+    return i, _any_across(proposal, 0, i, stream)
+
+
 @inlined
 def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream: Ints) -> tuple[int, int]:
     """A couple, or a node twice when the move has nothing to offer."""
     chosen, move = uniform(stream), 0
     for earlier in range(proposal.moves - 1):
         move += chosen >= proposal.cumulative[earlier]
+    if proposal.two_mode and move >= THIN:
+        return _two_mode_couple(proposal, graph, move, stream)
     if move >= WITHIN:
         i = graph.window_first + below(stream, graph.window_end - graph.window_first)
-        if proposal.two_mode:
-            return i, _any_across(proposal, move - WITHIN, i, stream)
         cell = starting_at(proposal.cells, 2 * (i * proposal.partitions + move - WITHIN))
         j = wide(proposal.members[cell[_FIRST] + below(stream, cell[_OTHERS])])
         return i, j if j != i else wide(proposal.members[cell[_FIRST] + cell[_OTHERS]])
@@ -141,9 +166,6 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
     if move != CLOSE or i == j:
         return (j, i) if move == RETURN else (i, j)
     coins = below(stream, 4)
-    if proposal.two_mode:
-        i = j if coins & 1 else i
-        return i, _any_across(proposal, 0, i, stream)
     near, far = (sides >> 1, sides & 1) if coins & 2 else (sides & 1, sides >> 1)
     i, centre = (j, i) if (near if graph.directed else coins & 1) else (i, j)
     view = outgoing(graph, proposal.visible) + (far ^ graph.directed)
@@ -172,24 +194,37 @@ def _from_lists(
 def _two_mode_probabilities(
     proposal: Proposal, graph: Graph, relation: int, i: int, j: int
 ) -> tuple[float, float]:
-    """Either end may be drawn first: uniformly, or by CLOSE in proportion to its degree."""
+    """As `proposal_probabilities`. The block has so many `firsts` and `seconds`, the nodes of each mode."""
+    i, j, weights = min(i, j), max(i, j), proposal.weights
     ours, theirs = 2 * i * proposal.partitions, 2 * j * proposal.partitions
-    to_j, to_i = 1 / proposal.across[ours + _OTHERS], 1 / proposal.across[theirs + _OTHERS]
-    within = proposal.weights[WITHIN] * (to_j + to_i)
+    seconds, firsts = float(proposal.across[ours + _OTHERS]), float(proposal.across[theirs + _OTHERS])
+    within = weights[WITHIN] * (firsts + seconds)
     for number in range(1, proposal.partitions):
         if proposal.cells[ours + 2 * number] == proposal.cells[theirs + 2 * number]:
-            within += proposal.weights[WITHIN + number] * (
-                1 / proposal.across[ours + 2 * number + _OTHERS]
-                + 1 / proposal.across[theirs + 2 * number + _OTHERS]
+            one, other = (
+                proposal.across[ours + 2 * number + _OTHERS],
+                proposal.across[theirs + 2 * number + _OTHERS],
             )
-    forward, backward = _from_lists(proposal, graph, relation, 1, within / graph.nodes)
-    view, change = outgoing(graph, proposal.visible), step(graph, proposal.visible)
-    ends, ties = (
-        degree(graph, view, i) * to_j + degree(graph, view, j) * to_i,
-        graph.list_count[proposal.visible],
-    )
-    forward += proposal.weights[CLOSE] * ends / max(2 * ties, 1)
-    backward += proposal.weights[CLOSE] * (ends + change * (to_j + to_i)) / max(2 * (ties + change), 1)
+            within += weights[WITHIN + number] * firsts * seconds * (1 / one + 1 / other)
+    per_pair = 1 / (firsts * seconds)
+    per_node = per_pair / graph.nodes
+    forward, backward = _from_lists(proposal, graph, relation, 1, within * per_node)
+
+    view, tied = outgoing(graph, proposal.visible), present(graph, proposal.visible)
+    at_i, at_j, ties = degree(graph, view, i), degree(graph, view, j), graph.list_count[proposal.visible]
+    for after in range(2):
+        share = 1 / max(ties, 1)
+        busy = per_pair * (
+            weights[proposal.moves + BUSY_FIRST] * at_i * firsts + weights[BUSY_SECOND] * at_j * seconds
+        )
+        chance = share * (busy + weights[proposal.moves + BUSY_BOTH] * at_i * at_j * share)
+        if tied:
+            chance += (
+                weights[THIN] * per_node * (seconds * seconds * at_j + firsts * firsts * at_i) / (at_i * at_j)
+            )
+        forward, backward = (forward, backward + chance) if after else (forward + chance, backward)
+        change = step(graph, proposal.visible)
+        at_i, at_j, ties, tied = at_i + change, at_j + change, ties + change, tied + change
     return forward, backward
 
 

@@ -11,11 +11,15 @@ from tiewise.compiling import compiled
 from tiewise.engine.graph import Graph
 from tiewise.engine.native import Float64s, Int64s, Struct
 from tiewise.engine.proposals import (
+    BUSY_BOTH,
+    BUSY_FIRST,
+    BUSY_SECOND,
     CLOSE,
     END,
     REMOVE,
     RETURN,
     REVIVE,
+    THIN,
     WITHIN,
     Proposal,
     proposal_probabilities,
@@ -30,6 +34,8 @@ _LEAST = 0.02
 """A move with less weight than this is not worth working out at every step."""
 _CLOSING_BONUS = 1.5
 """Ties in triangles are the slowest to change, so they repay more than their share. Chosen by trial."""
+_MOST_THINNING = 0.5
+"""With two modes. It saved a fifth to a third of the steps on a debate of 337 speakers and 54 topics."""
 _EXTRA_NEW, _EXTRA_LIKELY, _SHARE_OF_KEPT = 5, 3, 0.05
 """Effort, counted in ties, that keeps a move in use when its list is nearly empty. Chosen by trial."""
 
@@ -72,8 +78,21 @@ def fitted_weights(proposal: Proposal, graph: Graph, useful: Floats) -> Floats:
         weights = _addition_weights(proposal, graph, adding / adding.sum())
         weights[REMOVE] = weights.sum()
         weights *= (new + _EXTRA_NEW) / weights[REMOVE]
+        if proposal.two_mode and useful[CLOSE]:
+            weights = _with_thinning(weights)
     weights[[END, REVIVE]] = useful[REVIVE] * (min(kept, ended) + _SHARE_OF_KEPT * kept + _EXTRA_LIKELY)
     return np.asarray(weights / weights.sum())
+
+
+def _with_thinning(weights: Floats) -> Floats:
+    """Where ties crowd on some nodes, those with few are seldom visited, yet decide the terms of degrees.
+
+    THIN with uniform additions visits them all alike. They get effort as far as the additions follow degrees.
+    """
+    share = _MOST_THINNING * weights[[BUSY_FIRST, BUSY_SECOND, BUSY_BOTH]].sum() / weights[REMOVE]
+    mixed = (1 - share) * weights
+    mixed[[THIN, WITHIN]] += share * weights[REMOVE]
+    return np.asarray(mixed)
 
 
 def _addition_weights(proposal: Proposal, graph: Graph, even: Floats) -> Floats:
@@ -87,7 +106,7 @@ def _addition_weights(proposal: Proposal, graph: Graph, even: Floats) -> Floats:
         credit = weights * ((1 / (survey.probabilities @ weights)) @ survey.probabilities) + even
         weights = credit / credit.sum()
     weights[weights < _LEAST] = 0
-    weights[CLOSE] *= _CLOSING_BONUS
+    weights[CLOSE] *= 1 if proposal.two_mode else _CLOSING_BONUS
     # Only the first partition reaches every couple, and two-paths may yet come to matter.
     weights[[WITHIN, CLOSE]] += _LEAST * (even[[WITHIN, CLOSE]] > 0)
     return weights
