@@ -56,6 +56,7 @@ def futures(
     """A future of `steps` waves for each row of `coefficients`. Its last observed wave is filled in."""
     problem = fitted.problem
     binding, network = problem.binding, problem.network
+    problem.constraints.require_steady(binding)
     if fitted.fitted and fitted.correlation_time is None:
         # Pseudolikelihood can fit a model that is degenerate, and one draw refuses it.
         next(fitted.states(1, seed, run))
@@ -74,7 +75,8 @@ def futures(
             base: frame.to_nodes(wave, network.unobserved_couples(last, relation))
             for base, relation in zip(later.modelled, later.relations, strict=True)
         }
-        unseen = Problem.of(later, read_constraints(constraints, frame), held="none", unknown=unknown)
+        kept = read_constraints(constraints, frame, problem.constraints.levels)
+        unseen = Problem.of(later, kept, held="none", unknown=unknown)
         unfitted = replace(fitted, problem=unseen, fitted=False, correlation_time=None)
         ahead[wave] = Transitions(unfitted, seed, run)
 
