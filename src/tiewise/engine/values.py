@@ -11,6 +11,7 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import compiled, inlined
+from tiewise.engine.derived import derive
 from tiewise.engine.graph import HEADER, START, Graph, has, incoming, outgoing, row
 from tiewise.engine.native import Float64s, Int64s, Struct, starting_at, wide
 from tiewise.engine.statistics import TrackedGraph, collect, copy_tracked, measure, totals_at
@@ -62,7 +63,11 @@ def consider_value(graph: Graph, i: int, j: int, new: int) -> None:
         inside = (new != 0) & (new >= entry[_LOW]) & (new <= entry[_HIGH])
         state = state & ~(1 << entry[_BASE]) | inside << entry[_BASE]
     values.new = new
-    graph.after = graph.layers_of[state] & graph.member[i] & graph.member[j]
+    graph.before, graph.after = graph.layers_of[graph.state], graph.layers_of[state]
+    if graph.derived:
+        derive(graph, i, j)
+    graph.before &= graph.member[i] & graph.member[j]
+    graph.after &= graph.member[i] & graph.member[j]
 
 
 @inlined

@@ -7,12 +7,18 @@ from tiewise.checks.gof.statistics import ARROW
 from tiewise.errors import TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
+from tiewise.model.valued.protocol import Valued
 
 
 def transition_table(
     model: Model, estimate: Estimate, n: int, level: float, seed: int | None
 ) -> pd.DataFrame:
     """Each count, and its share of the dyads that started in the same state."""
+    if isinstance(model, Valued):
+        raise TiewiseError(
+            "A dyad's states are those of ties that are present or absent, and this model is of their "
+            'values. Use gof(statistics=["changes"]).'
+        )
     if not model.temporal:
         raise TiewiseError("This model has no transitions. Fit tergm to two or more waves.")
     # The Monte Carlo error below is that of independent draws.

@@ -18,8 +18,8 @@ from tiewise.terms.valued.references import Reference
 VALUED: dict[str, Definition] = {}
 PAIR_TERM = "term of a pair"
 """The entry of `VALUED` that takes any call of a binary term."""
-_OPERATORS = ("offset", "ByWave", "ByGroup", "N")
-"""They rename and scale their terms, whatever those count."""
+_OPERATORS = ("offset", "Offset", "ByWave", "ByGroup", "N", "Sum", "Label", "For")
+"""They rename, scale and add their terms, whatever those count."""
 
 
 @dataclass(frozen=True, eq=False)

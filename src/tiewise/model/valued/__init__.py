@@ -1,0 +1,1 @@
+"""What a model needs besides when its ties have values."""
