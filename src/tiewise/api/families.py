@@ -81,7 +81,7 @@ _ZIJLSTRA = (
     "density and reciprocity. Journal of Mathematical Sociology, 41(4), 185–192."
 )
 
-_PSTAR_TERMS = ("formula", "constraints")
+_PSTAR_TERMS = ("formula", "reference", "constraints")
 _DYADIC_TERMS = ("actor", "sender", "receiver", "density", "reciprocity")
 
 _PSTAR_READING = (
@@ -183,3 +183,14 @@ _RECORDS = (
     ),
 )
 FAMILIES = {family.name: family for family in _RECORDS}
+
+
+def for_values(family: Family, reference: str) -> Family:
+    """The words for a model of values with this reference measure."""
+    given = "all other values and the wave before" if family.name == "tergm" else "all other values"
+    return family._replace(
+        cited_as=f"{family.cited_as}, extended to valued ties with the reference measure {reference},",
+        reading=f"Each coefficient is the change in the log-odds of a value against the one below it, given "
+        f"{given}, for each unit that this step adds to its statistic. A positive one says that its "
+        "statistic is higher than the other terms would make it.",
+    )

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
-from tiewise.api.families import FAMILIES
+from tiewise.api.families import FAMILIES, for_values
 from tiewise.api.repeating import python_call
 from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
@@ -16,6 +16,7 @@ from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.groups.effects import group_table, heterogeneity_table
 from tiewise.model.posterior import prior_table
 from tiewise.model.protocol import Given, Model
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count
 from tiewise.report import inference
@@ -174,8 +175,9 @@ class Fit(Displayed):
 
     @property
     def _subject(self) -> Subject:
+        family = FAMILIES[self.family]
         return Subject(
-            FAMILIES[self.family],
+            for_values(family, self.model.measure.name) if isinstance(self.model, Valued) else family,
             self.options,
             self.model,
             self.estimate,
@@ -221,7 +223,8 @@ class Fit(Displayed):
             n: How many networks to simulate.
             statistics: What to compare, from degree, outdegree, indegree, shared_partners,
                 distance, triads, transitions and model; with two modes, also b1degree and the like.
-                By default, all that suit the model.
+                By default, all that suit the model. A model of
+                values adds values, totals, sent, received, reciprocity, asymmetry, changes and shapes.
             formula: Further terms to compare, such as "triangle + isolates".
             seed: Repeats the simulations.
         """
@@ -259,6 +262,8 @@ class Fit(Displayed):
         self, *, given: Literal["rest", "none"] | None = None, seed: int | None = None
     ) -> pd.DataFrame:
         """Give the probability of a tie on each modelled pair. The column `given` says which probability.
+
+        A model of values gives the `expected` value too, and its probability is that of any value but 0.
 
         Args:
             given: "rest" for a tie's probability given all the other ties, or "none" for that given no other

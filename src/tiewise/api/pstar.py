@@ -24,6 +24,8 @@ from tiewise.running import OutOfTime, Run, chosen_seed
 
 MEANINGS = {
     "formula": 'The terms, as in R: "edges + mutual + gwesp(0.5)".',
+    "reference": 'Model the values of the ties: "Poisson" or "Geometric" for counts, "Binomial(m)" for '
+    'counts out of m, or "DiscUnif(a, b)" for ratings from a to b.',
     "method": '"mle" is maximum likelihood, exact where dyads are independent and by simulation '
     'otherwise; "mple" is pseudolikelihood; "bayes" samples the posterior.',
     "priors": 'For method "bayes": priors that replace the defaults, by name, each written as in '
@@ -95,6 +97,7 @@ def ergm(
     network: Network,
     formula: str,
     *,
+    reference: str | None = None,
     method: Literal["mle", "mple", "bayes"] = "mle",
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
@@ -132,6 +135,7 @@ def tergm(
     network: Network,
     formula: str,
     *,
+    reference: str | None = None,
     method: Literal["mle", "mple", "bayes"] = "mle",
     priors: Mapping[str, str] | None = None,
     errors: Literal["sandwich", "naive", "bootstrap", "waves"] | None = None,
@@ -158,15 +162,21 @@ def tergm(
     """
 
 
-def statistics(network: Network, formula: str, *, lag: int = 0) -> pd.Series:
+def statistics(network: Network, formula: str, *, lag: int = 0, valued: bool = False) -> pd.Series:
     """Count a formula's statistics. With several waves, they are summed over the transitions.
 
     Args:
         network: The data. An unobserved tie of a modelled wave counts as absent.
         formula: The terms.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
+        valued: Count the terms of values, as a model with a reference does.
     """
-    return plain_model(network, formula, lag).statistics(network).sum().rename("statistic")
+    model = plain_model(network, formula, lag)
+    if valued:
+        from tiewise.pstar.valued.model import valued_statistics
+
+        return valued_statistics(network, formula, lag).sum().rename("statistic")
+    return model.statistics(network).sum().rename("statistic")
 
 
 def change_statistics(network: Network, formula: str, *, lag: int = 0) -> pd.DataFrame:
@@ -188,6 +198,7 @@ def simulate(
     coefficients: Mapping[str, float] | Sequence[float],
     n: int = 1,
     *,
+    reference: str | None = None,
     given: Literal["simulated", "observed"] = "simulated",
     lag: int = 0,
     constraints: str | None = None,
@@ -202,6 +213,7 @@ def simulate(
         formula: The terms.
         coefficients: One for each statistic, by name or in order. An offset with a value needs none.
         n: How many networks.
+        reference: Draw values, by this reference measure, such as "Poisson" or "DiscUnif(0, 4)".
         given: With three waves or more, whether each follows the simulated wave before it, which makes a
             whole panel, or the observed one.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
@@ -212,7 +224,7 @@ def simulate(
     """
     check_count("n", n, 1)
     check_choice("given", given, get_args(Given))
-    model = plain_model(network, formula, lag, constraints)
+    model = plain_model(network, formula, lag, constraints, reference)
     try:
         with Run("Simulating", max_time, n_jobs) as run:
             return model.simulate_at(coefficients, n, given, chosen_seed(seed), run)

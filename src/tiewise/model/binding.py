@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from tiewise.formula import Formula
 from tiewise.model.classes import refined
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
-from tiewise.terms.layers import Base
+from tiewise.terms.layers import Base, Cut
 from tiewise.terms.nodes import Nodes
+
+if TYPE_CHECKING:
+    from tiewise.terms.valued.references import Reference
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +31,13 @@ class Binding:
     distinctions: tuple[Array, ...]
     lag: int | None = 0
     """When changing attributes are read, where their terms do not say."""
+    reference: "Reference | None" = None
+    """Where the modelled ties have values."""
 
     def rebound(self, frame: Nodes, decays: Sequence[float] | None = None) -> "Binding":
         """The same statistics on other nodes, or at other decays. Counts that no term wrote are kept."""
         decays = [*self.decays.values()] if decays is None else decays
-        again = bind(frame, self.formula, self.depth, decays, self.levels, self.lag)
+        again = bind(frame, self.formula, self.depth, decays, self.levels, self.lag, self.reference)
         return replace(again, counts=again.counts + self.counts[len(again.counts) :])
 
     @cached_property
@@ -54,12 +59,23 @@ class Binding:
         """The count behind each statistic."""
         return tuple(count for count in self.counts for _ in count.names)
 
+    @property
+    def _read(self) -> list[Base]:
+        return [base for count in with_parts(self.counts) for layer in count.layers for base in layer.bases]
+
+    @cached_property
+    def cuts(self) -> tuple[Cut, ...]:
+        """The bases that follow the modelled values. The first keeps those values."""
+        if self.reference is None:
+            return ()
+        values = Cut(self.frame.network.relation_names[0], role="values")
+        own = (base for base in self._read if isinstance(base, Cut) and not base.lag)
+        return tuple(dict.fromkeys([values, *own]))
+
     @cached_property
     def bases(self) -> tuple[Base, ...]:
-        """Every base that a term reads, the modelled ones first."""
-        found = dict.fromkeys(
-            base for count in with_parts(self.counts) for layer in count.layers for base in layer.bases
-        )
+        """Every base that a term reads, the modelled ones first; but not the `cuts`."""
+        found = dict.fromkeys(Base(base.name) if base in self.cuts else base for base in self._read)
         modelled = [Base(name) for name in self.frame.network.relation_names if Base(name) in found]
         return (*modelled, *(base for base in found if base not in modelled))
 
@@ -78,7 +94,7 @@ class Binding:
     def remembered(self) -> set[Base]:
         """The modelled bases whose ties some term sets beside an earlier tie of the same couple."""
         return {
-            replace(base, lag=0)
+            Base(base.name)
             for count in with_parts(self.counts)
             for layer in count.layers
             for base in layer.bases
@@ -132,12 +148,17 @@ def bind(
     decays: Sequence[float] = (),
     levels: Mapping[str, list[Any]] | None = None,
     lag: int | None = 0,
+    reference: "Reference | None" = None,
 ) -> Binding:
     """`lag` is for the changing attributes whose terms have none. With None, such a term asks for one."""
     relations = frame.network.relation_names
     context = Context(frame, relations, depth, formula.span, [*decays], dict(levels or {}), lag=lag)
-    counts = context.bind(formula)
-    binding = Binding(formula, frame, depth, tuple(counts), context.levels, tuple(context.distinctions), lag)
+    if reference:
+        from tiewise.terms.valued.library import ValuedContext
+
+        context = ValuedContext(**vars(context), reference=reference)
+    counts, distinctions = tuple(context.bind(formula)), tuple(context.distinctions)
+    binding = Binding(formula, frame, depth, counts, context.levels, distinctions, lag, reference)
     for name, times in Counter(binding.names).items():
         if times > 1:
             last = next(count for count in reversed(counts) if name in count.names)

@@ -1,6 +1,7 @@
 """From a call's options to its model."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from tiewise.errors import DataError, listing
@@ -19,13 +20,28 @@ def _check_network(network: object) -> None:
         )
 
 
+def _maker(
+    reference: str | None, options: Mapping[str, Any], observed: bool = True
+) -> Callable[..., PStarModel]:
+    """Of a model of values, if there is a reference and the options go with one."""
+    if reference is not None:
+        from tiewise.pstar.valued.fitting import check_options
+        from tiewise.pstar.valued.model import ValuedModel
+        from tiewise.terms.valued.references import read_reference
+
+        if read_reference(reference):
+            check_options(options)
+            return partial(ValuedModel, reference=reference, observed=observed)
+    return PStarModel
+
+
 def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStarModel:
     """The model of a fit, from its options."""
     _check_network(network)
     waves = network.wave_names
     if family == "tergm" and len(waves) < 2:
         # A temporal term gets the better message, with its place in the formula.
-        plain_model(network, options["formula"], 0).statistics(network)
+        plain_model(network, options["formula"], 0, reference=options.get("reference")).statistics(network)
         raise DataError("tergm needs two waves or more, and the data have one. Use ergm.")
     if family == "ergm" and len(waves) > 1 and not options.get("pool"):
         raise DataError(
@@ -36,7 +52,7 @@ def model_of(family: str, network: Network, options: Mapping[str, Any]) -> PStar
     if lag is not None:
         check_count("lag", lag, 0)
     independent = options.get("pool") and not lag and not deepest_lag(parse(formula))
-    model = PStarModel(
+    model = _maker(options.get("reference"), options)(
         network,
         formula,
         temporal=family == "tergm" and not independent,
@@ -63,8 +79,11 @@ def load(family: str, network: Network, options: Mapping[str, Any], estimate: Es
     return with_posterior(model, estimate)
 
 
-def plain_model(network: Network, formula: str, lag: int, constraints: str | None = None) -> PStarModel:
+def plain_model(
+    network: Network, formula: str, lag: int, constraints: str | None = None, reference: str | None = None
+) -> PStarModel:
     """For counting and simulating: temporal if the data have several waves."""
     _check_network(network)
     check_count("lag", lag, 0)
-    return PStarModel(network, formula, len(network.wave_names) > 1, constraints, lag=lag)
+    make = _maker(reference, {"constraints": constraints}, observed=False)
+    return make(network, formula, len(network.wave_names) > 1, constraints, lag=lag)

@@ -196,17 +196,20 @@ class PStarModel:
             seeds = np.random.SeedSequence(seed)
             yield from drawn_networks(self.distribution(estimate), n, given, seeds, run, spacing)
 
-    def simulate_at(self, coefficients: Values, n: int, given: Given, seed: int, run: Run) -> list[Network]:
-        """Networks drawn at a user's coefficients, which may be infinite and may hold decays."""
+    def stated_distribution(self, coefficients: Values, run: Run) -> Distribution:
+        """At a user's coefficients, which may be infinite and may hold decays."""
         stated = stated_coefficients(self.problem.binding, coefficients)
         problem = self.at(stated).problem
         finite, direction = split_infinite(at_own_decays(problem.binding.decays, stated))
         if np.count_nonzero(direction) > 1:
             check_unopposed(problem, direction, outcomes_of(problem, False, np.random.default_rng(0), run))
-        distribution = Distribution(problem, far_along(finite, direction))
+        return Distribution(problem, far_along(finite, direction))
+
+    def simulate_at(self, coefficients: Values, n: int, given: Given, seed: int, run: Run) -> list[Network]:
+        distribution = self.stated_distribution(coefficients, run)
         return list(drawn_networks(distribution, n, given, np.random.SeedSequence(seed), run))
 
-    def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
+    def require_forecasts(self) -> None:
         if self.tapered:
             raise TiewiseError(
                 "A tapered model is centred on the waves it was fitted to, so it cannot forecast. "
@@ -216,6 +219,9 @@ class PStarModel:
             raise TiewiseError(
                 "Only a temporal model with no fixed number of ties can forecast. Use simulate instead."
             )
+
+    def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
+        self.require_forecasts()
         coefficients = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
         with Run("Forecasting") as run:
             seeds = np.random.SeedSequence(seed)
@@ -320,6 +326,10 @@ class PStarModel:
         with Run("Suggesting terms") as run:
             return suggestions(model.distribution(estimate), estimate, terms, groups_differ, n, seed, run)
 
+    def for_path(self, estimate: Estimate, run: Run) -> Distribution:
+        """Where path sampling ends."""
+        return self.distribution(estimate)
+
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         if "imputations" in estimate.arrays:
             raise TiewiseError(
@@ -329,7 +339,7 @@ class PStarModel:
         values = at_own_decays(parameters.decays, estimate.values)
         with Run("Log-likelihood") as run:
             value, error = log_likelihood(
-                self.distribution(estimate), parameters.offsets, values, parameters.direction, seeds, run
+                self.for_path(estimate, run), parameters.offsets, values, parameters.direction, seeds, run
             )
         taper = ""
         if own := Taper.of_estimate(estimate):

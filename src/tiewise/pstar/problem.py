@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations, product
 from operator import or_
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -33,6 +33,9 @@ from tiewise.pstar.constraints import Constraints
 from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base, Layer
 from tiewise.terms.nodes import Nodes
+
+if TYPE_CHECKING:
+    from tiewise.model.valued.ties import ValuedCouples
 
 _LIKELY = Base("", role="likely")
 """Marks the couples on which a term makes ties likely, such as those with a covariate."""
@@ -69,7 +72,8 @@ class Problem:
         `unknown` replaces the unobserved couples, on which ties may be put to meet the constraints.
         """
         network, read = binding.frame.network, {base.name for base in binding.bases}
-        network.require_unambiguous([k for k, name in enumerate(network.relation_names) if name in read])
+        relations = [k for k, name in enumerate(network.relation_names) if name in read]
+        network.require_unambiguous([] if binding.reference else relations)
         ties, unknown_given = given_ties(binding)
         doubtful = held_couples(binding, unknown_given, held)
         space = SampleSpace.of(binding.frame, binding.modelled, doubtful, constraints.region)
@@ -78,6 +82,13 @@ class Problem:
             constraints.require_known_fixed(binding, observed, unobserved[base])
             start = constraints.start(space, observed, (unknown or unobserved)[base])
             ties[base] = start if constraints else stacked([start, space.inside(guesses[base])])
+        if binding.reference:
+            from tiewise.model.valued.ties import starting_values
+
+            (base,) = binding.modelled
+            ties[base] = starting_values(
+                binding.frame, drawn or network, binding.reference, space.frozen(base)
+            )
         likely = [count.likely for count in with_parts(binding.counts) if count.likely is not None]
         if space.region:
             likely += [space.region.released] if len(space.region.released) else []
@@ -214,6 +225,16 @@ class Problem:
                 kept = others[wave, relation][~frame.holds(wave, others[wave, relation])]
                 drawn[wave, relation] = stacked([frame.to_actors(wave, ties), kept])
         return drawn
+
+    def values(self, tracked: TrackedGraph) -> "ValuedCouples":
+        """Where ties have values: those of a state."""
+        from tiewise.model.valued.graph import with_their_values
+
+        return with_their_values(tracked.graph, self.modelled_ties(tracked)[self.binding.modelled[0]])
+
+    def values_as_actors(self, tracked: TrackedGraph) -> "dict[int, ValuedCouples]":
+        """By wave: a state's values, and those in the data of actors who take no part in that wave."""
+        return self.values(tracked).as_actors(self.frame)
 
     @cached_property
     def _free_lists(self) -> list[list[int]]:

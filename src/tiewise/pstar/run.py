@@ -22,7 +22,11 @@ def fit_model(
 
             estimate = fit_posterior(model.problem, settings, seed, run)
             return with_posterior(model, estimate), estimate
-        if imputations is not None:
+        if model.problem.binding.reference:
+            from tiewise.pstar.valued.fitting import fit_values
+
+            estimate = fit_values(model, settings, imputations, seed, run)
+        elif imputations is not None:
             model, estimate = fit_imputed(model, settings, imputations, seed, run)
         elif settings.resampled:
             estimate = with_resampled_errors(model, settings, seed, run)
