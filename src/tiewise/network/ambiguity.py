@@ -47,5 +47,6 @@ def _about_values(network: NetworkData, relation: int) -> str:
     return (
         f"{which} have the values {shown}. Say which count as a tie, with select(min_value=...) or "
         "select(max_value=...) (--min-value, --max-value). If some are codes, declare them when reading, "
-        'as in codes={9: "missing", 10: "impossible", 11: "fixed"}.'
+        'as in codes={9: "missing", 10: "impossible", 11: "fixed"}. To model the values themselves, give '
+        "ergm or tergm a reference= (--reference)."
     )
