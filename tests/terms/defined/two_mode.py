@@ -22,6 +22,7 @@ gw{b}degree(0.6); gw{b}degree(0.6, fixed=FALSE); gw{b}degree(0.3, TRUE, "sex"); 
 {b}nodematch("sex", diff=TRUE, alpha=0, by{o}attr="form"); {b}nodematch("form", beta=0.5, by{o}attr="sex")
 """
 TRIED = _FOR_EACH_MODE.format(b="b1", o="b2") + _FOR_EACH_MODE.format(b="b2", o="b1") + "coincidence"
+TRIED += "; Proj1(~sum(pow=2) + nonzero); Proj2(~atleast(2)); Project(~atmost(1), 2)"
 
 
 def members(b, side):
@@ -135,6 +136,20 @@ def coincidence(b):
     return [(ends[one] * ends[other]).sum(axis=1) for one, other in combinations(ends, 2)]
 
 
+def project(b, formula, mode):
+    functions = {
+        "sum": np.power,
+        "nonzero": lambda s: s > 0,
+        "atleast": np.greater_equal,
+        "atmost": np.less_equal,
+    }
+    counts = shared(matrix(b, mode - 1))
+    return [
+        functions[call.name](counts, *call.arguments, *call.keywords.values()).sum(axis=1)
+        for call in formula.calls
+    ]
+
+
 _DEFINITIONS = {
     "{}cov": lambda side, b, attr: [degrees(b, side) @ values(b, side, attr)],
     "{}factor": lambda side, b, attr, levels=-1: [
@@ -164,4 +179,5 @@ _DEFINITIONS = {
 DEFINITIONS = {
     name.format(f"b{side + 1}"): partial(own, side) for name, own in _DEFINITIONS.items() for side in (0, 1)
 }
-DEFINITIONS["coincidence"] = coincidence
+DEFINITIONS |= {"coincidence": coincidence, "Project": project}
+DEFINITIONS |= {f"Proj{mode}": partial(project, mode=mode) for mode in (1, 2)}

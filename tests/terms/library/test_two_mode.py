@@ -59,6 +59,7 @@ def test_density_divides_by_the_pairs_that_join_the_modes():
         ("b2cov('age')", "mode 2, where nobody has it"),
         ("b1nodematch('age', alpha=0.5, beta=0.5)", "not both"),
         ("gwb1degree(attr='age')", "cannot be estimated"),
+        ("Proj1(~transitiveweights)", "only terms of the number of shared partners"),
         ("b1degree(1, levels=2)", "Name the attribute"),
     ],
 )

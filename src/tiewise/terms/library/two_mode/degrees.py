@@ -100,9 +100,10 @@ def _alike(
 
 
 def _passages(context: Context, side: Side, wanted: int | tuple[int, ...], columns: int) -> list[int]:
-    """The columns of the degrees that have actors on both sides."""
+    """The columns of the degrees that have actors on both sides, or may have if only some ties count."""
     seen = context.observed().sent(context.frame.nodes, directed=False)[side.members(context)]
-    between = (seen.min(initial=context.frame.nodes) < np.atleast_1d(wanted)) & (wanted < seen.max(initial=0))
+    lowest = 0 if context.derived else seen.min(initial=context.frame.nodes)
+    between = (lowest < np.atleast_1d(wanted)) & (np.atleast_1d(wanted) < seen.max(initial=0))
     return [*np.flatnonzero(np.resize(between, columns)).tolist()]
 
 

@@ -146,7 +146,8 @@ def coincidence(context: Context, levels: Levels = None, active: int = 0) -> Cou
         )
     else:
         context.limit(len(first) if levels is None else 0)
-        kept = chosen(context, [f"{a + 1}.{b + 1}" for a, b in zip(first, second, strict=True)], levels)
+        pairs = [f"{a + 1}.{b + 1}" for a, b in zip(first, second, strict=True)]
+        kept = sorted(chosen(context, pairs, levels))
     if not kept:
         raise context.error(f"No two actors of mode 2 share {active} of mode 1. Lower active.")
     cells = np.column_stack([np.zeros(len(kept), int), first[kept], second[kept]])
