@@ -45,10 +45,10 @@ class UnequalActors:
 
 
 def designs():
-    """A Monte Carlo error of a tenth of a standard error is quicker, and costs about 0.001 of coverage."""
+    """A Monte Carlo error of 0.15 standard errors is quicker, and costs about 0.003 of coverage."""
     for title, edges, closure in [("no closure", -2.8, 0), ("closure", -3.4, 0.4)]:
         truth = UnequalActors(PStar({"": {"edges": edges, "mutual": 2, "gwesp": closure}}))
-        fit = partial(tw.ergm, formula=truth.model.formula, actor_effects=True, precision=0.1, n_jobs=1)
+        fit = partial(tw.ergm, formula=truth.model.formula, actor_effects=True, precision=0.15, n_jobs=1)
         found = [numbers.coefficients] if closure else [numbers.coefficients, numbers.null_term]
         analysis = Analysis("actor effects", fit, found)
         yield Design(f"unequal actors, {title}: complete", partial(truth.draw, Survey((30,))), [analysis])

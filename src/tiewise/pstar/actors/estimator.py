@@ -31,10 +31,18 @@ from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.errors import ConvergenceError
 from tiewise.model.diagnostics import effective_size, r_hat
-from tiewise.pstar.actors.curvature import Curvature
+from tiewise.pstar.actors.curvature import Centre, Curvature
 from tiewise.pstar.actors.effects import Effects, with_effects
 from tiewise.pstar.actors.mixed_model import MixedModel, Point
-from tiewise.pstar.actors.moments import RECORDED, Draws, Visitor, joined, scores, simulated_quadratic
+from tiewise.pstar.actors.moments import (
+    RECORDED,
+    Collapse,
+    Draws,
+    Visitor,
+    joined,
+    scores,
+    simulated_quadratic,
+)
 from tiewise.pstar.actors.start import Pseudolikelihood
 from tiewise.pstar.mcmle.start import Start
 from tiewise.pstar.simulation import degeneracy
@@ -48,6 +56,8 @@ _TAPERS = (DEFAULT_R, 5.0, 12.0)
 """The first taper's width, and those that are tried before a model is called degenerate."""
 _CONDITIONAL_TAPER = 4
 """Chains over the unobserved ties get the taper's weights divided by this, since the data hold them too."""
+_KEPT_TIES, _DEVIATIONS = 1 / 4, 7
+"""A chain has collapsed if it keeps less than this share of the ties, and that is beyond chance."""
 _LEAST_PAIRS, _DRAWS_PER_EFFECT = 10, 2.5
 """The size of the first rounds: pairs of visits, and draws for each effect of the largest group."""
 _GAIN, _LONGEST_STEP = 0.15, 0.2
@@ -57,17 +67,15 @@ _WARM_UP = 6
 """The pairs of visits that are dropped after the model changes."""
 _ROUGH = 1.0
 """The precision under a taper."""
-_POOLED = 1.5
+_POOLED = 0.8
 """A round is dropped once its centre is more standard errors than this from the solution."""
 _CENTRED, _LEFT = 4, 1 / 6
 """The pooled rounds' centre may be so many times the precision from the solution, most of which the last
 step then makes up. The share that it may leave counts as Monte Carlo error."""
-_SPREAD_WEIGHT = 3
-"""A wrong posterior spread biases the score, and no step makes up for it, so it counts this many times."""
 _MOST_NOISE = 0.2
 """The share of noise in the information. What its correction leaves is of the order of the square."""
-_FEWEST_PAIRS = 24
-"""With fewer, the Monte Carlo error is itself too uncertain to stop on."""
+_FEWEST_PAIRS = 48
+"""With fewer, the third cumulants leave over 5% of noise in the standard errors."""
 _LEAST_EFFECTIVE, _GREATEST_R_HAT, _DISAGREEING = 25, 1.05, 1.4
 """As in a fit without actor effects: for the slowest statistic, and the shortfall of chains that disagree."""
 _GROWTH, _RUN_LENGTHS, _MARGIN = 1.25, (0.2, 2.0), 1.05
@@ -77,7 +85,7 @@ _MOST_ROUNDS = 30
 """A sound model takes about eight."""
 _MOST_SWEEPS, _USUAL_PRECISION = 400_000, 0.05
 """The budget at the default precision. It grows with the square of any greater precision."""
-_VARIANCE_TOLERANCE = 0.2
+_VARIANCE_TOLERANCE = 0.1
 """Of the search for the variances within a round, over the precision."""
 _CHECKING_PARTS = 8
 """The check from distant starts may take one step for this many of the fit's."""
@@ -89,7 +97,7 @@ class _Round:
     """A row for each visit."""
     variances: Floats
     spread: Floats
-    """The posterior variances of the effects that were visited."""
+    """The `MixedModel.spread` of the effects that were visited."""
     free: Draws
     given: Draws | None
 
@@ -118,33 +126,26 @@ class Found:
     interval: int
 
 
-def _spread(model: MixedModel) -> Floats:
-    return np.concatenate([part.covariance.diagonal() for part in model.parts])
-
-
 def _stacked(points: Sequence[Point]) -> Point:
     return Point(np.vstack([own.fixed for own in points]), np.vstack([own.random for own in points]))
 
 
-def _mean_centre(rounds: list[_Round]) -> tuple[Point, Floats, Floats]:
+def _mean_centre(rounds: list[_Round]) -> Centre:
     def mean(values: list[Floats]) -> Floats:
         return np.asarray(np.average(values, axis=0, weights=[each.pairs for each in rounds]))
 
     path = _stacked([own.visited for own in rounds])
     centre = Point(path.fixed.mean(axis=0), path.random.mean(axis=0))
-    return centre, mean([each.variances for each in rounds]), mean([each.spread for each in rounds])
+    return Centre(centre, mean([each.variances for each in rounds]), mean([each.spread for each in rounds]))
 
 
 def _distance(curvature: Curvature, rounds: list[_Round]) -> float:
     """From where some rounds were run to the model's solution, in standard errors."""
-    centre, variances, spread = _mean_centre(rounds)
+    centre, variances, _ = _mean_centre(rounds)
     model = curvature.model
     move = model.maximum - centre
     errors = np.append(move.fixed, model.variances - variances) / np.sqrt(curvature.covariance.diagonal())
-    # Effects that vary by v more add about v / 2 to the log-odds of their ties.
-    information = np.concatenate([part.own.diagonal() for part in model.parts])
-    bias = information @ (_spread(model) - spread) / np.sqrt(2 * information.sum())
-    return float(max(*abs(errors), model.shift(move)[1], _SPREAD_WEIGHT * abs(bias)))
+    return float(max(*abs(errors), model.shift(move)[1]))
 
 
 class ActorFit:
@@ -167,6 +168,7 @@ class ActorFit:
         largest = max(len(group.kind) for group in effects.groups)
         self.first_pairs = max(_LEAST_PAIRS, _DRAWS_PER_EFFECT * largest / (2 * RECORDED * (chains - 1)))
         self.centre = Point(np.zeros(self.axes.shape[1] + effects.loadings), np.zeros(effects.size))
+        self.budget = math.inf
 
     def _values(self, fixed: Floats) -> Floats:
         return np.asarray(self.start.values + fixed[..., : self.axes.shape[1]] @ self.axes.T)
@@ -187,7 +189,7 @@ class ActorFit:
             found = self._from_tapers(precision)
             self._check_degeneracy(found, -pseudo.value(found.model.maximum))
             return found
-        except OverCeiling as runaway:
+        except (OverCeiling, Collapse) as runaway:
             reached = runaway.sampler.tracked.totals.sum(axis=0)
             error: ConvergenceError = degeneracy.ran_away(self.problem, reached, advice=self._remedies)
         except np.linalg.LinAlgError:
@@ -207,39 +209,44 @@ class ActorFit:
         raise error
 
     _remedies = (
-        "Try weighted terms such as gwesp(0.5) in place of any triangles and stars, a lower decay, or fewer "
-        "terms. The actor effects make terms for degrees needless."
+        "Try weighted terms such as gwesp(0.5) in place of any triangles and stars, a lower decay, or "
+        "nodematch() for what the actors cluster by. The actor effects make terms for degrees needless."
     )
 
     def _pair(self) -> tuple[Point, Draws, Draws | None]:
         """Two visits on opposite sides of the centre, which then moves a little toward their solution."""
+        if self.free.steps > self.budget:
+            raise self._unconverged()
         drawn = self.model.deviations(1, self.random)
         visited = self.centre + Point(*(np.vstack([own, -own]) for own in (drawn.fixed, drawn.random)))
         places = self._natural(visited.fixed), self._gains(visited), self.run
         free, given = self.free.visit(*places), self.conditional.visit(*places) if self.conditional else None
-        step = self.model.newton_step(self.centre, scores(free, given, self.observed)) * _GAIN
-        self.centre += step * (_LONGEST_STEP / max(self.model.shift(step)[0], _LONGEST_STEP))
+        self._move(self.model.newton_step(self.centre, scores(free, given, self.observed)) * _GAIN)
         return visited, free, given
+
+    def _move(self, step: Point) -> None:
+        self.centre += step * (_LONGEST_STEP / max(self.model.shift(step)[0], _LONGEST_STEP))
 
     def _round(self, pairs: float) -> _Round:
         visited, frees, givens = zip(*(self._pair() for _ in range(math.ceil(pairs))), strict=True)
         given = joined(givens) if self.conditional else None
         if given is not None:
             self.target = given.by_group
-        return _Round(_stacked(visited), self.model.variances, _spread(self.model), joined(frees), given)
+        return _Round(_stacked(visited), self.model.variances, self.model.spread, joined(frees), given)
 
     def _update(self, rounds: list[_Round], precision: float) -> tuple[Draws, Draws | None, float]:
         """Solve the model of these rounds. Return their pooled draws, and its share of noise."""
         free, givens = joined([each.free for each in rounds]), [each.given for each in rounds if each.given]
-        given, (centre, variances, _) = joined(givens) if givens else None, _mean_centre(rounds)
-        quadratic, noise = simulated_quadratic(centre, free, given, self.observed, self.model)
+        given, centre = joined(givens) if givens else None, _mean_centre(rounds)
+        quadratic, noise = simulated_quadratic(centre.point, free, given, self.observed, self.model)
         model = MixedModel(quadratic, self.model.variances).maximised(
             _VARIANCE_TOLERANCE * precision, self.run
         )
         self.curvature = Curvature.of(model, free, given, _stacked([own.visited for own in rounds]))
         if precision < _ROUGH:
-            self.curvature = self.curvature.solved(centre.fixed, variances)
+            self.curvature = self.curvature.solved(centre)
         self.model = self.curvature.model
+        self._move(self.model.maximum - self.centre)
         return free, given, noise
 
     def _approach(self, r: float) -> None:
@@ -250,6 +257,7 @@ class ActorFit:
         sizes = np.where(dependent | counts, self.target, self.start.variances / len(self.target))
         taper = taper_weights(sizes, self.start.parameters.estimated, r)
         self.free.chains.set(ceiling=MAX_TIES)
+        self.free.floor = 0
         for pairs in (_WARM_UP, _WARM_UP, self.first_pairs):
             self.run.report(0, "finding a start")
             self.free.chains.set_taper(taper, self.target)
@@ -263,15 +271,16 @@ class ActorFit:
 
     def _from_tapers(self, precision: float) -> Found:
         """If the chains run away, the start may have been too rough: come closer under a weaker taper."""
-        chains = self.free.chains
+        chains, ties = self.free.chains, int(self.problem.tracked.graph.tie_count[0])
         for r in _TAPERS:
             self._approach(r)
             near = chains.samplers, self.centre, self.model
             chains.fork(len(chains.samplers))
             chains.set(ceiling=degeneracy.ceiling(self.problem))
+            self.free.floor = min(_KEPT_TIES * ties, ties - _DEVIATIONS * math.sqrt(ties))
             try:
                 return self._settle(precision)
-            except OverCeiling:
+            except (OverCeiling, Collapse):
                 if r == _TAPERS[-1]:
                     raise
             chains.samplers, self.centre, self.model = near
@@ -280,8 +289,8 @@ class ActorFit:
     def _settle(self, precision: float) -> Found:
         rounds: list[_Round] = []
         pairs = size = self.first_pairs
-        budget = _MOST_SWEEPS * self.free.chains.sweep * max(1, _USUAL_PRECISION / precision) ** 2
-        budget *= self.first_pairs / _LEAST_PAIRS
+        self.budget = _MOST_SWEEPS * self.free.chains.sweep * max(1, _USUAL_PRECISION / precision) ** 2
+        self.budget *= self.first_pairs / _LEAST_PAIRS
         self._round(_WARM_UP)
         for _ in range(_MOST_ROUNDS):
             rounds.append(self._round(pairs))
@@ -301,9 +310,10 @@ class ActorFit:
             else:
                 pairs = size = _GROWTH * size
             rounds = kept
-            if self.free.steps > budget:
-                break
-        raise ConvergenceError(
+        raise self._unconverged()
+
+    def _unconverged(self) -> ConvergenceError:
+        return ConvergenceError(
             "The fit did not converge. The chains mix too slowly, or the likelihood has no maximum. "
             + self._remedies
         )
@@ -312,15 +322,16 @@ class ActorFit:
         curvature, visited = self.curvature, _stacked([own.visited for own in rounds])
         moves = curvature.influences(free) - (0 if given is None else curvature.influences(given))
         # The centre moved between the pairs, and their scores with it.
-        each = zip(self.effects.groups, self.model.quadratic.informations, strict=True)
-        by_visit = self.model.gradients([visited.of(group) @ information for group, information in each])[0]
-        moves += (by_visit[::2] + by_visit[1::2]) / 2 @ curvature.covariance
+        each = enumerate(zip(self.effects.groups, self.model.quadratic.informations, strict=True))
+        by_visit = np.sum([self.model.gradients(k, visited.of(group) @ own) for k, (group, own) in each], 0)
+        moves += curvature.moves(by_visit[::2] + by_visit[1::2]) / 2
         # Rounds differ by their variances, which is no noise. A slow statistic ties one pair to the next.
         by_round = np.split(moves, np.cumsum([own.pairs for own in rounds])[:-1])
         moves = np.vstack([own - own.mean(axis=0) for own in by_round])
         scaled = moves / np.sqrt(np.clip(effective_size(moves[None]), 1, len(moves)))
         centre, variances, _ = _mean_centre(rounds)
         left = _LEFT * np.append(self.model.maximum.fixed - centre.fixed, self.model.variances - variances)
+        left += curvature.untaken
         target = self.target.sum(axis=0) if given is None else given.totals.mean(axis=(0, 1))
         return Found(
             self.model,

@@ -88,7 +88,7 @@ def entries(effects: Effects, covariance: Floats) -> Floats:
     return np.array([covariance[row, column] for _, _, row, column in effects.variances])
 
 
-class _Part:
+class Part:
     """One group, with its random parameters integrated out."""
 
     def __init__(self, group: Group, information: Floats, sigma: Floats) -> None:
@@ -126,13 +126,18 @@ class _Part:
 
 
 class MixedModel:
-    """A quadratic with given variances. Raises LinAlgError if it has no maximum in the fixed parameters."""
+    """A quadratic with given variances. Raises LinAlgError if it has no maximum in the fixed parameters.
 
-    def __init__(self, quadratic: Quadratic, variances: Floats) -> None:
+    `bend`, among the kinds of effect, is what each actor's H gains from the centre to the maximum.
+    Only the draws of the effects allow for it.
+    """
+
+    def __init__(self, quadratic: Quadratic, variances: Floats, bend: Floats | None = None) -> None:
         self.quadratic, self.variances, self.effects = quadratic, variances, quadratic.effects
+        self._bend = bend
         self._sigma, self.derivatives = among_kinds(self.effects, variances), _derivatives(self.effects)
         each = zip(self.effects.groups, quadratic.informations, strict=True)
-        self.parts = [_Part(group, information, self._sigma) for group, information in each]
+        self.parts = [Part(group, information, self._sigma) for group, information in each]
         self.fixed_covariance = inverse(np.sum([part.information for part in self.parts], axis=0))
         self.step, self._residuals, fit = self._solved(quadratic.centre, quadratic.scores)
         spread = np.linalg.slogdet(self.fixed_covariance)[1] - sum(
@@ -169,17 +174,32 @@ class MixedModel:
         return Point(self.quadratic.centre.fixed + self.step, self._times(self._sigma, self._residuals))
 
     @cached_property
+    def _middles(self) -> list[Floats]:
+        """M, without its small blocks between groups."""
+        return [
+            part.shrink @ part.own - part.lean @ self.fixed_covariance @ part.lean.T for part in self.parts
+        ]
+
+    @cached_property
     def _slopes(self) -> tuple[Floats, Floats]:
-        """The gradient in the variances, and their information, without M's small blocks between groups."""
+        """The gradient in the variances, and their expected information."""
         count = len(self.variances)
         gradient, information = np.zeros(count), _LEAST_INFORMATION * np.eye(count)
-        for part, residual in zip(self.parts, self._residuals, strict=True):
-            middle = part.shrink @ part.own - part.lean @ self.fixed_covariance @ part.lean.T
+        for part, middle, residual in zip(self.parts, self._middles, self._residuals, strict=True):
             products = np.array([part.group.times(derivative, middle) for derivative in self.derivatives])
             squares = [residual @ part.group.times(derivative, residual) for derivative in self.derivatives]
             gradient += (squares - np.trace(products, axis1=1, axis2=2)) / 2
             information += np.tensordot(products, products, ([1, 2], [2, 1])) / 2
         return gradient, information
+
+    @cached_property
+    def average_information(self) -> Floats:
+        """Of the variances: ½ e' Σ_k M Σ_l e, the mean of the observed and the expected information."""
+        total = np.zeros((len(self.variances),) * 2)
+        for part, middle, residual in zip(self.parts, self._middles, self._residuals, strict=True):
+            moved = np.array([part.group.times(each, residual) for each in self.derivatives])
+            total += moved @ middle @ moved.T / 2
+        return total
 
     @cached_property
     def variance_covariance(self) -> Floats:
@@ -279,6 +299,33 @@ class MixedModel:
         cross = np.vstack([part.cross for part in self.parts])
         return np.asarray(-cross @ self.covariance_given_effects)
 
+    @cached_property
+    def _roots(self) -> list[Floats]:
+        """For each group, A with A'A = V. A bend ΔH takes V ΔH V from V, but never most of it."""
+        if self._bend is None:
+            return [part.root for part in self.parts]
+        bend = self._bend / max(1, *abs(np.linalg.eigvals(self._bend @ self._sigma)))
+        return [part.root - part.root @ part.group.times(bend, part.covariance) / 2 for part in self.parts]
+
+    def _traces(self, roots: Sequence[Floats], between: Floats) -> Floats:
+        """For each variance σ: the sum over the groups of tr Σ_σ A' B A, with B `between` the kinds."""
+        traces = np.zeros(len(self.variances))
+        for group, root in zip(self.effects.groups, roots, strict=True):
+            right = group.times(between, root).T
+            traces += [np.sum(group.times(each, root.T) * right) for each in self.derivatives]
+        return traces
+
+    @cached_property
+    def spread(self) -> Floats:
+        """For each variance σ, tr Σ_σ V: the sums of the effects' posterior variances and covariances."""
+        return self._traces(self._roots, np.eye(len(KINDS)))
+
+    @property
+    def spread_slopes(self) -> Floats:
+        """The derivatives of `spread` in the variances, by ∂V/∂σ = S' Σ_σ S."""
+        shrinks = [part.shrink for part in self.parts]
+        return np.transpose([self._traces(shrinks, each) for each in self.derivatives])
+
     def deviations(self, n: int, random: np.random.Generator) -> Point:
         """Rows of draws of the effects around their mean, each with the coefficients that are best for it.
 
@@ -289,7 +336,8 @@ class MixedModel:
         normals = random.standard_normal((n, self.effects.size))
         left, _, right = np.linalg.svd(normals[:, places], full_matrices=False)
         normals[:, places] = left @ right * np.sqrt(len(places))
-        effects = np.hstack([normals[:, part.group.places] @ part.root for part in self.parts])
+        each = zip(self.effects.groups, self._roots, strict=True)
+        effects = np.hstack([normals[:, group.places] @ own for group, own in each])
         effects += random.standard_normal((n, root.shape[1])) @ (self._moves @ root).T
         return Point(effects @ self._compensation, effects)
 
@@ -303,21 +351,11 @@ class MixedModel:
         of_groups = (given + np.sum(axes**2, axis=0))[effects.group_places]
         return np.asarray(np.sqrt(np.maximum(np.append(of_actors, of_groups), 0)))
 
-    def gradients(self, rows: Sequence[Floats]) -> tuple[Floats, Floats]:
-        """What each row, of which every group has a part, adds to the gradient in parameters and variances.
-
-        First if the row x is added to the score, and then if x x' is added to the information.
-        """
-        count = len(self.step)
-        linear, squared = np.zeros((2, len(rows[0]), count + len(self.variances)))
-        for part, own, residual in zip(self.parts, rows, self._residuals, strict=True):
-            linear[:, :count] += part.left(own)
-            change = part.shrink @ own[:, count:].T
-            for k, derivative in enumerate(self.derivatives, count):
-                product = part.group.times(derivative, change)
-                linear[:, k] += residual @ product
-                squared[:, k] -= np.sum(change * product, axis=0) / 2
-        return linear, squared
+    def gradients(self, group: int, rows: Floats) -> Floats:
+        """What each row would add to the gradient in parameters and variances, if in a group's score."""
+        part, residual = self.parts[group], self._residuals[group]
+        moves = np.array([part.group.times(each, residual) for each in self.derivatives]) @ part.shrink
+        return np.hstack([part.left(rows), rows[:, len(self.step) :] @ moves.T])
 
     def shift(self, move: Point) -> tuple[float, float]:
         """What a move does to the model: two sizes, which are free of its number of actors.

@@ -19,6 +19,7 @@ import numpy as np
 from scipy.linalg import helmert
 
 from tiewise.arrays import Floats
+from tiewise.engine.sampler import Sampler
 from tiewise.model.linalg import covariance_root
 from tiewise.pstar.actors.effects import Effects
 from tiewise.pstar.actors.mixed_model import MixedModel, Point, Quadratic
@@ -65,6 +66,13 @@ class Draws:
         return np.array([half.T @ half / len(half) for half in halves])
 
 
+class Collapse(Exception):
+    """A chain lost most of its ties."""
+
+    def __init__(self, sampler: Sampler) -> None:
+        self.sampler = sampler
+
+
 class Visitor:
     """Chains that visit effects, with an interval that follows how fast their degrees change."""
 
@@ -73,6 +81,8 @@ class Visitor:
         self._groups, unit = np.unique(effects.group_of_block, return_inverse=True)
         chains.group_totals(unit)
         self.interval, self.steps = max(int(_FIRST_SWEEPS * chains.sweep), _LEAST_INTERVAL), 0
+        self.floor = 0.0
+        """The fewest ties with which a chain may end a visit."""
 
     def _statistics(self, totals: Floats, degrees: Floats) -> list[Floats]:
         """By group, from rows of the chains' totals and of the nodes' degrees."""
@@ -101,6 +111,9 @@ class Visitor:
                 steps = self.interval * (1 if draw else SETTLING + 1)
                 totals[visit, draw] = chains.draw(1, steps, run)[:, 0]
                 degrees[visit, draw] = [effects.node_degrees(each.tracked.graph) for each in chains.samplers]
+            for sampler in chains.samplers:
+                if sampler.tracked.graph.tie_count[0] < self.floor:
+                    raise Collapse(sampler)
         self.steps += len(coefficients) * (SETTLING + RECORDED) * self.interval * shape[2]
         pairs, contrasts = len(coefficients) // 2, helmert(shape[2])
         apart = [

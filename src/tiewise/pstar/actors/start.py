@@ -11,18 +11,21 @@ from scipy import sparse
 from scipy.special import expit
 
 from tiewise.arrays import Floats
-from tiewise.model.actors.variances import KINDS
+from tiewise.model.actors.variances import GROUP_DENSITY, KINDS
 from tiewise.model.observed import stacked
 from tiewise.pstar.actors.effects import Effects
 from tiewise.pstar.actors.mixed_model import MixedModel, Point, Quadratic, entries
 from tiewise.pstar.logit.outcomes import informative
 from tiewise.pstar.prediction.probabilities import tie_changes
 from tiewise.running import Run
+from tiewise.terms.count import Dependence
 
 _FIRST_VARIANCE = 0.3
 """Of each kind of effect: a usual size in friendship networks."""
 _ADDED_VARIANCE = 0.05
 """Pseudolikelihood often finds a correlation of -1, from which the first simulations would learn badly."""
+_ADDED_ACTIVITY = 0.1
+"""It also takes for closure what is common to an actor's two sides, and misses about this variance of it."""
 _ROUNDS, _NEAR = 10, 0.3
 """A start need only be rough: it ends after so many rounds, or with a step of so many standard deviations."""
 _LONGEST_STEP = 1.0
@@ -101,4 +104,9 @@ class Pseudolikelihood:
             if done and deviations < _NEAR:
                 break
             point += step * (_LONGEST_STEP / max(log_odds, _LONGEST_STEP))
-        return MixedModel(model.quadratic, variances + entries(effects, _ADDED_VARIANCE * np.eye(len(KINDS))))
+        added = _ADDED_VARIANCE * np.eye(len(KINDS))
+        if effects.problem.dependence is Dependence.NETWORK:
+            added[:GROUP_DENSITY, :GROUP_DENSITY] = (
+                _ADDED_ACTIVITY + added[:GROUP_DENSITY, :GROUP_DENSITY] / 2
+            )
+        return MixedModel(model.quadratic, variances + entries(effects, added))
