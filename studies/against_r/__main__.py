@@ -20,12 +20,15 @@ import numpy as np
 
 from studies.against_r.formulas import OPERATORS, TERMS, Writer
 from studies.against_r.networks import random_network, read_both_ways
+from studies.against_r.two_modes import TWO_MODE_TERMS, TwoModeWriter, random_two_modes
 from studies.against_r.verdicts import FAILURES, count, verdict
 from tiewise.terms import REGISTRY
 
 PER_NETWORK = 50
 KINDS = [(True, 1), (False, 1), (True, 1), (False, 1), (True, 2), (False, 3)]
 """Direction and number of waves, taken in turn."""
+_PER_TWO_MODE = 3
+"""A two-mode network is added for so many others."""
 SAMPLE = Path(__file__).parents[2] / "tests" / "reference" / "against_r"
 SAMPLED_NETWORKS = 12
 
@@ -42,6 +45,9 @@ def random_cases(seed, formulas):
         data = random_network(rng, directed, waves)
         suited = ("any", "directed" if directed else "undirected")
         writer = Writer(rng, data, [name for name in TERMS if REGISTRY[name].suits in suited], lacks)
+        cases.append({"network": data, "formulas": [writer.formula() for _ in range(PER_NETWORK)]})
+    for number in range(len(cases) // _PER_TWO_MODE):
+        writer = TwoModeWriter(rng, data := random_two_modes(rng, 1 + (number % 4 == 3)), lacks)
         cases.append({"network": data, "formulas": [writer.formula() for _ in range(PER_NETWORK)]})
     return cases
 
@@ -110,7 +116,7 @@ def report(found, everything):
     used = Counter(
         word for formula in compared for word in re.findall(r"(?<![\w\"])[\w.]+(?![\w.=])", formula)
     )
-    unseen = [name for name in (*TERMS, *OPERATORS) if not used[name]]
+    unseen = [name for name in (*TERMS, *TWO_MODE_TERMS, *OPERATORS) if not used[name]]
     print(f"{len(compared):5}  compared in all. Terms never compared: {', '.join(unseen) or 'none'}")
     return bool(unseen) or any(found.get(outcome) for outcome in FAILURES)
 

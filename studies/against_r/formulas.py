@@ -92,6 +92,8 @@ def _vector(items):
 class Writer:
     """Writes random formulas for one network. `lacks(term, argument)` says which arguments to use rarely."""
 
+    signatures = TERMS
+
     def __init__(self, rng, data, names, lacks):
         self.rng, self.data, self.names, self.lacks = rng, data, names, lacks
 
@@ -136,7 +138,7 @@ class Writer:
         numeric = term in _NUMERIC and self.rng.random() < 0.97
         attribute = self.pick(["grade", "score"] if numeric else list(self.data["attributes"]))
         written, in_order = [], True
-        for name in TERMS[term]:
+        for name in self.signatures[term]:
             required, name = name.endswith("!"), name.rstrip("!")
             chance = {"decay": 0.95, "fixed": 0.9, "base": 0.3, "keep": 0.3}.get(name, 0.55)
             if not required and self.rng.random() > (0.03 if self.lacks(term, name) else chance):

@@ -45,10 +45,19 @@ def read_both_ways(data, rds):
 
     nodes = pd.DataFrame({"id": data["ids"], **data["attributes"]})
     nodes["rank"] = pd.Categorical(nodes["rank"], data["ranks"])
+    if "first_mode" in data:
+        nodes["mode"] = 1 + (nodes.index >= data["first_mode"])
     waves = [labelled(ties) for ties in data["ties"]]
     shared = {"covariates": {"near": labelled(data["near"])}, "groups": False}
     source = waves if len(waves) > 1 else waves[0]
     return {
         "rds": tw.read(rds, **shared),
-        "frames": tw.read(source, nodes=nodes, directed=data["directed"], factors=["txt"], **shared),
+        "frames": tw.read(
+            source,
+            nodes=nodes,
+            directed=data["directed"],
+            factors=["txt"],
+            mode="mode" if "mode" in nodes else None,
+            **shared,
+        ),
     }

@@ -5,6 +5,9 @@ given <- jsonlite::read_json(file.path(folder, "cases.json"), simplifyVector = T
 
 wave_of <- function(data, ties) {
   net <- network(ties, directed = data$directed, matrix.type = "adjacency")
+  if (!is.null(first <- data$first_mode)) {
+    net <- network(ties[1:first, -(1:first)], directed = FALSE, bipartite = first, matrix.type = "bipartite")
+  }
   network.vertex.names(net) <- data$ids
   for (name in names(data$attributes)) {
     values <- data$attributes[[name]]

@@ -54,7 +54,7 @@ def _listed(formula, ours, theirs):
     alike = list(map(_plain, ours["names"])) == list(map(_plain, theirs["names"]))
     if alike and _same_values(ours, theirs):
         return "only the spelling of names"
-    if re.search(r"rank[.=](low|medium|high)", text) and _same_values(ours, theirs):
+    if re.search(r"rank[.=]?(low|medium|high)", text) and _same_values(ours, theirs):
         return "a factor's levels named by their labels"
     # R then gives a count for each number of partners, or one with no name if there can be none.
     if "gw" in text and all(re.search(r"#|~\)*$", name) for name in theirs["names"]):

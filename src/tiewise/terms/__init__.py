@@ -19,5 +19,6 @@ from tiewise.terms.library import (  # noqa: F401
     two_mode,
 )
 from tiewise.terms.registry import REGISTRY, Definition
+from tiewise.terms.valued import projection  # noqa: F401
 
 __all__ = ["REGISTRY", "Definition"]
