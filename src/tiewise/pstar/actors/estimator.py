@@ -67,11 +67,13 @@ _WARM_UP = 6
 """The pairs of visits that are dropped after the model changes."""
 _ROUGH = 1.0
 """The precision under a taper."""
-_POOLED = 0.8
+_POOLED = 0.4
 """A round is dropped once its centre is more standard errors than this from the solution."""
 _CENTRED, _LEFT = 4, 1 / 6
 """The pooled rounds' centre may be so many times the precision from the solution, most of which the last
 step then makes up. The share that it may leave counts as Monte Carlo error."""
+_DRIFTED = 6
+"""Beyond so many times the precision, it is cheaper to replace the oldest round than to outweigh it."""
 _MOST_NOISE = 0.2
 """The share of noise in the information. What its correction leaves is of the order of the square."""
 _FEWEST_PAIRS = 48
@@ -280,8 +282,9 @@ class ActorFit:
             self.free.floor = min(_KEPT_TIES * ties, ties - _DEVIATIONS * math.sqrt(ties))
             try:
                 return self._settle(precision)
-            except (OverCeiling, Collapse):
-                if r == _TAPERS[-1]:
+            except (OverCeiling, Collapse) as runaway:
+                # A collapse after a whole round without the taper is no fault of the start.
+                if r == _TAPERS[-1] or (isinstance(runaway, Collapse) and self.model is not near[-1]):
                     raise
             chains.samplers, self.centre, self.model = near
         raise AssertionError
@@ -304,8 +307,7 @@ class ActorFit:
                     return found
                 self.run.report(1 / shortfall, "sampling")
                 pairs = len(free.correlations) * float(np.clip(_MARGIN * shortfall - 1, *_RUN_LENGTHS))
-                if len(rounds) > 1 and _distance(self.curvature, rounds) > _CENTRED * precision:
-                    # The solution has drifted, and it would take many draws to outweigh the oldest.
+                if len(rounds) > 1 and _distance(self.curvature, rounds) > _DRIFTED * precision:
                     kept, pairs = rounds[1:], _GROWTH * max(each.pairs for each in rounds)
             else:
                 pairs = size = _GROWTH * size
