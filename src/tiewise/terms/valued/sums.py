@@ -99,6 +99,14 @@ def range_of(count: Count) -> tuple[float, float] | None:
     return (function[1], function[2]) if function[0] == _RANGE else (-np.inf, np.inf)
 
 
+def function_of(count: Count, highest: int) -> Floats | None:
+    """f(0) to f(highest), if a count is the sum of f over the pairs, and f needs no upper bound."""
+    function = np.asarray(count.floats, float)
+    if count.kernel is not _of_value or (function[0] == _FACTORIALS and function[2]):
+        return None
+    return np.array([_function(function, y) for y in range(highest + 1)])
+
+
 def _each(numbers: Numbers) -> tuple[float, ...]:
     return numbers if isinstance(numbers, tuple) else (numbers,)
 
