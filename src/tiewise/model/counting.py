@@ -12,6 +12,7 @@ from tiewise.model.layout import Layout, regrouped
 from tiewise.model.observed import given_ties, observed_ties
 from tiewise.model.protocol import Model
 from tiewise.model.timing import waves_given
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import Network
 from tiewise.terms.nodes import Nodes
 
@@ -48,4 +49,8 @@ def statistics_of(model: Model, formula: str) -> Callable[[Network], pd.DataFram
     """As `Model.statistics`, for any formula on the model's actors and waves."""
     parsed, waves = parse(formula), model.modelled_waves
     depth = waves_given(parsed, model.lag, waves[0]) if model.temporal else 0
-    return counter(bind(Nodes.of(model.network, waves, depth), parsed, depth, lag=model.lag or 0))
+    frame, reference = (
+        Nodes.of(model.network, waves, depth),
+        model.measure if isinstance(model, Valued) else None,
+    )
+    return counter(bind(frame, parsed, depth, lag=model.lag or 0, reference=reference))

@@ -1,6 +1,7 @@
 """The ties of each base, as couples of nodes, with guesses where they were not observed."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import product
 from typing import Literal
 
@@ -9,7 +10,7 @@ import numpy as np
 from tiewise.errors import DataError, listing
 from tiewise.model.binding import Binding, with_parts
 from tiewise.network import Couples, Network
-from tiewise.terms.layers import Base
+from tiewise.terms.layers import Base, Cut
 
 Ties = dict[Base, Couples]
 Panel = dict[tuple[int, int], Couples]
@@ -75,6 +76,10 @@ def _bridged(network: Network, name: str, wave: int, unknown: Couples) -> Couple
 def observed_ties(binding: Binding, network: Network) -> Ties:
     """The modelled bases in `network`, which may be a simulated copy of the binding's own."""
     frame = binding.frame
+    if binding.reference:
+        from tiewise.model.valued.ties import observed_values
+
+        return {binding.modelled[0]: observed_values(frame, network)}
     return {
         base: stacked(frame.to_nodes(wave, _observed(network, base.name, wave)[0]) for wave in frame.waves)
         for base in binding.modelled
@@ -83,10 +88,14 @@ def observed_ties(binding: Binding, network: Network) -> Ties:
 
 def given_ties(binding: Binding) -> tuple[Ties, Couples]:
     """The bases that are not modelled, with their unobserved couples guessed; and those couples."""
-    frame, network = binding.frame, binding.frame.network
-    given, doubtful = {}, []
+    frame, given, doubtful = binding.frame, {}, []
     for base in binding.bases[len(binding.modelled) :]:
-        parts = []
+        network, parts = frame.network, []
+        if isinstance(base, Cut):
+            table = network.tie_table
+            network = replace(
+                network, tie_table=table[(table.value >= base.low) & (table.value <= base.high)]
+            )
         for wave in frame.waves:
             ties, unknown = _observed(network, base.name, wave - base.lag)
             guessed = _bridged(network, base.name, wave - base.lag, unknown)

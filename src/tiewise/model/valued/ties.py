@@ -144,5 +144,6 @@ def require_in_range(frame: Nodes, depth: int, reference: "Reference", with_zero
         if zeros := int(frame.couples().sum()) - excused:
             raise DataError(
                 f"{allowed}, and the data have 0 for {counted(zeros, 'pair')}, as for any pair that is not "
-                "listed. Let the reference reach 0, or list those pairs as missing."
+                "listed, and for blank cells of a matrix that has no zeros. Let the reference reach 0, or "
+                'give those pairs a code and declare it when reading, as in codes={9: "missing"}.'
             )

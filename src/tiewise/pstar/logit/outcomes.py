@@ -3,15 +3,16 @@
 A row has the outcome in the data and some others, which would change the statistics by δ₁, δ₂, … It adds
 -log(1 + Σ exp(θ·δ_k)) to the log-likelihood. Where ties are unobserved, it gets back the same logarithm over
 the outcomes that agree with what was observed. With a row per couple this is the pseudolikelihood.
+Where ties have values, each θ·δ_k also gets the log ratio of the reference measure.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Bools, Floats, Ints
+from tiewise.arrays import Array, Bools, Floats, Ints
 from tiewise.engine.statistics import outcome_changes
 from tiewise.errors import TiewiseError
 from tiewise.model.space import Variable
@@ -24,6 +25,8 @@ MAX_TABLE_BYTES = 2 * 2**30
 """A larger table is refused, before it fills the memory."""
 MAX_JOINT = 6
 """The most ties of one pair whose outcomes are enumerated together."""
+_VALUE_CELLS = 2_000_000
+"""Changes of values worked out at a time. Equal rows are merged before the next."""
 BARRED, OPEN, COMPATIBLE = range(3)
 
 
@@ -39,13 +42,21 @@ class Outcomes:
     wave: Ints
     """Or the block, if the problem keeps its sums by block."""
     pair: Ints
+    log_reference: Floats | None = None
+    """Where ties have values: rows by other outcomes, relative to the outcome in the data."""
 
     def __getitem__(self, rows: Bools | Ints) -> "Outcomes":
-        return Outcomes(*(column[rows] for column in vars(self).values()))
+        return Outcomes(*(column[rows] for column in self.columns))
+
+    @property
+    def columns(self) -> list[Array]:
+        return [column for column in vars(self).values() if column is not None]
 
     def probabilities(self, coefficients: Floats, least: int = OPEN) -> tuple[Floats, Floats]:
         """The other outcomes' probabilities and the log normaliser, among those of this status or more."""
         logits = (self.changes.reshape(-1, len(coefficients)) @ coefficients).reshape(self.status.shape)
+        if self.log_reference is not None:
+            logits += self.log_reference
         logits[self.status < least] = -np.inf
         top = logits.max(axis=1, initial=0)
         odds = np.exp(logits - top[:, None])
@@ -81,6 +92,8 @@ class Outcomes:
             + self.status @ projection[flat.shape[1] : -1]
             + self.wave * projection[-1]
         )
+        if self.log_reference is not None:
+            key += self.log_reference @ np.random.default_rng(1).uniform(1, 2, self.status.shape[1])
         codes, distinct = pd.factorize(key)
         rows = np.empty(len(distinct), np.int64)
         rows[codes] = np.arange(len(codes))
@@ -88,7 +101,7 @@ class Outcomes:
 
 
 def concatenated(tables: Sequence[Outcomes]) -> Outcomes:
-    return Outcomes(*map(np.concatenate, zip(*(vars(table).values() for table in tables), strict=True)))
+    return Outcomes(*map(np.concatenate, zip(*(table.columns for table in tables), strict=True)))
 
 
 def collected(tables: Iterable[Outcomes]) -> Outcomes:
@@ -100,6 +113,7 @@ def collected(tables: Iterable[Outcomes]) -> Outcomes:
             raise TiewiseError(
                 f"The change statistics of this model need more than {MAX_TABLE_BYTES >> 30} GB, which is "
                 "the limit. Use fewer terms with one coefficient per actor or level, or fewer actors."
+                + (" Counts can be given in larger units." if table.log_reference is not None else "")
             )
     return parts[0] if len(parts) == 1 else concatenated(parts).merged()
 
@@ -109,6 +123,15 @@ def variables(problem: Problem, joint: bool) -> list[list[Variable]]:
     sides = [False, True] if problem.network.directed else [False]
     each = [(base, reverse) for base in range(len(problem.binding.modelled)) for reverse in sides]
     return [each] if joint else [[variable] for variable in each]
+
+
+def can_join(problem: Problem) -> bool:
+    """Whether the outcomes of a whole dyad are few enough to enumerate."""
+    if problem.binding.reference is None:
+        return len(variables(problem, True)[0]) <= MAX_JOINT
+    from tiewise.pstar.logit.value_rows import dyads_affordable
+
+    return problem.network.directed and dyads_affordable(problem, problem.binding.reference)
 
 
 def blocked_bits(
@@ -138,21 +161,39 @@ def informative(problem: Problem, number: int, couples: Couples) -> Bools:
 
 def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None) -> Outcomes:
     """The rows of these pairs that say anything about the coefficients."""
-    parts = []
+    if problem.binding.reference:
+        return collected(_tables(problem, pairs, joint, weight))
+    parts = [*_tables(problem, pairs, joint, weight)]
+    return parts[0] if len(parts) == 1 else concatenated(parts)
+
+
+def _tables(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None) -> Iterator[Outcomes]:
     wave = problem.unit_of_block[problem.frame.block[pairs.source]]
     ties = [problem.ties[base] for base in problem.binding.modelled]
     usable = True if joint else _trusted(problem, pairs)
     for together in variables(problem, joint):
         fixed, unknown = problem.space.masks(pairs, together)
         fixed |= blocked_bits(problem.constraints, ties, pairs, together)
-        outcomes = np.arange(1, 1 << len(together))
-        rows = np.flatnonzero(((fixed | unknown) != outcomes[-1]) & usable)
-        status = np.where(outcomes & ~unknown[rows, None] == 0, np.int8(COMPATIBLE), np.int8(OPEN))
-        status[outcomes & fixed[rows, None] != 0] = BARRED
+        rows = np.flatnonzero(((fixed | unknown) != (1 << len(together)) - 1) & usable)
+        for own, changes, outcomes, log_reference in _outcomes(problem, pairs, rows, together):
+            status = np.where(outcomes & ~unknown[own, None] == 0, np.int8(COMPATIBLE), np.int8(OPEN))
+            status[(outcomes & fixed[own, None] != 0) | (outcomes == 0)] = BARRED
+            weights = np.ones(len(own)) if weight is None else weight[own]
+            yield Outcomes(changes, status, weights, wave[own], own, log_reference)
+
+
+def _outcomes(
+    problem: Problem, pairs: Couples, rows: Ints, together: list[Variable]
+) -> Iterator[tuple[Ints, Floats, Ints, Floats | None]]:
+    """In chunks: the rows, their changes, the variables that each outcome alters, and the reference."""
+    reference = problem.binding.reference
+    if reference is None:
         changes = outcome_changes(problem.tracked, pairs.source[rows], pairs.target[rows], together)
-        parts.append(
-            Outcomes(
-                changes, status, np.ones(len(rows)) if weight is None else weight[rows], wave[rows], rows
-            )
-        )
-    return parts[0] if len(parts) == 1 else concatenated(parts)
+        yield rows, changes, np.arange(1, 1 << len(together)), None
+        return
+    from tiewise.pstar.logit.value_rows import value_outcomes
+
+    cells = len(rows) * len(reference.listed) ** len(together) * len(problem.binding.names)
+    for own in np.array_split(rows, min(1 + cells // _VALUE_CELLS, max(len(rows), 1))):
+        couples = pairs[own].reversed() if together[0][1] else pairs[own]
+        yield own, *value_outcomes(problem, reference, couples, len(together) > 1)

@@ -115,6 +115,8 @@ class MonteCarloFit:
         """A taper that is no part of the model. Unlike the usual one, it is free of the attributes' units."""
         observed, binding = self.search.observed, self.problem.binding
         own_scale = (binding.dependence == Dependence.NONE) | centred_columns(binding)
+        # Sums of values are no counts, so their size says nothing of their variance.
+        own_scale |= binding.reference is not None
         sizes = np.where(own_scale, self.start.variances / len(observed), observed)
         return taper_weights(sizes, self.start.parameters.estimated, r)
 
@@ -163,7 +165,7 @@ class MonteCarloFit:
 
     def _untapered(self, precision: float) -> Maximum:
         search, chains = self.search, self.search.chains
-        chains.set(ceiling=degeneracy.ceiling(self.problem))
+        chains.hold_near_data(degeneracy.ceiling(self.problem))
         spread = None
         for r in (*WEAKER, None):
             near, values = chains.samplers, search.values

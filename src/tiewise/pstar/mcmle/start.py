@@ -21,7 +21,7 @@ from tiewise.pstar.logit import separation
 from tiewise.pstar.logit.centring import centring_of, check_centred
 from tiewise.pstar.logit.estimator import maximum, outcomes_of, pilot_outcomes
 from tiewise.pstar.logit.newton import maximise
-from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, variables
+from tiewise.pstar.logit.outcomes import Outcomes, can_join
 from tiewise.pstar.logit.pairs import Pairs
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.chains import Chains
@@ -70,8 +70,10 @@ def independent_part(
     problem: Problem, parameters: CoefficientMap, random: np.random.Generator, run: Run
 ) -> tuple[Outcomes, CoefficientMap, Floats]:
     """The exact fit of those terms under which dyads are independent, with the others at 0."""
-    joint = len(variables(problem, True)[0]) <= MAX_JOINT
+    joint = can_join(problem)
     simple = problem.binding.dependence < (Dependence.NETWORK if joint else Dependence.DYAD)
+    if problem.binding.reference:
+        joint &= bool(np.any(problem.binding.dependence == Dependence.DYAD))
     table = outcomes_of(problem, joint, random, run)
     table = replace(table, changes=table.changes * simple).merged()
     estimated = parameters.estimated & simple
@@ -145,6 +147,8 @@ def find_start(
             values = maximise(table, limit, run, _RIDGE)[0]
     spread = table.moments(limit.effective(values))[2]
     information = limit.basis.T @ spread @ limit.basis
+    if problem.binding.reference:
+        rows = table.changes[:, 0]
     # A statistic that hardly varies in the data would otherwise get steps without bound.
     sizes = np.abs(rows[abs(rows @ limit.direction) < separation.ZERO] @ limit.basis)
     typical = sizes.sum(axis=0) / np.maximum((sizes > _ROUNDING).sum(axis=0), 1)

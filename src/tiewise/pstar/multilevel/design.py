@@ -114,7 +114,7 @@ def varying_names(binding: Binding, vary: Vary) -> set[str] | None:
     names, able = binding.names, _able(binding)
     if not isinstance(vary, str):
         return able if vary is True else able & vary
-    named = bind(binding.frame, parse(vary), binding.depth, lag=binding.lag)
+    named = bind(binding.frame, parse(vary), binding.depth, lag=binding.lag, reference=binding.reference)
     for column, (name, count) in enumerate(zip(named.names, named.columns, strict=True)):
         if name not in able and column not in named.decays:
             reason = (
@@ -193,6 +193,9 @@ def _survey(problem: Problem, run: Run) -> tuple[Floats, Floats, Ints]:
         before = replace(base, lag=1)
         layers += [base - before, base & before, base] if before in binding.bases else [base]
     counts = [tie_count("", "", {layer: 1.0}) for layer in layers]
+    if binding.reference:
+        # The level of the values, and the number of ties.
+        counts = [*bind(binding.frame, parse("sum + nonzero"), 0, reference=binding.reference).counts]
     probed = problem.for_proofs().with_binding(replace(binding, counts=(*binding.counts, *counts)))
     pairs = Pairs(probed, _LISTED_PAIRS, np.random.default_rng(0))
     table = pilot_outcomes(probed, pairs, False, run, _SAMPLED_PAIRS)

@@ -30,6 +30,8 @@ _WINDOW, _FEWEST_WINDOWS = 700, 3
 """The nodes of a window, which should fit the processor's cache. A smaller network is visited whole."""
 _SWEEPS_PER_VISIT = 1.5
 """Long enough to repay bringing a window into the cache. Chosen by trial."""
+_TIMES_HIGHEST = 40
+"""A geometric count, whose tail is the longest, exceeds this many times its mean once in e⁴⁰ draws."""
 _MOSTLY_RETURNED, _DYAD_SHARES = 0.6, (0.01, 0.7)
 """Above this share of returned ties, steps on whole dyads rise between these shares. Chosen by trial."""
 
@@ -60,6 +62,10 @@ class Chains:
             ceiling=MAX_TIES,
         )
         template = constrained(template, problem)
+        if problem.binding.reference:
+            from tiewise.engine.value_steps import value_step_address
+
+            template = template.sharing(other_share=1.0, other_step=value_step_address())
         self.samplers = [branch(template, own) for own in seed.spawn(number)]
         self.tune()
 
@@ -67,6 +73,13 @@ class Chains:
         for sampler in self.samplers:
             for name, value in fields.items():
                 setattr(sampler, name, value)
+
+    def hold_near_data(self, ceiling: int) -> None:
+        """Stop at this many ties, and at a value that no model which fits the data would give."""
+        self.set(ceiling=ceiling)
+        if reference := self.problem.binding.reference:
+            for values in (sampler.tracked.graph.values for sampler in self.samplers):
+                values.moves = values.moves.sharing(ceiling=_TIMES_HIGHEST * (abs(reference.highest) + 2))
 
     def set_taper(self, taper: Floats | None, centre: Floats | None = None) -> None:
         self.set(tapered=taper is not None)
@@ -111,6 +124,8 @@ class Chains:
         """About how many steps it takes to offer a change to each couple that is apt to change."""
         new, kept, ended = list_sizes(self._proposal, self.samplers[0].tracked.graph)
         spare = 0 if self.conditional else self.problem.frame.nodes // 2
+        # A tie that lasts can still change its value.
+        ended = kept if self.problem.binding.reference else ended
         return int(2 * (new + min(kept, ended)) + kept // 4 + spare + 10)
 
     def tune(self) -> None:
@@ -122,7 +137,10 @@ class Chains:
         if problem.dependence is not Dependence.NETWORK:
             useful[CLOSE] = 0
         useful[REVIVE] = list_sizes(self._proposal, graph)[END:].any()
-        proposal = with_weights(self._proposal, fitted_weights(self._proposal, graph, useful))
+        weights = fitted_weights(self._proposal, graph, useful)
+        if problem.binding.reference:
+            weights = self._tuned_to_values(weights)
+        proposal = with_weights(self._proposal, weights)
         moves = problem.constraints.moves(self._dyad_share())
         self.set(proposal=proposal, **step_fields(moves))
         # Windows would each keep their own number of ties if that is fixed, and would cut trails short.
@@ -131,6 +149,17 @@ class Chains:
         if large and moves.single and not moves.trail:
             windows = problem.frame.nodes // _WINDOW
             self.set(windows=windows, stay=int(_SWEEPS_PER_VISIT * self.sweep / windows) + 1)
+
+    def _tuned_to_values(self, weights: Floats) -> Floats:
+        """Let values jump to those of the first chain, and give lasting ties their share of the steps."""
+        from tiewise.engine.value_steps import with_usual_values
+
+        tracked = self.samplers[0].tracked
+        moves = with_usual_values(tracked.graph.values.moves, self.problem.values(tracked).value)
+        for sampler in self.samplers:
+            sampler.tracked.graph.values.moves = moves
+        weights[END] += list_sizes(self._proposal, tracked.graph)[END] / self.sweep
+        return np.asarray(weights / weights.sum())
 
     def _dyad_share(self) -> float:
         """Where most ties are returned, they hardly come or go except both at once."""

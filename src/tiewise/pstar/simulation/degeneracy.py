@@ -6,7 +6,7 @@ import numpy as np
 
 from tiewise.arrays import Bools, Floats
 from tiewise.engine.chain import OverCeiling
-from tiewise.engine.statistics import TrackedGraph
+from tiewise.engine.statistics import TrackedGraph, copy_tracked
 from tiewise.errors import DegeneracyError, listing
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.chains import NO_CEILING, Chains
@@ -17,6 +17,8 @@ _MARGIN = 5.0
 _EXTRA_TIES, _SHARE_OF_EMPTY, _DEVIATIONS = 20, 0.6, 10
 """A chain has run away when it doubles the ties or fills this share of the empty couples, with these margins
 for small networks and for chance. Chosen by trial."""
+_VALUE_SWEEPS = 10
+"""The steps per couple in which values fall back from a crowded start, if they do. Chosen by trial."""
 _SPLIT_SHARE, _LEAST_SPREAD = 0.1, 4
 """A normal statistic is within half a deviation of its mean 38% of the time. One that is there less often
 than this has two modes, unless it spreads over too few whole numbers to tell."""
@@ -49,6 +51,9 @@ def remedies(
     terms = f"adding {degrees}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
     if problem.network.two_mode:
         terms = "weighted terms such as gwb1degree(0.5) and gwb2dsp(0.5) in place of any stars and cycles"
+    if problem.binding.reference:
+        terms = 'terms that grow more slowly, such as mutual("min"), transitiveweights or transform="sqrt"'
+        return f"Try {taper}; or {terms}; or adding nonzero or sum(pow=0.5); or fewer terms."
     pseudo = ""
     if problem.constraints.single_toggles and not problem.constraints.hide_room(problem.space):
         pseudo = '; or method="mple", which needs no simulation'
@@ -75,6 +80,14 @@ def check_one_mode(problem: Problem, deviations: Floats, estimated: Bools) -> No
         raise ran_away(problem, problem.totals.sum(axis=0) + extreme, "to either side of the data")
 
 
+def _log_reference(problem: Problem, tracked: TrackedGraph) -> float:
+    """Of a state, but for a constant."""
+    if (reference := problem.binding.reference) is None:
+        return 0.0
+    weights = reference.log_weights(np.append(0, problem.values(tracked).value))
+    return float(np.sum(weights - weights[0]))
+
+
 def check_distant_starts(
     problem: Problem,
     coefficients: Floats,
@@ -91,7 +104,9 @@ def check_distant_starts(
     by_block = coefficients if group_effects is None else coefficients + group_effects[problem.group_of_block]
 
     def outweighs(tracked: TrackedGraph, share: float) -> bool:
-        return bool(np.sum(by_block * (tracked.totals - problem.totals)) > share * surprise + _MARGIN)
+        excess = np.sum(by_block * (tracked.totals - problem.totals))
+        excess += _log_reference(problem, tracked) - _log_reference(problem, problem.tracked)
+        return bool(excess > share * surprise + _MARGIN)
 
     def after(start: TrackedGraph, steps: int, most: int) -> TrackedGraph:
         chains = Chains(problem, seed, 1, start=start)
@@ -102,20 +117,31 @@ def check_distant_starts(
 
     if not problem.constraints.allow_empty:
         return
-    ties = int(problem.tracked.graph.tie_count[0])
+    ties, reference = int(problem.tracked.graph.tie_count[0]), problem.binding.reference
     try:
-        if outweighs(problem.emptied, 1):
+        if not (reference and reference.nearest_to_zero) and outweighs(problem.emptied, 1):
             halfway = (ties + int(problem.emptied.graph.tie_count[0])) // 2
             raise ran_away(
                 problem, after(problem.emptied, steps, halfway).totals.sum(axis=0), "from an empty start"
             )
     except OverCeiling:
         pass
-    if not problem.constraints:
+    block = problem.frame.block[problem.space.clique.source[0]]
+    share = problem.frame.block_sizes[block] / problem.frame.nodes
+    if reference:
+        # Every tie of the clique starts at the highest value, whether or not it had one.
+        crowded = copy_tracked(problem.tracked)
+        base = problem.binding.modelled[0]
+        clique = problem.space.clique - problem.space.frozen(base)
+        for couples in (clique & problem.ties[base], clique):
+            problem.layout.toggle(crowded, {base: couples})
+        relaxed = after(crowded, _VALUE_SWEEPS * len(clique) + 1, NO_CEILING)
+        start, end, data = (problem.values(each).value.sum() for each in (crowded, relaxed, problem.tracked))
+        if end - data > (start - data) / 2 > _EXTRA_TIES and outweighs(relaxed, share):
+            raise ran_away(problem, relaxed.totals.sum(axis=0), "from a crowded start")
+    elif not problem.constraints:
         crowded = problem.filled(problem.space.clique)
         added = int(crowded.graph.tie_count[0]) - ties
         relaxed = after(crowded, 2 * added + 1, NO_CEILING)
-        block = problem.frame.block[problem.space.clique.source[0]]
-        share = problem.frame.block_sizes[block] / problem.frame.nodes
         if relaxed.graph.tie_count[0] - ties > added / 2 > _EXTRA_TIES and outweighs(relaxed, share):
             raise ran_away(problem, relaxed.totals.sum(axis=0), "from a crowded start")

@@ -37,6 +37,9 @@ most 0.18 / s, so 3 keeps it under 0.1 even where the time was understated by a 
 """
 _FORGETTING = 4
 """The correlation times after which a chain no longer remembers the data."""
+RELAXATION = 12
+"""Correlation times per draw. New earlier waves put the chain far from its equilibrium, and it loses a tie
+sooner than it finds one. At 4 times, a tenth of the non-respondents' ties were lost."""
 _FEWEST_SWEEPS = 3
 """Between draws, since single ties can be slower to change than the statistics show."""
 _LOOKS, _TELLING = 4, 100
@@ -69,10 +72,9 @@ class Distribution:
 
     def chains(self, seed: np.random.SeedSequence, number: int, conditional: bool = False) -> Chains:
         chains = Chains(self.problem, seed, number, conditional)
-        chains.set(
-            coefficients=self.coefficients,
-            ceiling=degeneracy.ceiling(self.problem) if self.fitted else MAX_TIES,
-        )
+        chains.set(coefficients=self.coefficients)
+        if self.fitted:
+            chains.hold_near_data(degeneracy.ceiling(self.problem))
         chains.set_group_effects(self.group_effects)
         chains.set_actor_effects(self.actor_effects)
         if self.taper is not None:
@@ -103,6 +105,9 @@ class Distribution:
         advice = "So it cannot be simulated. Fit it by maximum likelihood with taper=True, "
         advice += "or use weighted terms such as gwesp(0.5)."
         limit = f"They passed the limit of {MAX_TIES:,} ties. Lower the coefficients."
+        if self.problem.binding.reference:
+            advice = "So it cannot be simulated. Fit it with taper=True, or with fewer terms of dependence."
+            limit = "They passed the limit on a value or on the number of ties. Lower the coefficients."
         return degeneracy.ran_away(self.problem, reached, advice=advice if self.fitted else limit)
 
     def states(
@@ -135,6 +140,10 @@ class Distribution:
 
     def network(self, tracked: TrackedGraph) -> Network:
         """The data with the modelled ties of a state. Ties that were not modelled stay."""
+        if self.problem.binding.reference:
+            from tiewise.model.valued.ties import with_values
+
+            return with_values(self.problem.network, self.problem.values_as_actors(tracked))
         return self.problem.network.with_ties(self.problem.as_actors(tracked, self.problem.observed_panel))
 
 

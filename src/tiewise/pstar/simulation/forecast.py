@@ -28,7 +28,7 @@ _WARMING = 10
 """Passes before the first future, after which ties that last 4 waves in 5 retain a tenth of a guess."""
 
 
-def _continued(network: Network, steps: int) -> Network:
+def continued(network: Network, steps: int) -> Network:
     """The data with their last wave repeated, each actor's last known attributes, and nothing unobserved."""
     last, name = len(network.wave_names) - 1, network.wave_names[-1]
     names = [name + step if isinstance(name, int) else f"{name}+{step}" for step in range(1, steps + 1)]
@@ -61,7 +61,7 @@ def futures(
         # Pseudolikelihood can fit a model that is degenerate, and one draw refuses it.
         next(fitted.states(1, seed, run))
     last = len(network.wave_names) - 1
-    new_waves, extended = range(last + 1, last + 1 + steps), _continued(network, steps)
+    new_waves, extended = range(last + 1, last + 1 + steps), continued(network, steps)
     ahead = {}
     for wave in new_waves:
         frame = Nodes.of(extended, (wave,), binding.depth)

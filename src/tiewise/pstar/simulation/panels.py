@@ -18,12 +18,8 @@ from tiewise.model.observed import Panel, guessed_panel, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.draws import Distribution, burn_in
+from tiewise.pstar.simulation.draws import RELAXATION, Distribution, burn_in
 from tiewise.running import Run
-
-_RELAXATION = 12
-"""Correlation times per draw. New earlier waves put the chain far from its equilibrium, and it loses a tie
-sooner than it finds one. At 4 times, a tenth of the non-respondents' ties were lost."""
 
 
 class Transitions:
@@ -46,7 +42,7 @@ class Transitions:
             raise self._distribution.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
         # Unobserved couples are proposed uniformly, so finding an earlier tie among them takes their number.
         marks = [self._problem.space.hidden(base) for base in old.binding.modelled if conditional]
-        self._steps = math.ceil(_RELAXATION * max(time, self._chains.sweep, sum(map(len, marks))))
+        self._steps = math.ceil(RELAXATION * max(time, self._chains.sweep, sum(map(len, marks))))
 
     def draw(self, earlier: Mapping[int, Panel], coefficients: Floats) -> Panel:
         """Each modelled wave, given the waves before it in its panel of `earlier`.
@@ -82,6 +78,10 @@ def drawn_networks(
     """Copies of the data with the modelled waves drawn, each given the observed or the drawn one before."""
     binding = distribution.problem.binding
     if given == "simulated" and binding.depth and len(binding.frame.waves) > 1:
+        if binding.reference:
+            from tiewise.pstar.simulation.valued_waves import valued_panels
+
+            return valued_panels(distribution, n, seed, run)
         return _panels(distribution, n, seed, run)
     return map(distribution.network, distribution.states(n, seed, run, spacing=spacing))
 

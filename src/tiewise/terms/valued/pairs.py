@@ -31,7 +31,7 @@ def describes_pair(context: ValuedContext, count: Count) -> bool:
 def _with_form(name: str, form: str) -> str:
     stem = _STEM.match(name)
     assert stem is not None
-    return name if stem[0] == "mix" and form == "sum" else f"{stem[0]}.{form}{name[stem.end() :]}"
+    return name if stem[0] == "mix" else f"{stem[0]}.{form}{name[stem.end() :]}"
 
 
 @valued_term(PAIR_TERM)

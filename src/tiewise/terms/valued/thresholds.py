@@ -72,11 +72,11 @@ def binary(
 
 
 def _as_written(call: Call, test: Count, several: bool) -> str:
-    """With R's spaces. One of several thresholds is named as if it stood alone."""
+    """With no spaces, as in R. One of several thresholds is named as if it stood alone."""
     if not several:
-        return re.sub(r"\s+", "", call.span.text).replace(",", ", ").replace("=", " = ")
+        return re.sub(r"\s+", "", call.span.text)
     number, _, tolerance = test.names[0].removeprefix(f"{call.name}.").partition(".pm.")
-    return f"{call.name}({number}{'' if tolerance in ('', '0') else f', tolerance = {tolerance}'})"
+    return f"{call.name}({number}{'' if tolerance in ('', '0') else f',tolerance={tolerance}'})"
 
 
 def _register(name: str) -> None:
