@@ -137,7 +137,7 @@ def test_log_odds_at_the_bounds():
         (DIRECTED, "bd(minin=3, maxin=2)", "minin is above maxin"),
         (DIRECTED, "bd(maxin=1)", "more ties than maxin allows: 1 has 2"),
         (DIRECTED, 'bd(minout="limit")', "fewer ties than minout asks: 0 has 2"),
-        (DIRECTED, "odegrees + bd(maxin=2)", "Keep one"),
+        (DIRECTED, "edges + bd(maxin=2)", "Keep one"),
         (UNDIRECTED, "bd(minout=2, maxout=2)", "fix every degree"),
         (NO_ANSWER, "bd(minin=2, maxout=2, minout=1, maxin=2)", "minin asks: 3 has 1"),
         (study("01 12 23", missing=[(0, 3, 1)]), "bd(minout=1, maxin=1)", "No choice of the unobserved"),
