@@ -4,7 +4,16 @@ from dataclasses import replace
 from functools import partial
 
 import tiewise as tw
-from studies.calibration import dyadic_groups, groups, influence, numbers, questions, two_mode, unequal_actors
+from studies.calibration import (
+    dyadic_groups,
+    fixed_degrees,
+    groups,
+    influence,
+    numbers,
+    questions,
+    two_mode,
+    unequal_actors,
+)
 from studies.calibration.dyadic_models import Dyadic
 from studies.calibration.pstar_models import PStar
 from studies.calibration.running import Analysis, Design
@@ -173,6 +182,7 @@ DESIGNS = {
         groups.designs,
         dyadic_groups.designs,
         unequal_actors.designs,
+        fixed_degrees.designs,
         two_mode.designs,
     )
     for design in group()

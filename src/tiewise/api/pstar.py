@@ -38,7 +38,7 @@ MEANINGS = {
     "actor_effects": "Give each actor random sender and receiver effects, as p2 does, or one effect if ties "
     "are undirected.",
     "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
-    "constraints": '"bd(maxout=5)", "edges" or "odegrees".',
+    "constraints": 'Such as "bd(maxout=5)", "edges" or "degrees"; the manual lists them all.',
     "offset_coef": "The coefficients of offset() terms that have no value of their own.",
     "precision": "The largest Monte Carlo error, in standard errors.",
     "imputations": "Impute blank attributes and unobserved earlier ties this many times, and pool the fits. "
@@ -217,7 +217,7 @@ def simulate(
         given: With three waves or more, whether each follows the simulated wave before it, which makes a
             whole panel, or the observed one.
         lag: When to read predictors that change: 0 is the modelled wave, and 1 the wave before.
-        constraints: "bd(maxout=5)", "edges" or "odegrees".
+        constraints: Such as "bd(maxout=5)", "edges" or "degrees".
         n_jobs: The most threads to use.
         max_time: Give up after this many seconds.
         seed: Repeats the simulations.
