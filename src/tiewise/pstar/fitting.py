@@ -17,7 +17,7 @@ from tiewise.pstar.constraints import Constraints
 from tiewise.pstar.decays import with_estimated_decays
 from tiewise.pstar.logit.centring import with_centring
 from tiewise.pstar.logit.estimator import regress
-from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
+from tiewise.pstar.logit.outcomes import can_join
 from tiewise.pstar.mcmle.estimator import MonteCarloFit
 from tiewise.pstar.mcmle.start import ALL_TIES, Start, find_start
 from tiewise.pstar.multilevel.design import groups_differ, varying_names
@@ -46,7 +46,7 @@ def method_for(problem: Problem, settings: Settings) -> str:
         problem.require_known_room("the pseudolikelihood", 'Use method="mle".')
         return "mple"
     independent = problem.dependence < Dependence.NETWORK and not problem.constraints and not settings.taper
-    few = problem.dependence is Dependence.NONE or len(variables(problem, True)[0]) <= MAX_JOINT
+    few = problem.dependence is Dependence.NONE or can_join(problem)
     return "exact" if independent and few else "mcmle"
 
 
@@ -54,7 +54,7 @@ def _with_monitors(binding: Binding, constraints: Constraints) -> Binding:
     """With statistics that have no coefficient, but that the fit must follow."""
     monitors = []
     earlier = [replace(base, lag=1) for base in binding.modelled]
-    if len(binding.frame.waves) > 1 and set(earlier) <= set(binding.bases):
+    if len(binding.frame.waves) > 1 and set(earlier) <= set(binding.bases) and not binding.reference:
         monitors.append(
             tie_count(notes.CHANGED, "", {a ^ b: 1.0 for a, b in zip(binding.modelled, earlier, strict=True)})
         )
