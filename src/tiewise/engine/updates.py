@@ -84,6 +84,8 @@ def copy_graph(graph: Graph) -> Graph:
 
 def make_room(graph: Graph) -> None:
     """Grow the arrays that compiled code found too full; it cannot allocate."""
+    # A step that filled a list may have been undone since. It would fill the list again each time.
+    list_filled = graph.full and graph.used < graph.usable
     if graph.used >= graph.usable:
         graph.usable = 2 * graph.used + 8 * graph.nodes
         # One move can shift a few lists of each layer to places of twice their size.
@@ -93,8 +95,8 @@ def make_room(graph: Graph) -> None:
             grown[: graph.used] = getattr(graph, name)[: graph.used]
             setattr(graph, name, grown)
     longest = int(graph.tie_count.max())
-    if longest >= graph.list_room:
-        graph.list_room = 2 * longest + 4 * graph.nodes
+    if list_filled or longest >= graph.list_room:
+        graph.list_room = 2 * max(longest, graph.list_room) + 4 * graph.nodes
         lists, old_length, _ = graph.ends.shape
         ends = np.empty((lists, graph.list_room + _SPARE_SLOTS, 2), np.int32)
         ends[:, :old_length] = graph.ends
