@@ -33,7 +33,7 @@ class Layout:
         read: Sequence[Layer] = (),
     ) -> None:
         self.binding = binding
-        self.bases = (*binding.bases, *marks)
+        self.bases = (*binding.bases, *binding.cuts, *marks)
         if len(self.bases) > MAX_BASES:
             raise binding.formula.span.error(
                 f"The model reads too many relations and waves; the limit is {MAX_BASES}."
@@ -49,7 +49,7 @@ class Layout:
         for base in self.bases:
             self.number(base)
         self._listed = sum({1 << self.number(layer) for layer in listed})
-        self._stored = sum({1 << self.number(layer) for layer in read})
+        self._stored = sum({1 << self.number(layer) for layer in (*read, *binding.cuts[:1])})
         self._terms: dict[Count, Term] = {}
         self._kernels: dict[Count, Kernel] = {}
         self._add(binding.counts)
@@ -124,6 +124,10 @@ class Layout:
         )
         graph.derived, graph.derivations = len(self._derivations), np.array(self._derivations)
         graph.thresholds, graph.symmetrized = np.array(self._thresholds), self._symmetrized
+        if reference := self.binding.reference:
+            from tiewise.model.valued.graph import give_values
+
+            give_values(graph, self.bases, self.binding.cuts, reference)
         tracked = TrackedGraph(
             graph=graph,
             size=len(self.binding.names),
@@ -143,7 +147,11 @@ class Layout:
     def toggle(self, tracked: TrackedGraph, ties: Ties) -> None:
         # An interaction follows only the modelled tie, so what it is given must be there first.
         for number, base in reversed(list(enumerate(self.bases))):
-            if base in ties:
+            if base in ties and number == 0 and self.binding.reference:
+                from tiewise.model.valued.graph import toggle_ties
+
+                toggle_ties(tracked, ties[base], self.binding.reference)
+            elif base in ties:
                 toggle_all(tracked, number, ties[base].source, ties[base].target)
 
 
