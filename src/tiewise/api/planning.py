@@ -68,7 +68,7 @@ def power(
         n: How many data sets to simulate and fit.
         alpha: The level of the two-sided tests.
         method: How each is fitted: by maximum likelihood, or by pseudolikelihood, which is quicker.
-        constraints: "bd(maxout=5)", "edges" or "odegrees".
+        constraints: Such as "bd(maxout=5)", "edges" or "degrees".
         lag: When to read predictors that change: 1 is the wave before, and 0 the modelled wave.
         family: Plan a dyadic regression instead, fitted by Laplace's method. The formula then holds its
             predictors of density, and the coefficients include its variances.
