@@ -10,6 +10,7 @@ from tiewise.checks.kinds import probabilities as kind_probabilities
 from tiewise.errors import TiewiseError
 from tiewise.model.behaviour import require_modelled_ties
 from tiewise.model.protocol import Model
+from tiewise.model.valued.protocol import Valued
 from tiewise.pstar.log_odds import log_odds_table
 from tiewise.pstar.model import PStarModel
 from tiewise.report.questions import Probabilities
@@ -40,6 +41,11 @@ def log_odds(
     """
     model = _model(fit)
     require_modelled_ties(model, "log_odds")
+    if isinstance(model, Valued):
+        raise TiewiseError(
+            "log_odds is for ties that are present or absent, and this model is of their values. Its "
+            "predict() gives each pair's mean value."
+        )
     if not isinstance(model, PStarModel):
         raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use predict_dyads.")
     return log_odds_table(model, fit.estimate, fit.contrast, situation, actors or {}, wave, relation)

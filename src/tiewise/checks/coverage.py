@@ -7,6 +7,8 @@ import numpy as np
 from tiewise.model.behaviour import behaviours_of
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
+from tiewise.model.valued.protocol import Valued
+from tiewise.model.valued.ties import values_at
 from tiewise.network import Couples
 
 
@@ -46,6 +48,12 @@ def modelled_outcome(model: Model, estimate: Estimate) -> Hashable:
                 couples = couples[present[couples.source] & present[couples.target]]
                 couples = Couples(rank[couples.source], rank[couples.target])
                 states.append(np.sort((couples if network.directed else couples.ascending()).keys).tobytes())
+        if isinstance(model, Valued):
+            ties = values_at(network, wave)
+            ties = ties[present[ties.source] & present[ties.target]]
+            couples = Couples(rank[ties.source], rank[ties.target])
+            order = np.argsort((couples if network.directed else couples.ascending()).keys)
+            states.append(ties.value[order].tobytes())
         for values in behaviours_of(model, network).values():
             states.append(np.nan_to_num(values[wave, present], nan=np.inf)[ids[present].argsort()].tobytes())
         waves.append(tuple(states))

@@ -99,9 +99,10 @@ class Forecast(Displayed, results.Forecast):
         sheets = []
         if len(self.summary):
             last = self.ties[self.ties["step"] == self.ties["step"].max()]
-            likeliest = last.nlargest(_LIKELIEST, "probability")
+            by, best = ("expected", "strongest") if "expected" in last else ("probability", "likeliest")
+            likeliest = last.nlargest(_LIKELIEST, by)
             sheets.append(frame_sheet(_compact(self.summary), above))
-            sheets.append(frame_sheet(_compact(likeliest), ["The likeliest ties at the last step"]))
+            sheets.append(frame_sheet(_compact(likeliest), [f"The {best} ties at the last step"]))
         if self.behaviour is not None:
             below = ["down and up count the actors who lie below and above their value at the wave before."]
             sheets.append(frame_sheet(self.behaviour, [] if sheets else above, below))

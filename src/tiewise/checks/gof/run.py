@@ -16,12 +16,14 @@ from tiewise.checks.compared_part import ComparedPart
 from tiewise.checks.gof import mahalanobis
 from tiewise.checks.gof.behaviour import BehaviourCounts
 from tiewise.checks.gof.statistics import GofStatistic, families
+from tiewise.checks.gof.values import SHAPES, ValueCounts, shape_counter, value_families
 from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
 from tiewise.model.behaviour import OnFixedTies
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
 from tiewise.model.suggestions import Extensible
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
@@ -41,6 +43,8 @@ _REFITTED = (
     "a fit by likelihood. The other families test the terms, with simulations from such a fit."
 )
 _SUGGEST = "To see which terms the model lacks, use fit.suggest() (tiewise suggest FIT)."
+_ANY_VALUE = "Degrees, partners, distances and triads count the ties of any value but 0."
+_TITLES = {"model": "Model statistics", SHAPES: "Shapes at thresholds", "formula": "Further statistics"}
 _BATCH = 30_000
 """About how many actors and ties to count at once."""
 
@@ -110,8 +114,17 @@ def _compared(
     network = model.network
     suited = families(network.directed, model.temporal, network.two_mode) if model.modelled_relations else {}
     behaviours = BehaviourCounts(model)
-    wanted = _wanted(statistics, [*suited, *behaviours.families, "model"], formula)
+    of_values, valued = {}, isinstance(model, Valued)
+    if isinstance(model, Valued):
+        of_values = value_families(model)
+        # Where every pair has a tie, its presence shows nothing.
+        suited = {} if model.measure.nearest_to_zero else suited
+        suited.pop("transitions", None)
+    names = [*of_values, *[SHAPES] * valued, *suited, *behaviours.families, "model"]
+    wanted = _wanted(statistics, names, formula)
     counters: dict[str, Callable[[Network], pd.DataFrame]] = {"model": model.statistics}
+    if SHAPES in wanted:
+        counters = {SHAPES: shape_counter(model), **counters}
     if formula is not None:
         from tiewise.model.counting import statistics_of
 
@@ -124,6 +137,7 @@ def _compared(
         for wave in model.modelled_waves
     ]
     chosen = {name: family for name, family in suited.items() if name in wanted}
+    by_value = ValueCounts({name: own for name, own in of_values.items() if name in wanted}, compared_parts)
     rows: dict[tuple[int, str], dict[int, list[Array]]] = defaultdict(lambda: defaultdict(list))
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
@@ -137,12 +151,17 @@ def _compared(
                 for name, family in chosen.items():
                     rows[compared.relation, name][compared.wave].append(family.count(compared, graphs))
             behaviours.add(batch, wanted)
+            by_value.add(batch)
             for name, counter in counters.items():
                 tables[name] += map(counter, batch)
             if fixed_effects:
                 degrees += [_degree_summary(each, compared_parts) for each in batch]
             run.report(len(tables["model"]) / n)
         counts = [
+            _Counts(name, each.title, each.unit, "", labels, values, ordered=True)
+            for name, each, labels, values in by_value
+        ]
+        counts += [
             _stacked(name, chosen[name], network.relation_names[relation], list(found.values()))
             for (relation, name), found in rows.items()
         ]
@@ -155,9 +174,11 @@ def _compared(
         waves = [network.wave_names[wave] for wave in model.modelled_waves]
         comparisons, reproduced = _tested(counts, terms["model"].values.sum(axis=0), degrees, waves, level)
     notes = _notes(compared_parts, "distance" in wanted, reproduced)
+    if valued and chosen:
+        notes = (_ANY_VALUE, *notes)
     result = GoodnessOfFit(comparisons, n, seed, notes)
     misfit = any(each.p_value <= _SIGNIFICANCE for each in result.overall if each.family != "model")
-    if misfit and isinstance(model, Extensible):
+    if misfit and isinstance(model, Extensible) and not valued:
         result = replace(result, advice=(_SUGGEST,))
     return result, reproduced
 
@@ -196,9 +217,8 @@ def _stacked(name: str, family: GofStatistic, relation: str, waves: list[list[Ar
 
 
 def _terms(name: str, tables: list[pd.DataFrame]) -> _Counts:
-    title = "Model statistics" if name == "model" else "Further statistics"
     values = np.stack([table.to_numpy(float) for table in tables], axis=1)
-    return _Counts(name, title, "value", "", tuple(tables[0].columns), values)
+    return _Counts(name, _TITLES[name], "value", "", tuple(tables[0].columns), values)
 
 
 def _degree_summary(network: Network, compared_parts: list[ComparedPart]) -> Floats:

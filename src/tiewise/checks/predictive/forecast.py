@@ -12,6 +12,7 @@ from tiewise.checks.results import Forecast
 from tiewise.errors import TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import Couples, Network
 from tiewise.options import check_count, check_level
 from tiewise.running import Run, chosen_seed
@@ -92,6 +93,10 @@ def forecast(
     """Simulate the next waves, each from the one before it, at the estimated coefficients."""
     check_level(level)
     seed = chosen_seed(seed)
+    if isinstance(model, Valued):
+        from tiewise.checks.predictive.values import forecast_values
+
+        return forecast_values(model, estimate, steps, n, level, seed)
     network = model.network
     summaries, ties, futures = [], [], BehaviourFutures(model)
     for (step, relation), frequencies in tie_frequencies(model, estimate, steps, n, seed, futures).items():

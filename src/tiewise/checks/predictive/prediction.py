@@ -12,6 +12,7 @@ from tiewise.checks.results import Surprises
 from tiewise.model.behaviour import OnFixedTies, require_modelled_ties
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Limited, Model
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import Couples, Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.running import chosen_seed
@@ -92,6 +93,11 @@ def tie_probabilities(
 ) -> pd.DataFrame:
     """The probability of a tie on each modelled pair, or of each actor's outcome, and what it is given."""
     given = chosen_given(model, estimate, given)
+    if isinstance(model, Valued):
+        from tiewise.checks.predictive.values import expected_values
+
+        table = expected_values(model, estimate, given == "rest", chosen_seed(seed))
+        return table.assign(given=GIVEN_WORDS[given])
     if isinstance(model, OnFixedTies):
         table = model.outcome_probabilities(estimate, given == "rest", chosen_seed(seed))
         return table.assign(given=_OUTCOMES_GIVEN[given])

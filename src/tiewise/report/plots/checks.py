@@ -27,7 +27,7 @@ from tiewise.report.plots.style import (
     wrapped,
 )
 
-_MIXED_SCALES = ("model", "formula")
+_MIXED_SCALES = ("model", "formula", "shapes")
 _MOST_TICKS = 12
 _PANEL_HEIGHT, _BRIEF_HEIGHT, _MARGIN = 1.65, 0.8, 0.8
 """Inches."""
@@ -118,7 +118,9 @@ def _ticks(comparison: GofComparison, wide: bool) -> tuple[list[int], list[str],
 
 def _arranged(shown: list[GofComparison], columns: int, brief: bool) -> list[list[GofComparison]]:
     """Rows of panels. One whose statistics all have their names takes a row alone."""
-    alone = [each for each in shown if each.family == "formula" or (each.family == "model" and not brief)]
+    alone = [
+        each for each in shown if each.family in _MIXED_SCALES and not (each.family == "model" and brief)
+    ]
     narrow = [each for each in shown if each not in alone]
     rows = [narrow[k : k + columns] for k in range(0, len(narrow), columns)]
     return rows + [[each] for each in alone]
