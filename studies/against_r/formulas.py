@@ -1,13 +1,17 @@
 """Random calls of every term that tiewise and R share, with the arguments in R's order."""
 
 import json
+import re
+
+import numpy as np
 
 SIGNATURES = {
     "edges meandeg density isolates balance twopath m2star simmelian": "",
     "degree1.5 odegree1.5 idegree1.5": "",
+    "transitive intransitive nearsimmelian simmelianties opentriad isolatededges degcor degcrossprod": "",
     "mutual": "same by diff keep levels",
     "asymmetric": "attr diff keep levels",
-    "triangle triangles ttriple ttriad ctriple ctriad": "attr diff levels",
+    "triangle triangles ttriple ttriad ctriple ctriad tripercent": "attr diff levels",
     "transitiveties cyclicalties": "attr levels",
     "triadcensus": "levels",
     "cycle": "k! semi",
@@ -18,8 +22,12 @@ SIGNATURES = {
     "kstar ostar istar": "k! attr levels",
     "degree odegree idegree": "d! by homophily levels",
     "degrange odegrange idegrange": "from! to by homophily levels",
-    "concurrent": "by levels",
-    "nodecov nodemain nodeocov nodeicov": "attr!",
+    "concurrent concurrentties": "by levels",
+    "nodecov nodemain nodeocov nodeicov nodecovrange nodeocovrange nodeicovrange": "attr!",
+    "nodefactordistinct nodeofactordistinct nodeifactordistinct": "attr! levels",
+    "smalldiff": "attr! cutoff!",
+    "attrcov": "attr! mat!",
+    "altkstar": "lambda! fixed",
     "nodefactor nodeofactor nodeifactor": "attr! base levels",
     "sociality": "attr base levels nodes",
     "sender receiver": "base nodes",
@@ -29,12 +37,12 @@ SIGNATURES = {
     "nodemix": "attr! base b1levels b2levels levels levels2",
     "mm": "attrs! levels levels2",
     "absdiffcat": "attr! base levels",
-    "edgecov": "x!",
+    "edgecov dyadcov hamming localtriangle": "x!",
 }
 """R's arguments; ! marks those that it requires."""
 TERMS = {name: arguments.split() for names, arguments in SIGNATURES.items() for name in names.split()}
 TEMPORAL = ["Form", "Persist", "Diss", "Change", "Cross"]
-OPERATORS = [*TEMPORAL, "S", "offset"]
+OPERATORS = [*TEMPORAL, "S", "offset", "F", "NodematchFilter", "Symmetrize", "Sum", "Label", "For"]
 _WITH_LEVELS = [
     "nodefactor",
     "nodeofactor",
@@ -59,7 +67,31 @@ _INDEPENDENT = [
     "diff",
     "edgecov",
 ]
-_NUMERIC = ["nodecov", "nodemain", "nodeocov", "nodeicov", "absdiff", "diff", "absdiffcat"]
+_NUMERIC = ["nodecov", "nodemain", "nodeocov", "nodeicov", "absdiff", "diff", "absdiffcat", "smalldiff"]
+_NUMERIC += ["nodecovrange", "nodeocovrange", "nodeicovrange"]
+_AMOUNTS = """log(grade); grade^2/100; score - mean(score); scale(grade); rank(score); grade %/% 3
+-grade %% 4
+(grade - min(grade))/sd(grade); pmin(score, 1); ifelse(flag, grade, 0); as.numeric(txt); sqrt(abs(score))
+round(grade/4); grade > 8; as.numeric(factor(sex)); I(grade*flag); log(grade, 2); flag
+exp(-grade) * 1e5"""
+_SEVERAL_AMOUNTS = [
+    'c("grade", "score")',
+    "~cbind(grade, score)",
+    "~cbind(grade, grade^2)",
+    "~poly(grade, 2)",
+]
+_SEVERAL_AMOUNTS += ["~poly(grade, 3, raw=TRUE)", "~cbind(a=grade, b=log(grade))"]
+_CATEGORIES = """grade > 8; grade %/% 3; !flag | sex == "F"; grade %in% 8:10; cut(grade, 2); factor(grade)
+cut(grade, c(0, 8, 10, Inf)); cut(grade, c(7, 9, 12), include.lowest=TRUE, right=FALSE); as.factor(sex)
+cut(score, quantile(score, c(0, 0.5, 1)), include.lowest=TRUE); paste(sex, flag); paste0(sex, grade > 9)
+ifelse(score > 0, "up", "down"); grade >= median(grade); tolower(town); substr(txt, 1, 1)
+xor(flag, grade < 9); factor(sex, levels=c("M", "F")); cbind(sex, txt)"""
+_SEVERAL_CATEGORIES = ['c("sex", "flag")', 'c("grade", "sex")', 'COLLAPSE_SMALLEST("grade", 2, 0)']
+_SEVERAL_CATEGORIES += ['COLLAPSE_SMALLEST("txt", 2, "rest")', '(~grade) %>% COLLAPSE_SMALLEST(2, "rest")']
+_BY_SIZE = ["-LARGEST", "-SMALLEST", "LARGEST", "LARGEST(2)", "SMALLEST(2)", "-SMALLEST(2)"]
+_FILTERS = ['nodematch("sex")', '!nodematch("grade")', 'absdiff("grade") < 2', 'nodecov("score") >= 0.25']
+_FILTERS += ["edgecov(near)", "edgecov(near) == 1", 'nodefactor("flag")', "nodematch(~grade > 8)"]
+_CONDITIONS = ["grade > median(grade)", "flag", 'sex == "F" | grade > 9', "grade %in% c(7, 9, 10)", "!flag"]
 _CHOICES = {
     "diff": ["TRUE", "TRUE", "T", "FALSE"],
     "fixed": ["TRUE"] * 5 + ["FALSE"],
@@ -75,7 +107,7 @@ _CHOICES = {
     "d": ["0", "1", "2", "3", "0:2", "c(3,1)", "c(1,1)", "20"],
     "from": ["0", "1", "3", "c(1,3)", "2:1"],
     "to": ["4", "Inf", "c(4,5)", "c(2,Inf)", "30"],
-    "x": ["near"],
+    "lambda": ["2", "1", "0.7", "3.5"],
     "b1levels": ["NULL"],
     "b2levels": ["NULL"],
 }
@@ -83,6 +115,10 @@ _CHOICES = {
 
 def _literal(value):
     return str(value).upper() if isinstance(value, bool) else json.dumps(value, ensure_ascii=False)
+
+
+def _formulas(text):
+    return [f"~{part.strip()}" for part in re.split("[;\n]", text)]
 
 
 def _vector(items):
@@ -113,16 +149,39 @@ class Writer:
         negative = _vector([-k for k in self.some([1, 2, 3])])
         logical = _vector([self.pick(["TRUE", "FALSE"]) for _ in range(self.pick([1, 2, 3, 4]))])
         choices = [self.positions(), self.positions(), negative, "-(1:2)", logical, "TRUE"]
+        choices += [self.pick(_BY_SIZE), self.pick(_BY_SIZE), f"~. != {_literal(self.pick(values))}"]
         return self.pick([*choices, named, f"I({named})", f"I({named})"])
+
+    def computed(self, term):
+        if term not in _NUMERIC:
+            return self.pick([*_formulas(_CATEGORIES), *_SEVERAL_CATEGORIES])
+        several = term.endswith(("cov", "main")) and self.rng.random() < 0.4
+        return self.pick(_SEVERAL_AMOUNTS if several else _formulas(_AMOUNTS))
+
+    def matrix(self, size, entries):
+        cells = self.rng.choice(entries, (size, size))
+        if not self.data["directed"]:
+            cells = np.where(np.tri(size, dtype=bool), cells, cells.T)
+        return f"matrix({_vector(cells.ravel())}, {size})"
 
     def argument(self, term, name, attribute):
         if name in _CHOICES:
             return self.pick(_CHOICES[name])
+        if name == "x":
+            return "near" if term.endswith("cov") else "kin"
+        if name == "attrs" and self.rng.random() < 0.4:
+            return " ~ ".join(self.pick([attribute, "sex", "grade > 8", "."]) for _ in range(2))
         if name in ("attr", "attrs", "same", "by"):
+            if term != "attrcov" and self.rng.random() < 0.35:
+                return self.computed(term)
             return self.pick([f'"{attribute}"'] * 3 + [f"~{attribute}"])
         if name in ("base", "keep"):
             return self.positions()
         values = list(dict.fromkeys(self.data["attributes"][attribute]))
+        if name == "mat":
+            return self.matrix(len(values), ["0", "1", "-2", "0.5"])
+        if name == "levels2" and self.rng.random() < 0.3:
+            return self.matrix(len(values), self.pick([["TRUE", "FALSE"], ['"a"', '"b"', '""', "NA"]]))
         if name == "nodes":
             values = self.pick([self.data["ids"], [1, 2, 3, 4]])
         elif name == "levels2":
@@ -146,7 +205,8 @@ class Writer:
                 continue
             in_order = in_order and self.rng.random() < (0.9 if required else 0.5)
             value = self.argument(term, name, attribute)
-            written.append(value if in_order else f"{name}={value}")
+            shortened = name[:3] if self.rng.random() < 0.05 else name
+            written.append(value if in_order else f"{shortened}={value}")
         if self.rng.random() < 0.1:
             written.sort(key=lambda text: "=" not in text)
         return f"{term}({', '.join(written)})" if written else term
@@ -170,7 +230,30 @@ class Writer:
         term = self.pick([name for name in among if name in self.names])
         return min((self.call([term]) for _ in range(3)), key=len)
 
+    def operator(self, inner):
+        undirected = self.pick(["edges", "triangle", "degree(1:2)", "gwesp(0.5, TRUE)", 'nodecov("grade")'])
+        rule = self.pick(["", ', "strong"', ', "upper"', ', rule="lower"'])
+        weights = self.pick(["", "2 ", '"sum" ', '"mean" '])
+        position = self.pick(["", ', "prepend"', ', "append"'])
+        return self.pick(
+            [
+                *[f"F(~{inner}, ~{self.pick(_FILTERS)})"] * 3,
+                f'NodematchFilter(~{inner}, "{self.pick(["sex", "grade"])}")',
+                *[f"Symmetrize(~{undirected}{rule})"] * (2 * self.data["directed"]),
+                f'Sum({weights}~ {inner}, "own")',
+                f'Sum(list("sum" ~ {inner}, -0.5 ~ edges), "own")',
+                f'Label(~{inner}, "own"{position})',
+                'For(~nodematch(a, levels=k) + edges:nodecov(~grade^k), a="sex", k=2)',
+                'For(~nodefactor(a), a=c("sex", "grade"))',
+            ]
+        )
+
     def subgraph(self, inner):
+        if (kind := self.rng.random()) < 0.1:
+            terms = self.pick(["edges + b1star(2)", "b2degree(0:1)", "cycle(4)", "density", 'b1cov("grade")'])
+            return f"S(~{terms}, (grade <= 9) ~ (grade > 9))"
+        if kind < 0.35:
+            return f"S(~{inner}, ~{self.pick(_CONDITIONS)})"
         attribute = self.pick(list(self.data["attributes"]))
         value = self.pick(self.data["attributes"][attribute])
         value = self.pick([value] * 5 + [str(value), 8])
@@ -189,6 +272,8 @@ class Writer:
             return self.offset(self.static(depth + 1))
         if kind < 0.33:
             return self.product()
+        if kind < 0.45:
+            return self.operator(self.static(depth + 1))
         return self.simple()
 
     def formula(self):

@@ -48,7 +48,9 @@ def read_both_ways(data, rds):
     if "first_mode" in data:
         nodes["mode"] = 1 + (nodes.index >= data["first_mode"])
     waves = [labelled(ties) for ties in data["ties"]]
-    shared = {"covariates": {"near": labelled(data["near"])}, "groups": False}
+    near = np.array(data["near"])
+    covariates = {"near": labelled(near), "kin": labelled(1 * (near + near.T >= 1.5))}
+    shared = {"covariates": covariates, "groups": False}
     source = waves if len(waves) > 1 else waves[0]
     return {
         "rds": tw.read(rds, **shared),

@@ -33,10 +33,11 @@ def _same_values(ours, theirs):
 def _plain(name):
     """A name without what the two spell differently."""
     name = re.sub(r"(Form|Persist|Diss|Change|Cross)\(1\)~", r"\1~", name)
-    name = re.sub(r"offset\((S\(.*\)~)", r"\1offset(", name).replace(" ", "")
+    name = re.sub(r"offset\(((S|F|NodematchFilter|Symmetrize)\(.*\)~)", r"\1offset(", name).replace(" ", "")
     name = re.sub(r"1e[+-]\d\d", lambda power: f"{float(power[0]):.15g}", name)
     name = re.sub(r"(sender|receiver|sociality)\.?\w+", r"\1", name)
-    return re.sub(r"(deg\d+)to30", r"\1+", name)
+    name = re.sub(r"\.\d{10,}", lambda digits: f"{float(digits[0]):.9f}"[1:].rstrip("0"), name)
+    return re.sub(r"(deg\d+)to\d+", r"\1+", name)
 
 
 def _one_name_for_two_numbers(ours, theirs):
@@ -57,19 +58,21 @@ def _listed(formula, ours, theirs):
     if re.search(r"rank[.=]?(low|medium|high)", text) and _same_values(ours, theirs):
         return "a factor's levels named by their labels"
     # R then gives a count for each number of partners, or one with no name if there can be none.
-    if "gw" in text and all(re.search(r"#|~\)*$", name) for name in theirs["names"]):
+    if re.search("gw|altkstar", text) and all(re.search(r"#|~\)*$", name) for name in theirs["names"]):
         return "a decay that R estimates"
-    if re.search(r"(sender|receiver|sociality)\.", text) and re.search(r'nodes=(I|c\("|")|, I\(', formula):
+    if re.search(r"(sender|receiver|sociality)\.", text) and re.search(r'nodes=(I|c\("|"|~)|, I\(', formula):
         return "actors chosen by id"
     kept = {_plain(name) for name in theirs["names"] if "cycle" in name}
     left_out = [value for name, value in zip(*ours.values(), strict=True) if _plain(name) not in kept]
     if "cycle" in text and "S(" in text and len(kept) < len(ours["names"]) and not any(left_out):
         return "cycles longer than the network"
+    if re.search(r'"rank"|~rank', formula) and re.search(r'~\. != "(low|medium|high)', formula):
+        return "a factor's levels named by their labels"
     if "nodemix." in text:
         return "cells chosen by name"
     if "absdiffcat." in text:
         return "differences that print alike"
-    if re.search(r"\.odd[.{]|\[odd=", text):
+    if re.search(r"\.odd|[\[,]odd=", text):
         return "order of text levels"
     if "town{" in text and _same_values(ours, theirs):
         return "order of text levels"
@@ -93,6 +96,16 @@ def verdict(formula, ours, theirs):
     pairs = zip(ours["values"], theirs["values"], strict=False)
     if by_label and same_size and all(value == 0 or _close(own, value) for own, value in pairs):
         return "listed, where R finds no level of that label and counts 0"
+    if re.search(r'[en]sp\([^)]*"RTP"', formula) and ours["names"] == [
+        own.replace("(1)~", "~") for own in theirs["names"]
+    ]:
+        return "listed, where R miscounts partners of the type RTP"
+    if re.search("degcor|degcrossprod|tripercent", formula) and {"NaN", "NA", "Inf", "-Inf", None} & set(
+        theirs["values"]
+    ):
+        return "listed, where a ratio is undefined in R"
+    if "opentriad" in formula and _same_values(ours, {"values": np.mod(theirs["values"], 2**32)}):
+        return "listed, where R's count of open triads overflows"
     if "names" in (by_wave := theirs.get("by_wave", {})):
         names = [name.removeprefix("Cross(1)~") for name in by_wave["names"]]
         if verdict(formula, ours, {**by_wave, "names": names}) not in FAILURES:

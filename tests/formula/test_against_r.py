@@ -96,6 +96,7 @@ def small():
     ("formula", "advice"),
     [
         ('offset(nodematch("sex", diff=TRUE), 1)', "chooses which statistics"),
+        ('transitiveties("sex", levels=1)', "one more level"),
         ("triadcensus(-2)", "List the types"),
         ("triadcensus(I(102))", "List the types"),
         ("cycle(c(4, 3))", "from the shortest"),

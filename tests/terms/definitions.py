@@ -318,8 +318,8 @@ def weighted_partners(over, b, decay, fixed=None, type="OTP", ties=None):
     return geometric(shared, decay, fixed, total)
 
 
-def closing(type, b, attr=None, levels=None):
-    shared, total = partners("e", within(b, attr, False, levels)[0], type, None)
+def closing(type, b, attr=None):
+    shared, total = partners("e", within(b, attr)[0], type, None)
     return [total(shared > 0)]
 
 

@@ -18,6 +18,8 @@ MAX_RANGE = 10_000
 MAX_FACTORS = 6
 """Of one product. `a*b*...` doubles its terms with each factor."""
 MAX_PARTS = 100_000
+_NEAR = 1000
+"""A word's place is sought within so many characters of what precedes it, so that no search is long."""
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(["TRUE", "True", "T"], True),
@@ -140,7 +142,8 @@ class Builder:
 def _found(word: str, around: Span) -> Span:
     """The first place of a word, outside comments."""
     pattern = re.compile(rf"#[^\n]*|(?<![\w.])({re.escape(word)})(?![\w.])")
-    places = (match.span() for match in pattern.finditer(around.source, around.start, around.end) if match[1])
+    end = min(around.end, around.start + _NEAR)
+    places = (match.span() for match in pattern.finditer(around.source, around.start, end) if match[1])
     return Span(around.source, *next(places, (around.start, around.start)))
 
 

@@ -21,7 +21,7 @@ from tiewise.errors import TiewiseError, listing
 from tiewise.model.estimate import Estimate
 from tiewise.model.observed import stacked
 from tiewise.network import Couples, Network
-from tiewise.terms.levels import spelled
+from tiewise.terms.columns import Supposed, spelled
 from tiewise.terms.modes import attribute_of
 from tiewise.terms.nodes import Nodes
 
@@ -75,7 +75,7 @@ def stagings(network: Network, kind: Kind) -> Iterator[Staging]:
         for name, ends in kind.items():
             values = np.full_like(attributes[name].values, ends[1])
             values[:, senders] = ends[0]
-            attributes[name] = replace(attributes[name], values=values)
+            attributes[name] = Supposed(values, order=attributes[name].order)
         return replace(network, attributes=attributes)
 
     if network.mode is not None:

@@ -1,12 +1,13 @@
 """The values per node of the attributes that a term names, computes or combines.
 
 A function of a whole column, such as `mean`, `scale`, `rank` or `cut`, is taken over one *population*: the
-modelled actors of all groups, each once, or once for each modelled wave if its value changes. The population
-is remembered from the first binding, so `age - mean(age)` keeps its meaning in a forecast.
+modelled actors of all groups, each once, or once for each modelled wave if its value changes. As in R, it
+has both modes if both have the attribute. It is remembered from the first binding, so `age - mean(age)` keeps
+its meaning in a forecast.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -27,6 +28,17 @@ from tiewise.terms.nodes import Nodes
 
 _REMEMBERED = "~"
 """Marks the keys of `Context.levels` that hold something other than a factor's levels."""
+
+_CATEGORICAL = f"{_REMEMBERED}categories of "
+
+
+class Supposed(Attribute):
+    """Values that are put in place of the actors' own, to find the probabilities for a kind of pair."""
+
+
+def categorical(memory: Mapping[str, list[Any]]) -> set[str]:
+    """The attributes that a formula takes as categories, though it has no term of their own levels."""
+    return {key.removeprefix(_CATEGORICAL) for key in memory if key.startswith(_CATEGORICAL)}
 
 
 def spelled(value: Any) -> str:
@@ -51,7 +63,7 @@ class Column:
 
     @property
     def key(self) -> str:
-        return self.name + self.variant
+        return self.variant + self.name
 
     @property
     def is_logical(self) -> bool:
@@ -89,17 +101,30 @@ class Reader:
     """From an attribute's name and whether it changes: how many waves back to read it."""
     memory: dict[str, list[Any]]
     population: tuple[str, Bools]
-    """Its name and its nodes."""
+    """Its name and its nodes, of either mode."""
     modes: Ints | None
     mode: int | None
     """The mode whose attributes are read, if only one's."""
     variables: Mapping[str, Array]
+
+    @property
+    def _described(self) -> Bools:
+        return np.ones(self.frame.nodes, bool) if self.mode is None else np.asarray(self.modes == self.mode)
+
+    def _of_mode(self, values: Array) -> Array:
+        """No term reads the other mode's values, so any of this mode's will do there."""
+        return (
+            values
+            if self.mode is None
+            else np.where(self._described, values, values[self._described.argmax()])
+        )
 
     def combined(self, attr: Value) -> Column:
         """Several attributes as one factor, with a level for each combination."""
         columns = self.columns(attr)
         if len(columns) == 1:
             return columns[0]
+        self._note_categories(attr if isinstance(attr, tuple) else ())
         joined = paste(*(Vector.of(column.values) for column in columns), sep=text(".")).values
         if len(pd.unique(joined)) < len(set(zip(*(column.values for column in columns), strict=True))):
             raise self.span.error('Joined by dots, two combinations look alike. Use ~paste(a, b, sep="|").')
@@ -108,6 +133,11 @@ class Reader:
             name = deparsed(attr.expression)
         words = listing(column.words for column in columns)
         return Column(joined, name, words, variant=f"{_REMEMBERED}{words}")
+
+    def _note_categories(self, attrs: Iterable[Value]) -> None:
+        for attr in attrs:
+            if isinstance(name := attr.expression if isinstance(attr, Formula) else attr, str):
+                self.memory[_CATEGORICAL + name] = []
 
     def columns(self, attr: Value) -> list[Column]:
         if isinstance(attr, tuple):
@@ -122,7 +152,7 @@ class Reader:
             raise self.span.error(f"Name an attribute in quotes, or compute one after a ~{example}.")
         attribute, lag, values = self._read(str(attr))
         suffix, when = self._timing(lag, attribute.changes)
-        return [Column(values, attr + suffix, attr + when, attribute.order)]
+        return [Column(self._of_mode(values), attr + suffix, attr + when, attribute.order)]
 
     def _timing(self, lag: int, changes: bool) -> tuple[str, str]:
         """For a name, and in words."""
@@ -142,11 +172,7 @@ class Reader:
             raise DataError(f"{self.span.text}: {problem}") from None
         lag = self.lag_of(name, attribute.changes)
         values = frame.values(attribute, lag)
-        described = np.ones(len(values), bool) if self.mode is None else np.asarray(self.modes == self.mode)
-        if self.mode is not None:
-            # No term reads the other mode's values, so any of this mode's will do there.
-            values = values[np.where(described, np.arange(len(values)), described.argmax())]
-        if not may_be_blank and (blank := pd.isna(values) & described).any():
+        if not may_be_blank and (blank := pd.isna(values) & self._described).any():
             waves = listing(frame.network.wave_names[wave - lag] for wave in np.unique(frame.wave[blank]))
             place = f"{self._actors(blank)} at wave {waves}" if attribute.changes else self._actors(blank)
             raise BlankError(
@@ -156,10 +182,11 @@ class Reader:
             )
         return attribute, lag, values
 
-    def remembered(self, key: str, values: Array) -> Array:
+    def remembered(self, key: str, values: Array, both_modes: bool = False) -> Array:
         """The values of the population, as they were when this key was first bound."""
         prefix, nodes = self.population
-        if (key := f"{prefix}{_REMEMBERED}{key}") not in self.memory:
+        if (key := f"{prefix}{_REMEMBERED}{'all ' if both_modes else ''}{key}") not in self.memory:
+            nodes = nodes & (self._described | (~pd.isna(values) if both_modes else False))
             own = values[nodes]
             if len(self.frame.waves) > 1:
                 _, firsts, actor = np.unique(self.frame.actor[nodes], return_index=True, return_inverse=True)
@@ -181,7 +208,7 @@ class Reader:
 
         def population(part: Value, column: Vector) -> Vector:
             key = f"{typed(part)} at lag {max(lags.values())}"
-            return replace(column, values=self.remembered(key, column.values[0]))
+            return replace(column, values=self.remembered(key, column.values[0], both_modes=True))
 
         # In a forecast or a kind of pair, a text that the fit's actors had may be gone.
         key = f"{_REMEMBERED}{_REMEMBERED}{name}"
@@ -193,6 +220,7 @@ class Reader:
             reason = str(problem).removeprefix(f"{self.span.text}: ")
             raise self.span.error(f"In {typed(tree)}: {reason}") from None
         self.memory[key] = []
+        self._note_categories(tree.arguments[:1] if is_call(tree, "factor", "as.factor") else ())
         suffix, when = self._timing(max(lags.values(), default=0), bool(changing))
         return [
             replace(self._finished(vector, own + suffix, words + when), variant=f"{_REMEMBERED}{words}")
@@ -203,14 +231,14 @@ class Reader:
         shape = 1, self.frame.nodes
         undefined = vector.blank if vector.kind == "text" else ~np.isfinite(vector.values)
         undefined = np.broadcast_to(undefined, shape)
-        if (nodes := undefined[0] & self.population[1]).any():
+        if (nodes := undefined[0] & self.population[1] & self._described).any():
             raise self.span.error(
                 f"{words} is NA or infinite for {self._actors(nodes)}. Change it so that every actor has a "
                 "value, as log(x + 1) does, or cut() with wider breaks."
             )
         values = np.broadcast_to(vector.texts if vector.kind == "logical" else vector.values, shape)[0]
         # Outside the population no value is used.
-        values = np.where(undefined[0], values[undefined[0].argmin()], values)
+        values = self._of_mode(np.where(undefined[0], values[undefined[0].argmin()], values))
         if vector.kind == "factor":
             return Column(values, name, words, labels=vector.labels)
         return Column(values if values.dtype == object else values + 0.0, name, words, vector.labels)
@@ -224,6 +252,7 @@ class Reader:
         if not (complete and type(number) is int and number > 0 and isinstance(into, str | int | float)):
             raise self.span.error('Write it as in COLLAPSE_SMALLEST("office", 2, "elsewhere").')
         column = self.combined(given["object"])
+        self._note_categories([given["object"]])
         sizes = Counter(self.remembered(column.key, column.values))
         levels = sorted(sizes, key=column.sort_key)
         kept = {levels[k] for k in by_size([sizes[level] for level in levels])[number:]}

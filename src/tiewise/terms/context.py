@@ -66,6 +66,8 @@ class Context:
     mode: int | None = None
     """The mode whose attributes are read, if only one's. They may be blank in the other."""
 
+    repetitions: list[int] = field(default_factory=list)
+    """How many characters each loop of For() has stood for."""
     derived: bool = False
     """Whether an operator will move the terms to some of the ties, or to undirected ones."""
     variables: Mapping[str, Array] = field(default_factory=dict)
@@ -272,7 +274,7 @@ class Context:
 
         prefix, among = self.scope or ("", True)
         prefix += "" if self.mode is None else f"b{self.mode + 1}~"
-        population = prefix, self.described & among
+        population = prefix, np.broadcast_to(among, self.frame.nodes)
         return Reader(
             self.frame,
             self.span,

@@ -22,7 +22,6 @@ LACKING = {
     },
     **dict.fromkeys(["L", "mutualL", "CMBL"], f'{_LAYERS}mutual(ties=c("a", "b")).'),
     "twostarL": f'{_LAYERS}ostar2(ties=c("a", "b")).',
-    "coincidence": "For the shared partners of pairs in mode 2, use b2dsp or gwb2dsp.",
     "geodistdist": "gof() compares the distances. For those of two steps, use nsp or gwnsp.",
     "hammingmix": 'R has dropped it too. Use F(~hamming(x), ~nodematch("a")).',
 }

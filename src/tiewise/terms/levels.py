@@ -3,7 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from tiewise.errors import DataError, listing
 from tiewise.formula import Call, Formula, Name, Value
 from tiewise.formula.tree import is_call
 from tiewise.network.expressions import Evaluator, Vector
-from tiewise.terms.columns import by_size
+from tiewise.terms.columns import Column, Supposed, by_size
 from tiewise.terms.columns import spelled as spelled
 from tiewise.terms.context import MAX_STATISTICS, AttributeName, Context
 
@@ -27,9 +27,9 @@ _EXTREMES = {"LARGEST": 1, "SMALLEST": -1}
 class Counted(list[str]):
     """The names of levels, each with its number of actors, so that `LARGEST` can choose among them."""
 
-    def __init__(self, names: Iterable[str], sizes: Callable[[], list[int]]) -> None:
+    def __init__(self, names: Iterable[str], sizes: Callable[[], list[int]], numeric: bool) -> None:
         super().__init__(names)
-        self.sizes = sizes
+        self.sizes, self.numeric = sizes, numeric
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +55,30 @@ class Factor:
         return [*self.labels] or self.levels
 
 
-def factor(context: Context, attr: AttributeName, lag: int | None = None) -> Factor:
-    """Inside S() the levels are those of its actors, as in R."""
+def _require_seen(context: Context, column: Column, codes: Ints) -> None:
+    """A computed level that only supposed values give would be taken for the reference level."""
+    unseen = (codes < 0) & context.described & (True if context.scope is None else context.scope[1])
+    if unseen.any() and any(isinstance(own, Supposed) for own in context.frame.network.attributes.values()):
+        raise context.error(
+            f"With these values, {column.words} would be {column.label(column.values[unseen][0])} for some "
+            "actors, and the model has no coefficient for that. State other values, or more attributes."
+        )
+
+
+def factor(
+    context: Context, attr: AttributeName, lag: int | None = None, *, only_cells: bool = False
+) -> Factor:
+    """Inside S() the levels are those of its actors, as in R.
+
+    `only_cells` says that `codes` go unused.
+    """
     column = context.column(attr, lag)
     cells, found = pd.factorize(column.values)
     levels = context.levels_of(column.key, column.values, column.sort_key)
     position = {level: code for code, level in enumerate(levels)}
     codes = np.array([position.get(level, -1) for level in found])[cells]
+    if column.variant and not only_cells:
+        _require_seen(context, column, codes)
 
     def sizes() -> list[int]:
         counted = Counter(context.population(column).tolist())
@@ -70,7 +87,7 @@ def factor(context: Context, attr: AttributeName, lag: int | None = None) -> Fac
     return Factor(
         column.name,
         column.words,
-        Counted(map(spelled, levels), sizes),
+        Counted(map(spelled, levels), sizes, column.values.dtype != object),
         codes,
         cells,
         tuple(map(column.label, levels)) if column.labels else (),
@@ -147,7 +164,8 @@ def _by_condition(context: Context, names: list[str], condition: Formula) -> Lev
     def look_up(name: str) -> Vector:
         if name not in (".", ".levels") or condition.left is not None:
             raise DataError('a dot stands for each level, as in levels=~. != "a".')
-        return Vector.of(texts if np.isnan(numbers).any() else numbers[None], "a level")
+        numeric = names.numeric if isinstance(names, Counted) else not np.isnan(numbers).any()
+        return replace(Vector.of(numbers[None] if numeric else texts, "a level"), spells_numbers=False)
 
     try:
         result = Evaluator(look_up).value(condition.expression)
@@ -239,6 +257,25 @@ def chosen(context: Context, names: list[str], levels: Levels) -> list[int]:
     if repeated := [k for k, times in Counter(kept).items() if times > 1]:
         raise context.error(f"The level {names[repeated[0]]} is chosen twice. Choose it once.")
     return kept
+
+
+def doubtful_choice(found: Factor, levels: Levels, kept: list[int]) -> str:
+    """The kept levels, for a name, where their positions would choose others in some of R's locales."""
+    if not found.alphabetical or by_value(levels) or isinstance(levels, Call | Formula | Name):
+        return ""
+    own = [found.levels[k] for k in kept]
+    if all({order[k] for k in kept} == set(own) for order in locale_orders(found.levels)):
+        return ""
+    return "{" + ",".join(own) + "}"
+
+
+def refuse_pooling(context: Context, levels: Levels) -> None:
+    """For the terms in which R's `levels` does not do what it says."""
+    if levels is not None and levels is not True:
+        raise context.error(
+            "In this term R does not drop the levels that are left out, but counts them as one more level. "
+            'Leave levels out. To count within some levels, write F(~terms, ~nodematch("a", levels=...)).'
+        )
 
 
 def without(base: Positions, levels: Levels) -> Levels:

@@ -13,8 +13,8 @@ from tiewise.formula import Call, Formula
 from tiewise.formula.parser import Builder
 
 ANY = """
-smalldiff("age", 1.25); hamming("kin"); localtriangle("kin"); nodecovrange("age"); nodefactordistinct("form")
-nodefactordistinct("mood", levels=-1); transitiveties("sex"); cyclicalties("form", levels=-1)
+smalldiff("age", 1.25); hamming("kin"); nodecovrange("age"); nodefactordistinct("form")
+nodefactordistinct("mood", levels=-1); transitiveties("sex"); cyclicalties("form")
 triangle("sex", diff=TRUE); triangle("form", levels=1:2); sociality("sex", nodes=2:3); mm(form ~ sex)
 mm(. ~ form); attrcov("sex", matrix(c(1, -2, -2, 0.5), 2)); dyadcov("near")
 Label(~triangle + esp(1:2), "own")
@@ -26,7 +26,7 @@ N(~edges + isolates, ~n)
 """
 DIRECTED = """
 transitive; intransitive; nearsimmelian; simmelianties; threetrail; cycle(3:4, semi=TRUE); mutual(by="form")
-asymmetric("sex"); asymmetric("form", diff=TRUE); ttriple("sex", diff=TRUE); ctriple("form", levels=-2)
+asymmetric("sex"); asymmetric("form", diff=TRUE); ttriple("sex", diff=TRUE); ctriple("form")
 nodeicovrange("age"); nodeocovrange("age"); nodeifactordistinct("form"); nodeofactordistinct("form", 2:3)
 idegree(0:1, "sex", TRUE); odegree(1, by="form", levels=2); idegrange(1, 3, "sex")
 gwodegree(0.7, TRUE, "sex")
@@ -40,7 +40,7 @@ Symmetrize(~degcor + edges, "lower")
 UNDIRECTED = """
 altkstar(2); altkstar(0.8); concurrent("sex"); concurrentties; concurrentties("form", 2); isolatededges
 opentriad; tripercent; tripercent("sex"); degcor; degcrossprod; degree(0:2, "sex", TRUE)
-gwdegree(0.3, TRUE, "form", levels=-1)
+gwdegree(0.3, TRUE, "form", levels=-1); localtriangle("kin")
 """
 TRIED = ANY + DIRECTED + UNDIRECTED
 SIGNS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">": operator.gt}
@@ -79,7 +79,7 @@ def symmetrize(b, formula, rule="weak"):
 def added_up(b, formulas, label):
     total = 0
     for formula in several(formulas):
-        values, weights = np.array(b.count(formula), float), Builder().value(formula.left)
+        values, weights = np.array(b.count(formula), float), Builder().value(formula.left or 1)
         total += np.array(weights.arguments) @ values if isinstance(weights, Call) else weights * values
     return list(total)
 

@@ -11,6 +11,7 @@ from tiewise.errors import DataError, FormulaError, TiewiseError, listing
 from tiewise.formula import Call, Formula, Value, parse
 from tiewise.model.timing import deepest_lag
 from tiewise.network import Network
+from tiewise.network.expressions.functions import OF_COLUMNS, OF_VALUES
 
 
 class Traits(NamedTuple):
@@ -34,6 +35,7 @@ ACTOR_PARTS = ("sender", "receiver", "actor")
 PARTS = (*ACTOR_PARTS, "density", "reciprocity")
 
 _ACTOR_TERMS = {f"node{end}{kind}": kind for end in ("", "o", "i") for kind in ("cov", "factor")}
+_GIVE_CATEGORIES = ("factor", "as.factor", "cut", "paste", "paste0", "as.character")
 _FEWEST_CODES, _MOST_CODES = 3, 10
 """So many whole numbers may stand for categories. With two, a slope and a factor are the same model."""
 
@@ -122,11 +124,14 @@ def _sender_term(network: Network, part: str, call: Call) -> Call:
             as_sender_terms(network, part, value) for value in call.arguments if isinstance(value, Formula)
         ]
         return replace(call, arguments=tuple(factors))
+    if not call.bare and call.name in (*OF_VALUES, *OF_COLUMNS, "poly"):
+        kind = "factor" if call.name in _GIVE_CATEGORIES else "cov"
+        return Call(f"nodeo{kind}", call.span, (parse(call.span.text),))
     if not call.bare:
         if call.name not in _ACTOR_TERMS:
             raise call.span.error(
-                f'{part}= takes the actors\' attributes: a name, nodecov("name") or nodefactor("name"). '
-                f"A term of pairs, such as {call.name}, belongs in density=."
+                f'{part}= takes the actors\' attributes: a name, log(name), nodecov("name") or '
+                f'nodefactor("name"). A term of pairs, such as {call.name}, belongs in density=.'
             )
         return replace(call, name=f"nodeo{_ACTOR_TERMS[call.name]}")
     attribute = network.attribute(call.name)

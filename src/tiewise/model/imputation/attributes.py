@@ -18,6 +18,7 @@ from tiewise.model.imputation.attribute_model import AttributeImputer, Attribute
 from tiewise.model.imputation.two_mode import TwoModeImputer, by_mode
 from tiewise.network import Attribute, Network
 from tiewise.running import Run
+from tiewise.terms.columns import categorical, tested_for_blanks
 from tiewise.terms.modes import attribute_of
 from tiewise.terms.nodes import Nodes
 
@@ -61,9 +62,14 @@ def columns_read(
     readers: dict[tuple[str, int], set[int]] = {}
     factors: set[str] = set()
     for frame, formula in formulas:
+        if tested := sorted(set(tested_for_blanks(formula))):
+            raise DataError(
+                f"The formula asks is.na() of {listing(tested)}, and imputation would leave no blank to "
+                "find. Compute that attribute beforehand, and add it with with_attribute()."
+            )
         watched = _Watched(frame.network, frame.waves, frame.actor, frame.wave, frame.block)
         levels = bind(watched, formula, depth, lag=lag).levels
-        factors |= {attribute_of(key)[1] for key in levels} | set(levels)
+        factors |= {attribute_of(key)[1] for key in levels} | set(levels) | categorical(levels)
         names = {attribute: name for name, attribute in frame.network.attributes.items()}
         for attribute, back in watched.read:
             for wave in frame.waves:

@@ -11,7 +11,6 @@ from tiewise.arrays import Floats, Ints
 from tiewise.engine.graph import Graph, step
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.errors import listing
-from tiewise.formula import Call, Formula, Name
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.derived import filtered
@@ -19,12 +18,12 @@ from tiewise.terms.levels import (
     Factor,
     Levels,
     Positions,
-    by_value,
     chosen,
     columns,
+    doubtful_choice,
     factor,
-    locale_orders,
     reference_words,
+    refuse_pooling,
     spelled,
     without,
 )
@@ -118,13 +117,14 @@ def _register_ends(prefix: str, own_name: str, who: str) -> None:
         levels: Levels = None,
         nodes: Levels = -1,
     ) -> Count:
+        refuse_pooling(context, levels)
         count = by_actor(context, base=base, nodes=nodes)
         if attr is None:
             return count
-        found = factor(context, attr)
+        found = factor(context, attr, only_cells=True)
         names = [f"{name}.{found.name}" for name in count.names]
         labels = [f"{label}, with the same {found.words}" for label in count.labels]
-        return replace(same_level(context, count, attr, levels), names=names, labels=labels)
+        return replace(same_level(context, count, attr), names=names, labels=labels)
 
     slope.__doc__ = f"The sum over ties of a numeric attribute of {who}; or of each of several."
     by_level.__doc__ = (
@@ -180,16 +180,6 @@ def _match(
     )
 
 
-def _doubtful_choice(found: Factor, levels: Levels, kept: list[int]) -> str:
-    """The kept levels, for a name, where their positions would choose others in some of R's locales."""
-    if not found.alphabetical or by_value(levels) or isinstance(levels, Call | Formula | Name):
-        return ""
-    own = [found.levels[k] for k in kept]
-    if all({order[k] for k in kept} == set(own) for order in locale_orders(found.levels)):
-        return ""
-    return "{" + ",".join(own) + "}"
-
-
 @term('nodematch("discipline")')
 def nodematch(
     context: Context,
@@ -204,12 +194,13 @@ def nodematch(
 
     `levels`, or `keep`, chooses the levels that count.
     """
-    found, levels = factor(context, attr, lag), levels if keep is None else keep
+    levels = levels if keep is None else keep
+    found = factor(context, attr, lag, only_cells=not diff)
     kept = chosen(context, found.levels, levels)
     column = columns(found.codes, kept, len(found.levels))
     if not diff:
         counted = np.zeros_like(column) if levels is None else np.minimum(column, 0)
-        name = f"nodematch.{found.name}{_doubtful_choice(found, levels, kept)}"
+        name = f"nodematch.{found.name}{doubtful_choice(found, levels, kept)}"
         label = f"Same {found.words}"
         if len(kept) < len(found.levels):
             label += f", if it is one of {listing(found.level_words[k] for k in kept)}"
@@ -230,7 +221,7 @@ def same_level(context: Context, count: Count, attr: AttributeName, levels: Leve
 @term('nodemismatch("discipline")')
 def nodemismatch(context: Context, attr: AttributeName, *, lag: int | None = None) -> Count:
     """Ties between actors with different values."""
-    found = factor(context, attr, lag)
+    found = factor(context, attr, lag, only_cells=True)
     names, labels = [f"nodemismatch.{found.name}"], [f"Different {found.words}"]
     return _match(context, found, False, names, labels, np.zeros_like(found.codes))
 

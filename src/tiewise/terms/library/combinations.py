@@ -10,7 +10,8 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.errors import listing
 from tiewise.formula import Call, Formula, Name, Value
-from tiewise.formula.parser import MAX_PARTS, Builder
+from tiewise.formula.parser import Builder
+from tiewise.formula.syntax import MAX_LENGTH
 from tiewise.formula.tree import is_call
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count
@@ -127,7 +128,9 @@ def for_(context: Context, formula: Formula, **variables: object) -> list[Count]
         raise context.error(
             'Give each variable numbers or texts, as in For(~nodematch(a), a=c("sex", "age")).'
         )
-    context.limit(min(math.prod(map(len, lists)), MAX_PARTS))
+    context.repetitions.append(math.prod(map(len, lists)) * len(formula.span.text))
+    if sum(context.repetitions) > MAX_LENGTH:
+        raise context.error(f"Written out, the loops pass the limit of {MAX_LENGTH:,} characters.")
     calls: list[Call] = []
     for values in itertools.product(*lists):
         tree = _substituted(formula.expression, dict(zip(variables, values, strict=True)))

@@ -11,7 +11,7 @@ from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.layers import Layer
-from tiewise.terms.levels import Levels, Positions, factor
+from tiewise.terms.levels import Levels, Positions, factor, refuse_pooling
 from tiewise.terms.library.attributes import _level_ends, nodematch
 from tiewise.terms.library.interactions import in_each_level, product
 from tiewise.terms.registry import Suits, alias, term
@@ -154,9 +154,10 @@ def _register(name: str, doc: str, suits: Suits, instead: str) -> None:
         *,
         ties: TieLabels = None,
     ) -> list[Count]:
+        refuse_pooling(context, levels)
         return in_each_level(context, shape_count(context, NAMED[name], ties), attr, diff, levels)
 
-    build.__doc__ = f"{doc} `attr`, `diff` and `levels` are as in `triangle`."
+    build.__doc__ = f"{doc} `attr` and `diff` are as in `triangle`."
     blank = [""] * len(NAMED[name].ties)
     term(name, suits=suits, instead=instead, picture=NAMED[name].picture(blank))(build)
 

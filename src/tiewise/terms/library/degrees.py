@@ -14,7 +14,7 @@ from tiewise.engine.graph import Graph, degree, incoming, outgoing, present, ste
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count
-from tiewise.terms.levels import Levels, chosen, columns, factor, spelled
+from tiewise.terms.levels import Levels, chosen, columns, factor, refuse_pooling, spelled
 from tiewise.terms.library.configurations import WORDS, shape_count
 from tiewise.terms.library.interactions import within_levels
 from tiewise.terms.registry import term
@@ -122,11 +122,7 @@ def _by_level(
 def _homophilous(
     context: Context, count: Count, names: list[str], by: AttributeName, levels: Levels
 ) -> Count:
-    if levels is not None:
-        raise context.error(
-            "With homophily=TRUE, R treats the levels that are left out as one more level. Leave levels out, "
-            "or merge them yourself, as in by=~ifelse(...)."
-        )
+    refuse_pooling(context, levels)
     return within_levels(context, replace(count, names=[f"{name}.homophily" for name in names]), by)
 
 
@@ -147,9 +143,11 @@ def _register(side: str) -> None:
         context: Context,
         k: int | tuple[int, ...],
         attr: AttributeName | None = None,
+        levels: Levels = None,
         *,
         ties: TieLabels = None,
     ) -> Count:
+        refuse_pooling(context, levels)
         sizes = whole_numbers(context, k, 1)
         if ties is not None:
             if len(sizes) > 1 or sizes[0] >= MAX_ACTORS:

@@ -110,7 +110,9 @@ def _design(context: Context, lm: Formula | None) -> tuple[list[_Predictor], boo
     A factor loses its first level where the rest of its term is in the model too.
     """
     terms, intercept = _model_terms(context, 1 if lm is None else lm.expression)
-    present = {frozenset(own) for own in terms} | ({frozenset()} if intercept else set())
+    present: set[frozenset[str]] = {frozenset(own) for own in terms}
+    if intercept:
+        present.add(frozenset())
 
     def crossed(firsts: list[_Predictor], seconds: list[_Predictor]) -> list[_Predictor]:
         context.limit(len(firsts) * len(seconds))

@@ -18,7 +18,7 @@ from tiewise.formula.parser import MAX_FACTORS
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.derived import when_empty
-from tiewise.terms.levels import Levels, chosen, factor
+from tiewise.terms.levels import Levels, chosen, doubtful_choice, factor
 from tiewise.terms.library.attributes import same_level
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.registry import term
@@ -107,8 +107,9 @@ def within_levels(context: Context, count: Count, attr: AttributeName | None, le
     """A count of connected shapes, kept to those whose actors all have the same value of `attr`."""
     if attr is None:
         return count
-    found = factor(context, attr)
-    names = [f"{name}.{found.name}" for name in count.names]
+    found = factor(context, attr, only_cells=True)
+    doubt = doubtful_choice(found, levels, chosen(context, found.levels, levels))
+    names = [f"{name}.{found.name}{doubt}" for name in count.names]
     labels = [f"{label}, all of the same {found.words}" for label in count.labels]
     return replace(same_level(context, count, attr, levels), names=names, labels=labels)
 

@@ -24,6 +24,7 @@ from tiewise.terms.levels import (
     chosen,
     columns,
     factor,
+    locale_orders,
     matrix,
     reference_words,
     spelled,
@@ -233,7 +234,10 @@ def attrcov(context: Context, attr: AttributeName, mat: Call, *, lag: int | None
     if not context.directed and context.modes is None and not np.array_equal(values, values.T):
         raise context.error("For undirected ties the matrix must be symmetric.")
     assert rows.found
-    names, labels = [f"attrcov.{rows.found.name}"], [f"Given weight of the two levels of {rows.found.words}"]
+    # Where R's locales would sort the levels differently, the name shows their order.
+    doubtful = rows.found.alphabetical and any(own != rows.levels for own in locale_orders(rows.levels))
+    names = [f"attrcov.{rows.found.name}" + ("{" + ",".join(rows.levels) + "}" if doubtful else "")]
+    labels = [f"Given weight of the two levels of {rows.found.words}"]
     return cell_count(context, rows.codes, places.codes, np.zeros(values.shape, int), names, labels, values)
 
 

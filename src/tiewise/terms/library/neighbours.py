@@ -9,7 +9,7 @@ from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, p
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count
-from tiewise.terms.levels import Levels, chosen, columns, factor
+from tiewise.terms.levels import Levels, chosen, columns, doubtful_choice, factor
 from tiewise.terms.registry import term
 
 # `term.ints` says whether a tie counts for its sender and for its receiver. A number for each node follows.
@@ -74,7 +74,8 @@ def _register(prefix: str) -> None:
         found = factor(context, attr, lag)
         kept = chosen(context, found.levels, levels)
         codes = found.cells if levels is True else columns(found.codes, kept, len(found.levels))
-        names, labels = [f"{prefix}factordistinct.{found.name}"], [f"Variety of {found.words} among {whom}"]
+        names = [f"{prefix}factordistinct.{found.name}{doubtful_choice(found, levels, kept)}"]
+        labels = [f"Variety of {found.words} among {whom}"]
         return Count(
             _by_variety, names, labels, [context.layer], np.append([sender, receiver], codes), increasing=True
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.errors import listing
-from tiewise.formula import Call, Formula
+from tiewise.formula import Call, Formula, parse
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Layer
@@ -117,6 +117,8 @@ def offset(context: Context, term: object, which: object = True, *, value: objec
         )
     if isinstance(term, str):
         term = Call(str(term), context.span, bare=True)
+    if isinstance(term, Call) and term.name in ("+", ":", "*"):
+        term = parse(term.span.text)
     if not isinstance(term, Call | Formula):
         raise context.error("offset takes a term, as in offset(edges, value=-3).")
     counts = context.bind(term if isinstance(term, Formula) else Formula((term,), context.span))

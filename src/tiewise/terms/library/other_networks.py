@@ -35,7 +35,11 @@ def hamming(context: Context, x: str, *, lag: int | None = None) -> Count:
 
 @term('localtriangle("acquainted")')
 def localtriangle(context: Context, x: str, *, lag: int | None = None) -> Count:
-    """Triangles all of whose ties are also in `x`, a covariate of 0 and 1."""
+    """Triangles all of whose ties are also in `x`, a symmetric covariate of 0 and 1."""
+    if context.directed and not edgecov(context, x, lag=lag).symmetric:
+        raise context.error(
+            f'{x!r} must be the same both ways. Otherwise write F(~triangle, ~edgecov("{x}")).'
+        )
     other, name, words = _other(context, x, lag, "localtriangle")
     (count,) = triangle(replace(context, operator=("localtriangle", context.layer & other)))
     return replace(count, names=[name], labels=[f"{count.labels[0]} within {words}"])

@@ -18,7 +18,7 @@ from tiewise.engine.graph import Graph, count_shared, degree, neighbour, outgoin
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count
-from tiewise.terms.levels import Levels
+from tiewise.terms.levels import Levels, refuse_pooling
 from tiewise.terms.library.interactions import in_each_level
 from tiewise.terms.registry import term
 
@@ -107,7 +107,8 @@ def tripercent(
 ) -> list[Count]:
     """The percentage of triangles among the triads with two ties or three. For up to 500 actors in a group.
 
-    `attr`, `diff` and `levels` are as in `triangle`.
+    `attr` and `diff` are as in `triangle`.
     """
+    refuse_pooling(context, levels)
     count = _count(context, _PERCENTAGE, "tripercent", "Percentage of triangles among connected triads")
     return in_each_level(context, count, attr, diff, levels)

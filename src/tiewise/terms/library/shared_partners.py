@@ -27,7 +27,7 @@ from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context, TieLabels
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.derived import Symmetrized, symmetrized
-from tiewise.terms.levels import Levels
+from tiewise.terms.levels import Levels, refuse_pooling
 from tiewise.terms.library.interactions import sums_of, within_levels
 from tiewise.terms.registry import term
 from tiewise.terms.shapes import joined
@@ -222,17 +222,19 @@ def _with_a_partner(context: Context, path: PathType, name: str, label: str, pic
 
 @term("transitiveties", picture="0>1: 1>2: 0>2:")
 def transitiveties(context: Context, attr: AttributeName | None = None, levels: Levels = None) -> Count:
-    """Ties i→j with at least one two-path i→k→j. `attr` keeps the three actors to one of its `levels`."""
+    """Ties i→j with at least one two-path i→k→j. `attr` keeps those whose three actors have one value."""
     count = _with_a_partner(context, "OTP", "transitiveties", "Ties that close a two-path", "0>1: 1>2: 0>2:")
-    return within_levels(context, count, attr, levels)
+    refuse_pooling(context, levels)
+    return within_levels(context, count, attr)
 
 
 @term("cyclicalties", picture="0>1: 1>2: 2>0:")
 def cyclicalties(context: Context, attr: AttributeName | None = None, levels: Levels = None) -> Count:
-    """Ties i→j with at least one two-path j→k→i. `attr` keeps the three actors to one of its `levels`."""
+    """Ties i→j with at least one two-path j→k→i. `attr` keeps those whose three actors have one value."""
     label = "Ties that close a cycle of three"
     count = _with_a_partner(context, "ITP", "cyclicalties", label, "0>1: 1>2: 2>0:")
-    return within_levels(context, count, attr, levels)
+    refuse_pooling(context, levels)
+    return within_levels(context, count, attr)
 
 
 @term("simmelianties", suits="directed", instead="transitiveties")
