@@ -56,6 +56,8 @@ class Problem:
     """Whether the estimators keep their sums by block, and not just by wave."""
     variable: ClassVar[str] = "tie"
     """What the notes call one of the things that are modelled."""
+    within_groups: ClassVar[bool] = False
+    """Whether each group keeps its own density however many there are, as `multilevel.laplace` explains."""
 
     @classmethod
     def of(
