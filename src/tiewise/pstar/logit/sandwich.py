@@ -114,6 +114,12 @@ def score_variances(
 
     `coefficients` are the engine's, with a row for each block if they differ.
     """
+    for count in problem.binding.counts:
+        if count.reads_block:
+            raise (count.span or problem.binding.formula.span).error(
+                f"{count.names[0]} makes every tie depend on every other, and the sandwich allows only for "
+                'ties that are near. Use maximum likelihood, or errors="bootstrap".'
+            )
     basis, tracked = parameters.basis, copy_tracked(problem.tracked)
 
     def log_odds(changes: Floats, of: _Variables) -> Floats:
