@@ -26,7 +26,7 @@ def clubs(people, number, seed):
     nodes = pd.DataFrame({"id": np.arange(people + number), "mode": np.repeat([1, 2], [people, number])})
     nodes["sex"] = pd.Series(random.choice(["f", "m"], people))
     nodes["fee"] = pd.Series(random.normal(size=number), people + np.arange(number))
-    return tw.read([], nodes=nodes, mode="mode"), [np.log(1.5 / number), 0.2, -0.3, 0.5, 0.25]
+    return tw.read([], nodes=nodes, mode="mode"), [np.log(1.36 / number), 0.2, -0.3, 0.5, 0.25]
 
 
 def with_peak(job):

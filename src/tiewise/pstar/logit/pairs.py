@@ -46,6 +46,10 @@ class _Within:
         earlier = numbers - later * (later - 1) // 2
         return Couples(self.members[self.firsts[cell] + earlier], self.members[self.firsts[cell] + later])
 
+    def drawn(self, size: int, random: np.random.Generator) -> Couples:
+        """So many at random, each pair as likely as any other."""
+        return self[np.sort(random.integers(self.count, size=size))]
+
     def chunks(self, size: int) -> Iterator[Couples]:
         return (self[np.arange(first, min(first + size, self.count))] for first in range(0, self.count, size))
 
@@ -66,6 +70,20 @@ class _Across(_Within):
         return Couples(
             self.members[self.firsts[2 * cell] + first], self.members[self.firsts[2 * cell + 1] + second]
         )
+
+    def drawn(self, size: int, random: np.random.Generator) -> Couples:
+        """A Latin hypercube sample, in which each mode's nodes take even turns.
+
+        A far pair's row is mostly a sum of what its two ends bring, and the sample has little error in those.
+        """
+        rows, columns = (
+            np.array([np.arange(size), random.permutation(size)]) + random.random((2, size))
+        ) / size
+        numbers = np.minimum((rows * self.count).astype(np.int64), self.count - 1)
+        cell = np.searchsorted(self.starts, numbers, side="right") - 1
+        seconds = self._seconds[cell]
+        first = numbers - (numbers - self.starts[cell]) % seconds
+        return self[first + np.minimum((columns * seconds).astype(np.int64), seconds - 1)]
 
 
 def _possible(cell: Ints, mode: Ints | None) -> _Within:
@@ -185,8 +203,6 @@ class Pairs:
             draws = min(
                 max(min(size, self._size) // len(strata), 20 * within.count // count), 10 * self._size
             )
-            parts.append(
-                self._far_part(subset, within[np.sort(self._random.integers(within.count, size=draws))])
-            )
+            parts.append(self._far_part(subset, within.drawn(draws, self._random)))
             weights.append(np.full(len(parts[-1]), count / max(len(parts[-1]), 1)))
         return stacked(parts), np.concatenate(weights)
