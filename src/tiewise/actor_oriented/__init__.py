@@ -1,0 +1,1 @@
+"""Stochastic actor-oriented models of ties and behaviours that change together."""

@@ -1,0 +1,1 @@
+"""From data and formulas to the periods that the process runs on."""

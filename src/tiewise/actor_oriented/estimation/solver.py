@@ -1,0 +1,308 @@
+"""Solving the moment equations E S = s (Snijders 2001), by Newton's method on batches of simulated panels.
+
+The *search* takes damped steps (D + μG) δ = s - E S on small batches. G is the geometric mean of V = Cov(S)
+and of Cov(J). It is positive definite, and it is what D would be if the statistics held all that the path
+knows, so μG is on the scale of the noise in D. μ grows until the step changes the actors' choices by no more
+than a set amount. A step after which the simulations are much further from the data is halved.
+
+The *refinement* pools all batches that were near the solution, and steps from their mean. It ends when a new
+batch, at the solution of those before it, meets RSiena's criteria of convergence, and the pooled solution's
+Monte Carlo error is small enough. The estimate's covariance is D⁻¹ V D⁻ᵀ.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tiewise.actor_oriented.estimation import identification
+from tiewise.actor_oriented.estimation.batches import Batch
+from tiewise.actor_oriented.estimation.start import Bounded
+from tiewise.actor_oriented.simulator import Simulator
+from tiewise.arrays import Bools, Floats
+from tiewise.errors import ConvergenceError, DataError, DegeneracyError, listing
+from tiewise.model.linalg import rescaled
+from tiewise.running import Run
+
+MOST_T_RATIO, MOST_OVERALL_RATIO = 0.1, 0.25
+"""RSiena's criteria for a published fit."""
+
+_SEARCH_PANELS, _PANELS_PER_COLUMN = 30, 2
+_SEARCH_STEPS, _REFINEMENTS, _HALVINGS = 60, 25, 6
+"""Several times what any reference case needs."""
+_STEP = 0.6
+"""The largest root mean square change, in one step, of the log-odds of the options in a ministep."""
+_DAMPING = 0.5
+"""μ is at least this times √(columns / panels), which is about the noise in D in units of G."""
+_MEMORY = 0.6
+"""The share of the earlier batches that the search keeps in its covariances."""
+_ARRIVED, _POOLED = 0.4, 0.2
+"""The root mean square deviation, in SDs, that ends the search; and that of a pooled batch."""
+_WORSE = 2.0
+_RIDGE = 1e-6
+"""Added to the correlations, for an effect that a small batch never meets."""
+_FIRST_REFINEMENT, _CHECK, _CHECK_PER_STATISTIC = 150, 700, 35
+"""A check's own noise is then about 0.035 in a t-ratio, and up to 0.16 in the overall ratio."""
+_LARGEST_BATCH = 5000
+_ERROR_NOISE, _RATE_ERROR_NOISE = 0.07, 0.12
+"""The relative Monte Carlo error sought in a standard error. RSiena's 1,000 panels give about as much."""
+_PANELS_FOR_ERRORS, _WORST_ERROR_NOISE = 6000, 0.25
+"""After so many panels, a noisier one is accepted up to this. Beyond it, D cannot be told from singular."""
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """By parameter."""
+
+    parameters: Floats
+    free: Bools
+    covariance: Floats
+    mc_error: Floats
+    t_ratios: Floats
+    overall_ratio: float
+    pooled: Batch
+    checked_on: int
+    """The panels that the ratios come from."""
+
+
+class Solver:
+    def __init__(self, simulator: Simulator, bounds: Bounded, random: np.random.Generator, run: Run) -> None:
+        self.simulator, self.panel, self.bounds = simulator, simulator.panel, bounds
+        self.random, self.run = random, run
+        self.parameters = bounds.start
+        self.conditional = False
+        self.panels = 0
+        """How many have been simulated."""
+
+    @property
+    def reached(self) -> dict[str, float]:
+        """By name, as a table would show them."""
+        panel = self.panel
+        values = np.where(panel.is_rate, np.exp(self.parameters * panel.is_rate), self.parameters)
+        means = np.bincount(panel.row_of, values) / np.bincount(panel.row_of)
+        return dict(zip(panel.rows, means.tolist(), strict=True))
+
+    def _simulate(self, count: int) -> Batch:
+        coefficients, observed = self.parameters[self.panel.slots], self.simulator.observed
+        simulations = self.simulator.draw(coefficients, count, self.random, self.run, self.conditional)
+        self.panels += count
+        if count >= _FIRST_REFINEMENT:
+            identification.require_finite(self.panel, simulations, observed)
+        return Batch.of(self.parameters, simulations, observed)
+
+    def _free(self, deviation: Floats) -> Bools:
+        """A parameter at a bound is held there while its statistic would push it further."""
+        bounds, parameters = self.bounds, self.parameters
+        pressed = np.where(deviation <= 0, parameters >= bounds.highest, False)
+        pressed |= np.where(deviation >= 0, parameters <= bounds.lowest, False)
+        return np.asarray(~bounds.idle & ~pressed & ~(self.conditional & self.panel.is_rate))
+
+    def _matrix(self, by_period: Floats, free: Bools, ridged: bool = True) -> Floats:
+        matrix = self.panel.matrix(by_period)[np.ix_(free, free)]
+        return np.asarray(matrix + ridged * _RIDGE * np.diag(np.diag(matrix) + _RIDGE))
+
+    def _distance(self, deviation: Floats, batch: Batch, free: Bools) -> float:
+        """The root mean square of the deviations, made uncorrelated with variance 1."""
+        return math.sqrt(
+            deviation[free]
+            @ np.linalg.solve(self._matrix(batch.variance, free), deviation[free])
+            / free.sum()
+        )
+
+    def _stride(self, step: Floats, batch: Batch) -> float:
+        """The largest root mean square change of log-odds per ministep, in any process and period."""
+        panel, largest = self.panel, 0.0
+        for process in range(1 + len(panel.behaviours)):
+            own = np.array([column.process == process for column in panel.columns])
+            change, rate = step[panel.slots] * own, int(own.argmax())
+            squares = np.einsum("pk,pkl,pl->p", change, batch.information, change)
+            largest = max(largest, float(np.max(squares / np.maximum(batch.information[:, rate, rate], 1))))
+        return math.sqrt(largest)
+
+    def _step(self, deviation: Floats, batch: Batch, free: Bools, damping: float) -> Floats:
+        derivative, step = self._matrix(batch.derivative, free, False), np.zeros(len(free))
+        variance, information = self._matrix(batch.variance, free), self._matrix(batch.information, free)
+        mean = rescaled(variance, information, lambda values: np.sqrt(np.abs(values)))
+        while True:
+            step[free] = -np.linalg.solve(derivative + (damping + _RIDGE) * mean, deviation[free])
+            if self._stride(step, batch) <= _STEP and np.abs(step[self.panel.is_rate]).max() <= _STEP:
+                return step
+            damping = 1.3 * damping + 0.01
+
+    def _moved(self, parameters: Floats) -> Floats:
+        return np.clip(parameters, self.bounds.lowest, self.bounds.highest)
+
+    def _require_identified(self, batch: Batch, free: Bools, statistics: bool) -> None:
+        """Groups' own parameters are left to their bounds."""
+        shared = free & ~self.panel.is_rate
+        own = np.array([column.own for column in self.panel.columns])[self.panel.column_of]
+        checks = [(batch.information, shared), (batch.variance, free & ~own)]
+        for covariance, among in checks[: 1 + statistics]:
+            if (which := identification.dependent(self.panel.matrix(covariance), among)).any():
+                raise identification.unidentified(self.panel, which)
+
+    def _first_batch(self, size: int) -> Batch:
+        batch = self._simulate(size)
+        try:
+            self._require_identified(batch, ~self.bounds.idle, statistics=False)
+        except DataError:  # a small batch may have missed a rare configuration
+            batch = self._simulate(_CHECK)
+            self._require_identified(batch, ~self.bounds.idle, statistics=False)
+        return batch
+
+    def search(self) -> Batch:
+        """Move to the neighbourhood of the solution, and return the recent covariances."""
+        columns = len(self.panel.columns)
+        size = _SEARCH_PANELS + _PANELS_PER_COLUMN * columns
+        batch = recent = self._first_batch(size)
+        for number in range(_SEARCH_STEPS):
+            self.run.report(0.25 * (1 - 0.85**number), "searching")
+            deviation = self.panel.vector(batch.deviation)
+            free, last = self._free(deviation), self.parameters
+            distance = self._distance(deviation, recent, free)
+            step = self._step(deviation, recent, free, _DAMPING * math.sqrt(columns / recent.count))
+            self.parameters = self._moved(last + step)
+            if distance < _ARRIVED:
+                break
+            for halvings in range(_HALVINGS + 1):
+                try:
+                    batch = self._simulate(size)
+                    if (
+                        self._distance(self.panel.vector(batch.deviation), recent, free)
+                        < _WORSE * distance + 1
+                    ):
+                        break
+                except DegeneracyError as runaway:
+                    if halvings == _HALVINGS:
+                        raise DegeneracyError(str(runaway), self.reached) from None
+                if halvings < _HALVINGS:
+                    self.parameters = (last + self.parameters) / 2
+            recent = Batch.pooled([recent, batch], [_MEMORY, 1])
+        return recent
+
+    def _ratios(self, deviation: Floats, pooled: Batch, free: Bools) -> tuple[Floats, Floats]:
+        """For the statistics summed over the groups: the t-ratios, and the same made uncorrelated."""
+        panel, keys = self.panel, np.zeros(self.panel.size, np.int64)
+        waves = np.array([period.wave for period in panel.periods])
+        keys[panel.slots] = (
+            np.arange(len(panel.columns)) + len(panel.columns) * waves[:, None] * panel.is_rate[panel.slots]
+        )
+        sums = 1.0 * (np.unique(keys[free])[:, None] == keys[free])
+        variance, totals = sums @ self._matrix(pooled.variance, free) @ sums.T, sums @ deviation[free]
+        ratios = np.zeros(len(free))
+        ratios[free] = (totals / np.sqrt(np.diag(variance))) @ sums
+        return ratios, np.linalg.solve(np.linalg.cholesky(variance), totals)
+
+    def _solution(self, pooled: Batch, check: Batch, free: Bools) -> tuple[Solution, Floats]:
+        """Also the relative Monte Carlo error of each standard error, which comes from the noise in D.
+
+        With a a row of D⁻¹ and b the same column of the covariance, the variance changes by -2 a' δD b.
+        """
+        panel, inverse = self.panel, np.zeros((len(free), len(free)))
+        inverse[np.ix_(free, free)] = np.linalg.inv(self._matrix(pooled.derivative, free))
+        covariance = inverse @ panel.matrix(pooled.variance) @ inverse.T
+        mc_variance = (
+            np.sum(inverse @ panel.matrix(pooled.residual_variance) * inverse, axis=1) / pooled.count
+        )
+        rows, columns = (each[:, panel.slots].swapaxes(0, 1) for each in (inverse, covariance))
+        parts = np.sum(rows @ pooled.variance * rows, axis=2) * np.sum(
+            columns @ pooled.information * columns, axis=2
+        )
+        noise = np.sqrt(np.abs(parts.sum(axis=0)) / pooled.count) / np.where(free, np.diag(covariance), 1)
+        ratios, whitened = self._ratios(panel.vector(check.controlled(pooled.slopes)), pooled, free)
+        overall, mc_error = float(np.linalg.norm(whitened)), np.sqrt(np.maximum(mc_variance, 0))
+        symmetric = (covariance + covariance.T) / 2
+        return Solution(
+            self.parameters, free, symmetric, mc_error, ratios, overall, pooled, int(check.count)
+        ), noise
+
+    def refine(self, recent: Batch, precision: float) -> Solution:
+        panel, size = self.panel, _FIRST_REFINEMENT + _PANELS_PER_COLUMN * len(self.panel.columns)
+        waves = len(panel.network.wave_names) - 1
+        statistics = sum(waves if column.is_rate else 1 for column in panel.columns)
+        check = max(_CHECK, _CHECK_PER_STATISTIC * statistics)
+        own = panel.is_rate | np.array([column.own for column in panel.columns])[panel.column_of]
+        kept: list[Batch] = []
+        for number in range(_REFINEMENTS + int(precision**-2 / _LARGEST_BATCH)):
+            self.run.report(1 - 0.75 * 0.6**number, "refining")
+            try:
+                batch = self._simulate(size)
+            except DegeneracyError as runaway:
+                raise DegeneracyError(str(runaway), self.reached) from None
+            recent = Batch.pooled([recent, batch], [_MEMORY, 1])
+            deviation = panel.vector(batch.controlled(recent.slopes))
+            free = self._free(deviation)
+            if size >= check:
+                self._require_identified(batch, free, statistics=True)
+            # A batch is near if the recent derivative predicts a small change between it and the newest.
+            derivative = panel.matrix(recent.derivative)
+            kept = [
+                each
+                for each in (*kept, batch)
+                if self._distance(derivative @ (each.parameters - batch.parameters), recent, free) < _POOLED
+                and np.array_equal(each.parameters[~free], batch.parameters[~free])
+            ]
+            pooled = Batch.pooled(kept)
+            guide = pooled if pooled.count > recent.count else recent
+            damping = _DAMPING * len(panel.columns) / guide.count
+            step = self._step(panel.vector(pooled.controlled(guide.slopes)), guide, free, damping)
+            self.parameters = self._moved(np.where(free, pooled.parameters + step, batch.parameters))
+            if size >= check:
+                solution, noise = self._solution(pooled, batch, free)
+                errors = np.sqrt(np.diag(solution.covariance))
+                wanted = np.where(own, _RATE_ERROR_NOISE, _ERROR_NOISE)
+                if pooled.count >= _PANELS_FOR_ERRORS:
+                    wanted = np.where(own, np.inf, _WORST_ERROR_NOISE)
+                    if (noise > wanted).any():
+                        break
+                needed = pooled.count * np.max(solution.mc_error[free] / errors[free] / precision) ** 2
+                if converged(solution) and needed <= pooled.count and (noise <= wanted).all():
+                    return solution
+                size = int(np.clip(1.05 * needed - pooled.count, check, max(check, _LARGEST_BATCH)))
+            elif self._distance(deviation, recent, free) < _ARRIVED or number > _REFINEMENTS // 4:
+                size = check if 4 * size > check else 3 * size
+        raise self._failure(*self._solution(pooled, batch, free))
+
+    def _failure(self, solution: Solution, noise: Floats) -> ConvergenceError:
+        panel = self.panel
+        if (weak := (noise > _WORST_ERROR_NOISE) & ~panel.is_rate).any():
+            names = dict.fromkeys(panel.name_of(int(each)) for each in np.argsort(-noise) if weak[each])
+            return ConvergenceError(
+                f"These data cannot identify {listing(names, 4)}: the statistics hardly respond to "
+                f"{'them' if len(names) > 1 else 'it'}, or no finite values reproduce the data. Leave out "
+                "the first, or add waves or groups.",
+                self.reached,
+            )
+        worst = int(np.abs(solution.t_ratios).argmax())
+        return ConvergenceError(
+            f"The fit did not converge in {self.panels:,} simulated panels: the overall convergence ratio is "
+            f"{solution.overall_ratio:.2f}, and the t-ratio of {panel.name_of(worst)} is "
+            f"{solution.t_ratios[worst]:.2f}. The model may be unable to reproduce the data. Try a simpler "
+            "one.",
+            self.reached,
+        )
+
+    def solve(self, precision: float, conditional: bool) -> Solution:
+        """A conditional fit takes each rate from the time that the observed amount of change needs."""
+        recent = self.search()
+        if not conditional:
+            return self.refine(recent, precision)
+        self.conditional = True
+        solution = self.refine(self._simulate(_FIRST_REFINEMENT), precision)
+        pooled, rates = solution.pooled, self.panel.slots[:, 0]
+        moving = ~self.bounds.idle[rates]
+        rates, mean = rates[moving], pooled.duration[moving]
+        relative_variance = pooled.squared_duration[moving] / mean**2 - 1
+        parameters, covariance, mc_error = solution.parameters.copy(), solution.covariance, solution.mc_error
+        parameters[rates] += np.log(mean)
+        covariance[rates, rates], mc_error[rates] = (
+            relative_variance,
+            np.sqrt(relative_variance / pooled.count),
+        )
+        return replace(solution, parameters=parameters, free=~self.bounds.idle)
+
+
+def converged(solution: Solution) -> bool:
+    return bool(
+        np.abs(solution.t_ratios).max() < MOST_T_RATIO and solution.overall_ratio < MOST_OVERALL_RATIO
+    )
