@@ -1,5 +1,7 @@
 # The public names. Type checkers read this list, and so does lazy_loader when tiewise is imported.
 
+from .api.actor_oriented import saom as saom
+from .api.actor_oriented import saom_statistics as saom_statistics
 from .api.alaam import alaam as alaam
 from .api.comparing import compare as compare
 from .api.dependence import dependence as dependence

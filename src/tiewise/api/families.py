@@ -47,6 +47,12 @@ def _load_dyadic(name: str, network: Network, options: Mapping[str, Any], estima
     return bind(name, network, options)
 
 
+def _load_saom(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:
+    from tiewise.actor_oriented.model import model_of
+
+    return model_of(network, options)
+
+
 def _load_alaam(name: str, network: Network, options: Mapping[str, Any], estimate: Estimate) -> Model:
     from tiewise.autologistic.model import model_of
 
@@ -75,6 +81,10 @@ _VAN_DUIJN = (
     "van Duijn, M. A. J., Snijders, T. A. B., & Zijlstra, B. J. H. "
     "(2004). p2: A random effects model with covariates for directed graphs. Statistica Neerlandica, 58(2), "
     "234–254."
+)
+_SNIJDERS = (
+    "Snijders, T. A. B. (2001). The statistical evaluation of social network dynamics. Sociological "
+    "Methodology, 31(1), 361–395."
 )
 _ZIJLSTRA = (
     "Zijlstra, B. J. H. (2017). Regression of directed graphs on independent effects for "
@@ -119,6 +129,17 @@ _RECORDS = (
         references=(_ROBINS_PATTISON,),
         reading=_PSTAR_READING.format(given="all other ties and the wave before"),
         from_format_1=migration.transitions_as_modelled,
+    ),
+    Family(
+        name="saom",
+        summary="actor-oriented model of ties and behaviours that change together",
+        load=_load_saom,
+        specified_by=("formula", "behaviour", "constraints"),
+        cited_as="a stochastic actor-oriented model (Snijders, 2001)",
+        references=(_SNIJDERS,),
+        reading="A rate is an actor's expected number of opportunities for change in a period. At each, the "
+        "log-odds of one option against another is the sum of the coefficients, each times the difference "
+        "that the options make to the actor's statistic.",
     ),
     Family(
         name="alaam",

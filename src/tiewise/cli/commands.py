@@ -23,6 +23,7 @@ _GROUPS = {
         "draw": Command("draw", "the network over its waves, as a figure", "figure"),
         "write": Command("write", "the data as a folder of CSV files, or as GraphML", "file"),
         "statistics": Command("statistics", "a formula's statistics"),
+        "saom-statistics": Command("saom_statistics", "the observed statistics of an actor-oriented model"),
         "change-statistics": Command("change_statistics", "a formula's change statistics, by pair", "data"),
     },
     "Fit a model": {
