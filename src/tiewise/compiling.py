@@ -24,10 +24,12 @@ _PACKAGE = Path(__file__).parent
 _SETTING = threading.RLock()
 _OPTIONS = {"error_model": "numpy"}
 _DECLARATION = re.compile(rb"@(?:compiled|inlined|callee|intrinsic)\b")
+_CONSTANTS = {"compiling.py", "model/actors/variances.py"}
+"""Files that compile nothing, but hold options or constants that compiled code takes in."""
 
 
 def compiled_sources(package: Path) -> dict[Path, bytes]:
-    """This file, and each file at any depth whose functions or structures can be compiled into another's.
+    """`_CONSTANTS`, and each file at any depth whose functions or structures can be compiled into another's.
 
     A file with nothing but terms' kernels is called only by address, and Numba itself sees it change.
     """
@@ -35,7 +37,9 @@ def compiled_sources(package: Path) -> dict[Path, bytes]:
     return {
         path: text
         for path, text in texts.items()
-        if path.name == "compiling.py" or b"(Struct):" in text or _DECLARATION.search(text)
+        if path.relative_to(package).as_posix() in _CONSTANTS
+        or b"(Struct):" in text
+        or _DECLARATION.search(text)
     }
 
 
