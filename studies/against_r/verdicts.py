@@ -36,6 +36,9 @@ def _plain(name):
     name = re.sub(r"offset\(((S|F|NodematchFilter|Symmetrize)\(.*\)~)", r"\1offset(", name).replace(" ", "")
     name = re.sub(r"1e[+-]\d\d", lambda power: f"{float(power[0]):.15g}", name)
     name = re.sub(r"(sender|receiver|sociality)\.?\w+", r"\1", name)
+    name = (
+        name.replace("own(offset(", "offset(own(").replace("ownoffset(", "offset(own").replace(")own", "own)")
+    )
     name = re.sub(r"\.\d{10,}", lambda digits: f"{float(digits[0]):.9f}"[1:].rstrip("0"), name)
     return re.sub(r"(deg\d+)to\d+", r"\1+", name)
 
@@ -104,6 +107,8 @@ def verdict(formula, ours, theirs):
         theirs["values"]
     ):
         return "listed, where a ratio is undefined in R"
+    if re.search(r"S\(.*(hamming|localtriangle)", formula) and len(ours["names"]) == len(theirs["names"]):
+        return "listed, where R does not cut the other network down to the subgraph"
     if "opentriad" in formula and _same_values(ours, {"values": np.mod(theirs["values"], 2**32)}):
         return "listed, where R's count of open triads overflows"
     if "names" in (by_wave := theirs.get("by_wave", {})):

@@ -71,8 +71,9 @@ def test_a_formula_past_a_limit_is_refused(text):
 
 
 def test_loops_past_the_limit_are_refused():
+    inner = f"For(~edges({' ' * 500}), a=1:99)"
     with pytest.raises(tw.FormulaError, match="loops pass the limit"):
-        tw.statistics(random_study(1, 8).network(), "For(~Sum('sum' ~ For(~edges, a=1:999), 'x'), b=1:999)")
+        tw.statistics(random_study(1, 8).network(), f"For(~Sum('sum' ~ {inner}, 'x'), b=1:99)")
 
 
 def test_a_formula_runs_no_code(tmp_path):

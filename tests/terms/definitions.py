@@ -460,5 +460,5 @@ for prefix, over in product(["", "d"], "edn"):
     DEFINITIONS[f"{prefix}{over}sp"] = partial(exact_partners, over)
     DEFINITIONS[f"{prefix}gw{over}sp"] = partial(weighted_partners, over)
 ALIASES = {"ttriad": "ttriple", "ctriad": "ctriple", "m2star": "twopath", "triangles": "triangle"}
-ALIASES |= {"nodemain": "nodecov", "threepath": "threetrail"}
+ALIASES |= {"match": "nodematch", "nodemain": "nodecov", "threepath": "threetrail"}
 DEFINITIONS |= {other: DEFINITIONS[name] for other, name in ALIASES.items()}

@@ -22,7 +22,7 @@ Sum(list(2 ~ edges, -1 ~ isolates), "a"); Sum(rbind(c(1, 2, 0), c(0, 1, -1)) ~ e
 For(~nodecov(a), a=c("age", "mood")); I(~twopath); Passthrough(~dsp(1)); Offset(~esp(3), 1)
 NodematchFilter(~edges + dsp(0:1), "sex")
 F(~gwesp(0.5) + F(~isolates, ~edgecov("kin")), ~absdiff("age") < 2)
-N(~edges + isolates, ~n)
+N(~edges + isolates, ~n); match("mood"); F(~hamming("kin"), ~nodematch("sex"))
 """
 DIRECTED = """
 transitive; intransitive; nearsimmelian; simmelianties; threetrail; cycle(3:4, semi=TRUE); mutual(by="form")

@@ -212,6 +212,9 @@ def nodematch(
     )
 
 
+alias("nodematch", "match")
+
+
 def same_level(context: Context, count: Count, attr: AttributeName, levels: Levels = None) -> Count:
     """The count on the ties between actors who have the same value, and one of these levels."""
     test = nodematch(replace(context, operator=None), attr, levels=levels)

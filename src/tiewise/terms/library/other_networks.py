@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from tiewise.arrays import Floats
 from tiewise.engine.graph import Graph, has, outgoing
 from tiewise.engine.native import starting_at
 from tiewise.engine.statistics import Kernel, Term
+from tiewise.network import Couples
 from tiewise.terms.context import Context
 from tiewise.terms.count import Count, Dependence
 from tiewise.terms.layers import Base
@@ -18,29 +21,44 @@ _MUTUAL, _FROM_LATER, _FROM_EARLIER, _STATES = range(4)
 """The columns of `dyadcov`."""
 
 
-def _other(context: Context, x: str, lag: int | None, name: str) -> tuple[Base, str, str]:
-    """Its ties, the statistic's name, and the network in words."""
+def _other(
+    context: Context, x: str, lag: int | None, name: str, both_ways: bool
+) -> tuple[Base, Couples, str, str]:
+    """Its base and its ties, the statistic's name, and the network in words."""
     x, lag = covariate_and_lag(context, x, lag, name)
+    values = edgecov(context, x, lag=lag)
+    ties = values.likely
+    assert ties is not None
+    # Inside Symmetrize the terms are of undirected ties, but the covariate is not.
+    if both_ways and not values.symmetric and (context.directed or np.any(ties.source > ties.target)):
+        raise context.error(f'{x!r} must be the same both ways here. Or else use F(~terms, ~edgecov("{x}")).')
     suffix, words = (f".lag{lag}", f"{x} at lag {lag}") if lag else ("", x)
-    return context.base(lag, x), f"{name}.{x}{suffix}", words
+    return (
+        context.base(lag, x),
+        ties if context.directed else ties.ascending().distinct(),
+        f"{name}.{x}{suffix}",
+        words,
+    )
 
 
 @term('hamming("acquainted")')
 def hamming(context: Context, x: str, *, lag: int | None = None) -> Count:
     """The pairs that have a tie in this network or in `x`, a covariate of 0 and 1, but not in both."""
-    other, name, words = _other(context, x, lag, "hamming")
-    weights = {context.layer: 1.0, other: 1.0, context.layer & other: -2.0}
-    return replace(tie_count(name, f"Pair that differs from {words}", weights), non_negative=True)
+    other, ties, name, words = _other(context, x, lag, "hamming", both_ways=not context.directed)
+    if context.nodes is not None:
+        ties = ties[context.nodes[ties.source] & context.nodes[ties.target]]
+    # As in R, the ties of `x` all count, also those that the filter of an F() outside would not let pass.
+    in_x = np.bincount(context.frame.block[ties.source], minlength=len(context.frame.block_sizes))
+    count = tie_count(
+        name, f"Pair that differs from {words}", {context.layer: 1.0, context.layer & other: -2.0}
+    )
+    return replace(count, empty=lambda _: in_x[:, None].astype(float), non_negative=True)
 
 
 @term('localtriangle("acquainted")')
 def localtriangle(context: Context, x: str, *, lag: int | None = None) -> Count:
     """Triangles all of whose ties are also in `x`, a symmetric covariate of 0 and 1."""
-    if context.directed and not edgecov(context, x, lag=lag).symmetric:
-        raise context.error(
-            f'{x!r} must be the same both ways. Otherwise write F(~triangle, ~edgecov("{x}")).'
-        )
-    other, name, words = _other(context, x, lag, "localtriangle")
+    other, _, name, words = _other(context, x, lag, "localtriangle", both_ways=True)
     (count,) = triangle(replace(context, operator=("localtriangle", context.layer & other)))
     return replace(count, names=[name], labels=[f"{count.labels[0]} within {words}"])
 
