@@ -26,8 +26,9 @@ from tiewise.engine.streams import below, uniform
 from tiewise.engine.trails import begin, carry_out, undo, weigh
 from tiewise.engine.updates import consider
 
-_GOES_ON = 0.2
-"""The probability of each further two toggles. Longer cycles are seldom accepted, but must be possible."""
+_GOES_ON, _GOES_ON_IF_LISTED = 0.1, 0.5
+"""The probability of each further two toggles. Longer cycles are seldom accepted, but must be possible. Where
+couples are freed one by one, they may be the only ones."""
 
 
 @inlined
@@ -38,7 +39,7 @@ def _draw_cycle(sampler: Sampler, base: int, sides: int) -> int:
     i, j = propose(sampler.proposal, graph, base, sides, stream)
     if not graph.directed and uniform(stream) < 0.5:
         i, j = j, i
-    first, closing = i, False
+    first, closing, goes_on = i, False, _GOES_ON_IF_LISTED if sampler.released else _GOES_ON
     for length in range(2, sampler.longest_trail + 1, 2):
         if (
             i == j
@@ -53,7 +54,7 @@ def _draw_cycle(sampler: Sampler, base: int, sides: int) -> int:
         trail[2 * length - 2], trail[2 * length - 1] = loser, j
         if closing:
             return length
-        i, closing = loser, uniform(stream) >= _GOES_ON
+        i, closing = loser, uniform(stream) >= goes_on
         if closing:
             j = neighbour(graph, sending, first, below(stream, degree(graph, sending, first)))
         else:

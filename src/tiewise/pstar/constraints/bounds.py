@@ -37,6 +37,11 @@ class Room:
     more: Ints
     fewer: Ints
 
+    @property
+    def tight(self) -> Bools:
+        """The nodes at a bound."""
+        return (self.more <= 0) | (self.fewer <= 0)
+
     def blocks(self, nodes: Ints, present: Bools) -> Bools:
         """Whether it forbids toggling couples that have these nodes at this end."""
         return np.where(present, self.fewer[nodes], self.more[nodes]) <= 0

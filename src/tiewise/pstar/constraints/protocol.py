@@ -23,7 +23,7 @@ class Moves:
     rewire: float = 0.0
     swap: float = 0.0
     trail: float = 0.0
-    """Apart from those: the share of steps that follow an alternating trail instead."""
+    """Apart from those: the share of steps that follow an alternating trail instead, if all are at bounds."""
     cycle: float = 0.0
     """Or that go round an alternating cycle."""
     at_target: bool = False

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tiewise.errors import TiewiseError, listing, suggestion
+from tiewise.errors import BlankError, DataError, TiewiseError, listing, suggestion
 from tiewise.formula import Call, Span, parse
 from tiewise.pstar.constraints import degrees
 from tiewise.pstar.constraints.bd import BoundedDegrees
@@ -54,11 +54,15 @@ def read_constraints(text: str | None, nodes: Nodes, levels: Levels | None = Non
         if calls[name] and not REGISTRY[name].repeatable:
             raise call.span.error(f"{name} is given twice. Remove one.")
         calls[name].append(call)
-    given = [
-        kind(call, nodes, levels or {}) if issubclass(kind, FixedPairs) else kind(call, nodes)
-        for name, kind in REGISTRY.items()
-        for call in calls[name]
-    ]
+    try:
+        given = [
+            kind(call, nodes, levels or {}) if issubclass(kind, FixedPairs) else kind(call, nodes)
+            for name, kind in REGISTRY.items()
+            for call in calls[name]
+        ]
+    except BlankError as error:
+        # The blanks that a constraint reads are not imputed, so the message must not offer that.
+        raise DataError(error.args[0]) from None
     if sum(isinstance(own, degrees.FixedAtOneEnd) for own in given) > 1 and not calls["degrees"]:
         given.append(degrees.FixedDegrees(Call("degrees", formula.span), nodes))
     found = Constraints(tuple(given))
