@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tiewise as tw
+from tests.dense import random_study
 from tests.pstar.test_references import assert_within, cases, data_of, series
 
 
@@ -25,3 +26,13 @@ def test_a_saved_fit_is_checked_and_simulated_under_its_constraints(constraints,
     assert (drawn != observed).any(axis=(1, 2)).all()
     p_values = {family.family: family.p_value for family in fit.gof(20, seed=1).overall}
     assert p_values["indegree"] == 1 > p_values["triads"]
+
+
+def test_a_constant_term_does_not_vary_between_groups():
+    classes = random_study(1, 72, density=0.25, group=np.arange(72) // 12).network()
+    with_edges, without = (
+        tw.ergm(classes, f'{edges}mutual + nodematch("sex")', constraints="idegrees", seed=1).table
+        for edges in ("edges + ", "")
+    )
+    assert np.isnan(with_edges["estimate"]["edges"])
+    assert np.all(abs(with_edges["estimate"][1:] - without["estimate"]) < 0.25 * without["std_error"])
