@@ -38,6 +38,10 @@ _LEAST_INFORMATION, _ADDED_INFORMATION = 0.3, 0.01
 """In squared typical changes of a statistic: what its information is raised to, and the least added."""
 _CONSTRAINED_MOVES, _MOVES_PER_TERM, _STEPS_PER_MOVE = 20_000, 50, 4
 """The short run that shows which statistics a constraint lets change."""
+_FIRST_PARTS = 10
+"""One in this many of its moves is made first, and most often settles the matter."""
+_DISTINCT = 0.01
+"""Scaled moves with no smaller singular value clearly tell all the statistics apart."""
 _ROUNDING = 1e-9
 """A smaller change of a statistic is none."""
 _WILD = 1.5
@@ -165,5 +169,16 @@ def _moves_under_constraint(
     chains.group_totals(np.zeros(len(problem.totals), np.int64))
     chains.set(coefficients=coefficients / 2)
     count = max(_CONSTRAINED_MOVES, _MOVES_PER_TERM * len(coefficients))
-    moves = np.diff(chains.draw(count, _STEPS_PER_MOVE, run)[0, :, 0], axis=0)
-    return np.where(abs(moves) < _ROUNDING * (1 + abs(problem.totals.sum(axis=0))), 0.0, moves)
+    moves = np.zeros((0, len(coefficients)))
+    for part in (count // _FIRST_PARTS, count - count // _FIRST_PARTS):
+        drawn = np.diff(chains.draw(part, _STEPS_PER_MOVE, run)[0, :, 0], axis=0)
+        drawn[abs(drawn) < _ROUNDING * (1 + abs(problem.totals.sum(axis=0)))] = 0.0
+        moves = np.vstack([moves, drawn])
+        scaled = moves / np.maximum(abs(moves).max(axis=0), _ROUNDING)
+        # Only the number of ties is constant, so more moves could show nothing new.
+        if (
+            not problem.constraints.single_toggles
+            and np.linalg.matrix_rank(scaled, _DISTINCT) == len(coefficients) - 1
+        ):
+            break
+    return moves

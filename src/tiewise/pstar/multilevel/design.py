@@ -154,13 +154,14 @@ def design_of(
 
     identity = np.eye(len(named))
     candidates = np.hstack([identity[:, named], densities, identity[:, optional]])
-    kept = _can_differ(changes @ basis, changes @ candidates, group)
-    chosen, candidates = np.less(kept, candidates.shape[1] - optional.sum()), candidates[:, kept]
-    order = np.argsort(np.argmax(candidates != 0, axis=0), kind="stable")
-    chosen, candidates = chosen[order], candidates[:, order]
-    coordinates = np.linalg.lstsq(np.hstack([basis, parameters.undetermined]), candidates)[0][
-        : basis.shape[1]
-    ]
+    whole_basis = np.hstack([basis, parameters.undetermined])
+    coordinates = np.linalg.lstsq(whole_basis, candidates)[0][: basis.shape[1]]
+    # What a constraint holds constant, such as the density, cannot differ either.
+    determined = ~_regression(parameters.undetermined, candidates)[1]
+    kept = _can_differ(changes @ basis, changes @ candidates * determined, group)
+    kept = sorted(kept, key=lambda column: int(np.argmax(candidates[:, column] != 0)))
+    chosen = np.less(kept, candidates.shape[1] - optional.sum())
+    candidates, coordinates = candidates[:, kept], coordinates[:, kept]
     typical = changes / np.sqrt(np.maximum(np.count_nonzero(changes, axis=0), 1)) @ basis
 
     informative = np.bincount(group, minlength=len(problem.network.group_names)) > 0

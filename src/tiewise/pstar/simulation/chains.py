@@ -19,7 +19,7 @@ from tiewise.engine.statistics import TrackedGraph
 from tiewise.engine.tuning import fitted_weights, list_sizes, returned_share
 from tiewise.model.layout import regrouped
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.constrained import constrained, step_fields
+from tiewise.pstar.simulation.constrained import constrained, step_fields, weights_for
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
@@ -140,8 +140,8 @@ class Chains:
         weights = fitted_weights(self._proposal, graph, useful)
         if problem.binding.reference:
             weights = self._tuned_to_values(weights)
-        proposal = with_weights(self._proposal, weights)
         moves = problem.constraints.moves(self._dyad_share())
+        proposal = with_weights(self._proposal, weights_for(moves, weights, problem.network.two_mode))
         self.set(proposal=proposal, **step_fields(moves))
         # Windows would each keep their own number of ties if that is fixed, and would cut trails short.
         # With two modes, no window would hold both ends of a tie.
