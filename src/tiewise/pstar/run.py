@@ -2,6 +2,7 @@
 
 from tiewise.errors import BlankError, ConvergenceError
 from tiewise.model.estimate import Estimate
+from tiewise.model.valued.protocol import Valued
 from tiewise.pstar.bootstrap import with_resampled_errors
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.imputation.pooling import fit_imputed
@@ -22,7 +23,7 @@ def fit_model(
 
             estimate = fit_posterior(model.problem, settings, seed, run)
             return with_posterior(model, estimate), estimate
-        if model.problem.binding.reference:
+        if isinstance(model, Valued):
             from tiewise.pstar.valued.fitting import fit_values
 
             estimate = fit_values(model, settings, imputations, seed, run)
