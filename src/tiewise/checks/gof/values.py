@@ -18,8 +18,10 @@ from tiewise.model.valued.ties import ValuedCouples, values_at
 from tiewise.network import Couples, Network
 
 SHAPES = "shapes"
-_CLASSES, _THRESHOLDS = 12, 4
-"""The most classes of a distribution, and the most thresholds at which shapes are counted."""
+_CLASSES = 12
+"""The most classes of a distribution."""
+_THRESHOLDS = (0, 0.5, 0.8, 0.95)
+"""The quantiles of the ties' values at which shapes are counted, if they have more values than these."""
 Tally = tuple[Ints, Ints]
 """Distinct numbers, and how often each occurs."""
 
@@ -104,9 +106,8 @@ def shape_counter(model: Model) -> Callable[[Network], pd.DataFrame]:
     network = model.network
     values = np.concatenate([values_at(network, wave).value for wave in model.modelled_waves])
     thresholds = np.unique(values[values > 0]) if values.max(initial=0) > 0 else np.ones(1, int)
-    if len(thresholds) > _THRESHOLDS:
-        shares = 1 - 0.5 ** np.arange(_THRESHOLDS)
-        thresholds = np.unique(np.quantile(values[values > 0], shares, method="lower"))
+    if len(thresholds) > len(_THRESHOLDS):
+        thresholds = np.unique(np.quantile(values[values > 0], _THRESHOLDS, method="lower"))
     shapes = (
         "mutual + ostar2 + istar2 + twopath + ttriple + ctriple"
         if network.directed
@@ -114,7 +115,7 @@ def shape_counter(model: Model) -> Callable[[Network], pd.DataFrame]:
     )
     if network.two_mode:
         shapes = "b1star(2) + b2star(2) + cycle(4)"
-    return statistics_of(model, f"B(~{shapes}, ~atleast(c({', '.join(map(str, thresholds))})))")
+    return statistics_of(model, " + ".join(f"B(~{shapes}, ~atleast({value}))" for value in thresholds))
 
 
 class ValueCounts:

@@ -29,7 +29,7 @@ from tiewise.pstar.mcmle.start import Start
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import Chains
-from tiewise.pstar.simulation.draws import correlation_time
+from tiewise.pstar.simulation.draws import Distribution, correlation_time
 from tiewise.pstar.solution import Solution
 from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
 from tiewise.running import OutOfTime, Run
@@ -132,6 +132,14 @@ class MonteCarloFit:
 
     def _approach(self, r: float) -> None:
         self.search.approach(self._taper(r), self._guessed_covariance(r))
+        if self.problem.binding.reference and not self.r:
+            from tiewise.pstar.mcmle.unbounded import require_normalisable
+
+            # Chains can stay near the data for a long time in a model that does not exist.
+            parameters = self.start.parameters
+            rough = Distribution(self.problem, parameters.effective(self.search.values))
+            covariance = parameters.basis @ inverse(self.start.information) @ parameters.basis.T
+            require_normalisable(rough, "near its estimates", covariance)
 
     def _tapered(self, r: float, precision: float) -> Maximum:
         """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.

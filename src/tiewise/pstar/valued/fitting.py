@@ -8,10 +8,11 @@ from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.pstar.coefficients import at_own_decays, by_name
 from tiewise.pstar.fitting import fit
+from tiewise.pstar.mcmle import unbounded
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.simulation.draws import Distribution
-from tiewise.pstar.valued import normalising
+from tiewise.pstar.valued import tails
 from tiewise.pstar.valued.model import SAMPLE_SPACE, ValuedModel
 from tiewise.running import OutOfTime, Run
 
@@ -52,7 +53,7 @@ def fit_values(
             "absent. Unobserved values need no imputing. For blank attributes, give imputations= tables that "
             "you have imputed."
         )
-    for attempt, problem in enumerate(normalising.wider_problems(model.problem)):
+    for attempt, problem in enumerate(tails.wider_problems(model.problem)):
         try:
             estimate = fit(problem, settings, seed, run)
         except ConvergenceError as error:
@@ -63,9 +64,9 @@ def fit_values(
         if estimate.method == "exact":
             fitted = replace(fitted, problem=problem)
         # Sums that stop too early can make a sound model look unbounded, so one widening is always tried.
-        done = estimate.method != "exact" or normalising.sums_far_enough(fitted, run)
+        done = estimate.method != "exact" or tails.sums_far_enough(fitted, run)
         if done or attempt:
-            normalising.require_normalisable(fitted, "at its estimates")
+            unbounded.require_normalisable(fitted, "at its estimates")
         if done:
             break
     likelihood = estimate.likelihood and replace(estimate.likelihood, sample_space=SAMPLE_SPACE)
@@ -78,4 +79,4 @@ def _blame_growth(model: ValuedModel, reached: Mapping[str, float]) -> None:
     binding = model.problem.binding
     if set(reached) == set(binding.names):
         coefficients = at_own_decays(binding.decays, by_name(reached, binding.names, "start"))
-        normalising.require_normalisable(Distribution(model.problem, coefficients), "near its estimates")
+        unbounded.require_normalisable(Distribution(model.problem, coefficients), "near its estimates")

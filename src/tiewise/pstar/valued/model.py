@@ -19,13 +19,14 @@ from tiewise.model.valued.ties import require_in_range, require_whole_numbers, v
 from tiewise.network import Network, TieTable
 from tiewise.pstar.coefficients import Values, far_along
 from tiewise.pstar.constraints import Constraints
+from tiewise.pstar.mcmle import unbounded
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.forecast import continued
 from tiewise.pstar.simulation.valued_waves import Waves, filled_in
-from tiewise.pstar.valued import normalising, prediction
+from tiewise.pstar.valued import prediction, tails
 from tiewise.running import Run
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.valued.references import MAX_SIMULATED, MAX_VALUE, Reference, read_reference
@@ -82,7 +83,7 @@ class ValuedModel(PStarModel):
 
     def stated_distribution(self, coefficients: Values, run: Run) -> Distribution:
         distribution = super().stated_distribution(coefficients, run)
-        normalising.require_normalisable(distribution, "at these coefficients")
+        unbounded.require_normalisable(distribution, "at these coefficients")
         return distribution
 
     def expected_values(self, estimate: Estimate, wave: int, given_rest: bool, seed: int) -> Floats:
@@ -122,15 +123,15 @@ class ValuedModel(PStarModel):
     def for_path(self, estimate: Estimate, run: Run) -> Distribution:
         """The path starts from the fit with independent dyads, whose sums must go far enough."""
         fitted, offsets = self.distribution(estimate), self.coefficient_map(estimate).offsets
-        for problem in normalising.wider_problems(self.problem):
+        for problem in tails.wider_problems(self.problem):
             _, own, values = independent_part(problem, offsets, np.random.default_rng(0), run)
             start = Distribution(problem, far_along(values, own.direction))
-            if normalising.unbounded_terms(start) is not None:
+            if unbounded.unbounded_terms(start) is not None:
                 raise TiewiseError(
                     "The log-likelihood is found along a path from the fit of the terms that leave pairs "
                     "independent, and that model cannot be normalised. Test terms with test()."
                 )
-            if normalising.sums_far_enough(start, run):
+            if tails.sums_far_enough(start, run):
                 break
         return replace(fitted, problem=problem)
 

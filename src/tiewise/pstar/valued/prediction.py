@@ -12,7 +12,7 @@ from tiewise.network import Couples
 from tiewise.pstar.logit.outcomes import can_join
 from tiewise.pstar.prediction.probabilities import number_of_draws
 from tiewise.pstar.simulation.draws import Distribution
-from tiewise.pstar.valued import normalising
+from tiewise.pstar.valued import tails
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
@@ -79,9 +79,9 @@ def expected_values(
     They are exact where dyads are independent, and otherwise means over draws of those given the rest of
     each draw. `given_rest` gives each couple the other observed values instead.
     """
-    for problem in normalising.wider_problems(distribution.problem):
+    for problem in tails.wider_problems(distribution.problem):
         distribution = replace(distribution, problem=problem)
-        if normalising.sums_far_enough(distribution, run):
+        if tails.sums_far_enough(distribution, run):
             break
     assert problem.binding.reference is not None
     listed, dependence = problem.binding.reference.listed, problem.dependence
