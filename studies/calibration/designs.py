@@ -13,6 +13,7 @@ from studies.calibration import (
     questions,
     two_mode,
     unequal_actors,
+    valued,
 )
 from studies.calibration.dyadic_models import Dyadic
 from studies.calibration.pstar_models import PStar
@@ -184,6 +185,7 @@ DESIGNS = {
         unequal_actors.designs,
         fixed_degrees.designs,
         two_mode.designs,
+        valued.designs,
     )
     for design in group()
 }
