@@ -41,6 +41,7 @@ def power(
     n: int = 200,
     alpha: float = 0.05,
     method: Literal["mle", "mple"] = "mle",
+    reference: str | None = None,
     constraints: str | None = None,
     lag: int | None = None,
     family: Literal["p2", "j2", "b2"] | None = None,
@@ -68,6 +69,7 @@ def power(
         n: How many data sets to simulate and fit.
         alpha: The level of the two-sided tests.
         method: How each is fitted: by maximum likelihood, or by pseudolikelihood, which is quicker.
+        reference: Plan a model of values, with this reference measure, such as "Poisson".
         constraints: Such as "bd(maxout=5)", "edges" or "degrees".
         lag: When to read predictors that change: 1 is the wave before, and 0 the modelled wave.
         family: Plan a dyadic regression instead, fitted by Laplace's method. The formula then holds its
@@ -98,7 +100,11 @@ def power(
     elif family is None:
         if given := [name for name, text in parts.items() if text is not None]:
             raise TiewiseError(f'{given[0]}= is for a dyadic regression. Name one, as in family="p2".')
-        study = _pstar_study(design, formula, coefficients, method, constraints, lag)
+        study = _pstar_study(design, formula, coefficients, method, constraints, lag, reference)
+    elif reference:
+        raise TiewiseError(
+            f"{family} is for ties that are present or absent. Leave out family= or reference=."
+        )
     elif constraints or method != "mle":
         raise TiewiseError(f"{family} takes no constraints, and is fitted by likelihood. Leave out family=.")
     else:
@@ -108,16 +114,32 @@ def power(
 
 
 def _pstar_study(
-    design: Network, formula: str, coefficients: Values, method: str, constraints: str | None, lag: int | None
+    design: Network,
+    formula: str,
+    coefficients: Values,
+    method: str,
+    constraints: str | None,
+    lag: int | None,
+    reference: str | None,
 ) -> simulation.Study:
     function: Callable[..., Fit] = pstar.ergm
     options: dict[str, Any] = {"formula": formula, "constraints": constraints, "taper": False}
+    options |= {"reference": reference, "method": method}
     if len(design.wave_names) > 1:
         function, options["lag"] = pstar.tergm, lag
     binding = model_of(function.__name__, design, options).problem.binding
     values, estimated, offsets = true_values(binding, coefficients)
-    draw = partial(pstar.simulate, design, formula, values, lag=lag or 0, constraints=constraints, n_jobs=1)
-    options |= {"method": method, "offset_coef": offsets, "precision": _PRECISION, "n_jobs": 1}
+    draw = partial(
+        pstar.simulate,
+        design,
+        formula,
+        values,
+        lag=lag or 0,
+        constraints=constraints,
+        reference=reference,
+        n_jobs=1,
+    )
+    options |= {"offset_coef": offsets, "precision": _PRECISION, "n_jobs": 1}
     return simulation.Study(design, draw, partial(_table, function, **options), estimated)
 
 
