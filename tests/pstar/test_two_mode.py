@@ -1,13 +1,17 @@
 """Two-mode models against R's values and against enumeration."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import tiewise as tw
+from studies.calibration import two_mode
 from tests.dense import Study, random_study
 from tests.engine.test_sampler import assert_moments, chain_for
 from tests.enumeration import Enumeration, by_hand
+from tests.pstar import test_references
 from tests.pstar.test_references import assert_within, cases, data_of, series
 from tiewise.engine.proposals import with_weights
 from tiewise.pstar.logit import estimator
@@ -37,11 +41,7 @@ EXACT = {
 
 @pytest.mark.parametrize("case", cases("two_mode", "statistics"))
 def test_statistics_and_their_names_are_those_of_r(case):
-    network = data_of(case)
-    for formula, expected in case["statistics"].items():
-        found = tw.statistics(network, formula)
-        assert list(found.index) == list(expected)
-        assert found.to_dict() == pytest.approx(expected, rel=1e-6)
+    test_references.test_statistics_and_their_names_are_those_of_r(case)
 
 
 @pytest.mark.parametrize("case", cases("two_mode", "mple"))
@@ -109,3 +109,15 @@ def test_sampled_pairs_give_the_pseudolikelihood_of_all(clubs, monkeypatch):
     table = tw.ergm(clubs, formula, method="mple", vary=False, seed=1).table
     assert (table["mc_error"] > 0).all()
     assert np.all(abs(table["estimate"] - whole["estimate"]) < 4.5 * table["mc_error"])
+
+
+def test_the_calibration_studys_sampler_draws_from_the_model_that_it_names():
+    male = np.array([0, 0, 1])
+    study = replace(STATIC, attributes={"sex": np.array([[*"ffmffff"]])})
+    exact = Enumeration(study, 'edges + gwb1degree(0.5) + b1nodematch("sex", beta=0.5)')
+    probabilities, random = exact.probabilities([-0.5, 0.8, 0.9]), np.random.default_rng(1)
+    fixed = np.ones((3, 4), bool), np.full((3, 4), -0.5), male, 0.8, 0.9
+    drawn = [two_mode.gibbs(np.zeros((3, 4), int), *fixed, random.random((20, 3, 4))) for _ in range(4000)]
+    counts = exact.statistics[np.reshape(drawn, (-1, 12)) @ 2 ** np.arange(12)]
+    errors = counts.std(axis=0) / np.sqrt(len(counts))
+    assert np.all(abs(counts.mean(axis=0) - probabilities @ exact.statistics) < 4.5 * errors)

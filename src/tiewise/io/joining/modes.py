@@ -93,7 +93,7 @@ def _modes(network: Network, rows: Rows, ties: TieTable, options: Options) -> In
         if actors.any():
             who = listing((repr(network.ids[k]) for k in np.flatnonzero(actors)), 4)
             raise DataError(f"{rows.raws[0].place.name}: each of {who} {fault}. {advice}")
-    return claims[1].astype(np.int64)
+    return np.asarray(claims[1], np.int64)
 
 
 def modes_in(attribute: Attribute, ties: TieTable) -> Ints | None:

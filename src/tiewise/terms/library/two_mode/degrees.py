@@ -12,7 +12,7 @@ from tiewise.engine.graph import Graph, degree, neighbour, present, step
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.terms.context import AttributeName, Context
 from tiewise.terms.count import Count
-from tiewise.terms.levels import Levels, factor, spelled
+from tiewise.terms.levels import Levels, factor, refuse_pooling, spelled
 from tiewise.terms.library.two_mode.sides import SIDES, Kept, Side, code, ends, own
 from tiewise.terms.weights import Weighting, exactly, geometric, in_ranges, stars_of
 
@@ -124,6 +124,7 @@ def _register(side: Side) -> None:
         lag: int | None = None,
     ) -> Count:
         """Stars of `k` ties whose centre is in {mode}. `attr` keeps those whose actors all have one value."""
+        refuse_pooling(context, levels)
         f, by = (
             stars_of(context, k, f"{b}star", f"Centre in {side.words}: star"),
             levels_of(context, attr, levels, lag),
@@ -160,6 +161,7 @@ def _register(side: Side) -> None:
         f = in_ranges(context, from_, to, f"{b}deg", f"{actors} with degree")
         kept = levels_of(context, by, levels, lag)
         if homophily and kept and by:
+            refuse_pooling(context, levels)
             return _alike(context, side, f, kept, by, lag, ".homophily")
         return _degrees(context, side, f, kept, joint="")
 

@@ -100,7 +100,7 @@ def _matching(
     counts, partners = np.arange(context.possible_degrees + 1.0)[:, None], via.codes if via else 0
     if alpha < 1:
         f = Weighting(
-            names, [f"{label} (alpha {alpha:g})" for label in labels], (counts > 0) * counts**alpha, True
+            names, [f"{label} (alpha {alpha:g})" for label in labels], np.sign(counts) * counts**alpha, True
         )
         return partner_count(context, side, f, kept.codes, partners, table)
     # Each of a partner's c neighbours of one level has c - 1 that match it.

@@ -47,7 +47,7 @@ def _two_stars(
     context.limit(len(names), int(np.prod(shape)))
     table = np.full(shape, -1)
     table[centre, first, second] = table[centre, second, first] = np.arange(len(cells))
-    ints = side.ints(context, *codes, [shape[1]], table)
+    ints = side.ints(context, *codes, [table.shape[1]], table)
     return Count(_by_two_leaves, names, labels, [context.layer], ints, increasing=True)
 
 
@@ -141,6 +141,10 @@ def coincidence(context: Context, levels: Levels = None, active: int = 0) -> Cou
     codes = columns(frame.actor, actors, len(ids))
     context.distinctions.append(codes)
     if levels is None and active > 0:
+        if context.operator or context.derived or context.nodes is not None:
+            raise context.error(
+                "Inside an operator it is unclear which ties active counts. Give levels instead."
+            )
         kept = context.levels.setdefault(
             f"coincidence({active})", _active(context, codes, len(actors), active)
         )
