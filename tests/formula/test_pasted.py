@@ -51,6 +51,8 @@ def test_florentine_marriages(formula, expected):
         ("nodemix('sex', base=c(1, 4))", "nodemix('sex', levels2=2:3)"),
         ("nodematch('form', TRUE, keep=2:3)", "nodematch('form', diff=TRUE, levels=-1)"),
         ("nodefactor('form', levels=-(1:2))", "nodefactor('form', levels=I(10))"),
+        ("gwidegree(0.5, TRUE, 30)", "gwidegree(0.5)"),
+        ("edgecov(net, 'near')", "edgecov('near')"),
         ("edges + +mutual", "edges + mutual"),
         ("gwesp(1/2, fix=T) + nodematch(attrname='sex', d=T)", "gwesp(0.5) + nodematch('sex', TRUE)"),
         ("nodecov(net %v% 'age') + edgecov(net %n% 'near')", "nodecov('age') + edgecov('near')"),

@@ -192,12 +192,14 @@ def _register(side: str) -> None:
         context: Context,
         decay: float | None = None,
         fixed: bool | None = None,
-        attr: AttributeName | None = None,
+        attr: AttributeName | int | None = None,
         cutoff: int = 30,
         levels: Levels = None,
         *,
         ties: TieLabels = None,
     ) -> Count:
+        # A saved fit may have its cutoff in the third place.
+        attr = None if isinstance(attr, int) else attr
         names = f"gw{side}deg", f"gw{side}degree"
         weighting = geometric(context, decay, fixed, names, f"Evenness of {words}s")
         count = _degrees(context, side, weighting, ties, picture)
