@@ -7,6 +7,7 @@ from pathlib import Path
 
 import tiewise as tw
 from tiewise.network import TieTable
+from tiewise.network.parts import EVERY
 
 SHARED = Path(__file__).parents[2] / "shared"
 """Public data that may not be redistributed. Whatever reads them is skipped where the folder is absent."""
@@ -50,3 +51,13 @@ def network_of(case):
         network = _with_previous(network.select(min_value=1), case.get("select", {}).get("waves"))
     network = network.select(**case.get("select", {}))
     return network if case.get("directed", True) else network.undirected("either")
+
+
+def valued_network_of(case):
+    """With the wave before the selected one as the covariate `previous`, where the case reads that."""
+    whole = load(case["data"])
+    network = whole.select(**case["select"])
+    if "previous" not in str(case):
+        return network
+    previous = whole.tie_table[whole.tie_table.wave == 0]
+    return replace(network, covariates={"previous": replace(previous, wave=previous.wave * 0 + EVERY)})
