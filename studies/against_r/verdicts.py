@@ -10,10 +10,10 @@ TOLERANCE = 1e-6
 FAILURES = ("DIFFERS", "CRASHES")
 
 
-def count(network, formula):
+def count(network, formula, valued=False):
     """An answer in the form of R's. Several waves are added up, as R does."""
     try:
-        found = tw.statistics(network, formula)
+        found = tw.statistics(network, formula, valued=valued)
     except tw.TiewiseError as problem:
         return {"error": str(problem).splitlines()[0]}
     except Exception as problem:
