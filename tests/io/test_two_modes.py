@@ -158,6 +158,16 @@ def test_refusals(ties, options, message):
         tw.read(ties, **options)
 
 
+def test_an_odd_cell_is_named_with_its_line(file):
+    with pytest.raises(tw.DataError, match=r"line 3.*#REF!"):
+        tw.read(file(",a,b,c\nann,1,0,1\nbob,0,#REF!,1\n"), two_mode=True)
+
+
+def test_a_line_of_punctuation_is_no_actor(file):
+    with pytest.raises(tw.DataError, match="line 6: '```' is not on the roster"):
+        tw.read(file(f"{LIST}```\n"), two_mode=True)
+
+
 def test_directed_ties_each_way_are_not_folded(file):
     with pytest.raises(tw.DataError, match="from each mode to the other"):
         tw.read(file(VERTICES + "*Arcs\n1 4\n5 2\n", "a.net"))

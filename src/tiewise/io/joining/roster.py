@@ -145,6 +145,7 @@ def _isolates(raw: RawTies, known: set[str]) -> list[str]:
     strangers = [text for text in column.texts if text not in known]
     for text in strangers:
         refuse_summary(text, place.at(column.first(text)))
+    strangers = [text for text in strangers if any(map(str.isalnum, text))]
     return [text for text in strangers if text.count(" ") <= spaces and ":" not in text]
 
 

@@ -19,6 +19,8 @@ SECOND = "b2/"
 """What an id of the second mode starts with, where both modes are numbered from the same start."""
 _WIDEST_LIST = 5
 """A list of ties has at most five columns with a role."""
+_MOSTLY = 0.75
+"""With over this share of numbers it is a matrix, and the other cells are refused by their place."""
 _BINARY = {"", "0", "1", "0.0", "1.0", "TRUE", "FALSE", "True", "False", *NOT_AVAILABLE}
 
 
@@ -113,7 +115,9 @@ def incidence_grid(grid: Grid, options: Options) -> RawTies | None:
     sided |= matrices.are_names(side) and not _BINARY.issuperset(side)
     cells = body.codes[:, int(sided) :]
     rows, columns = side if sided else [], top[int(sided) :] if headed else []
-    if not cells.size or not matrices.holds_cells(cells, grid, options):
+    sample, times = np.unique(cells[: matrices.SAMPLE_ROWS], return_counts=True)
+    fitting = times[[matrices.is_cell(text, options) for text in grid.texts[sample]]].sum()
+    if fitting <= _MOSTLY * times.sum():
         return None
     could_be_list = grid.width <= _WIDEST_LIST and options.shape != "matrix" and not (headed and not top[0])
     if could_be_list and not _BINARY.issuperset(grid.texts[body.codes[:, min(1, grid.width - 1)]]):

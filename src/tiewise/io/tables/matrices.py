@@ -98,7 +98,7 @@ def matrix_ties(grid: Grid, options: Options) -> RawTies | None:
         top = ["", *top[:-1]]  # R writes no corner cell
     columns = as_rows(top[1:], side[1:])
     shared = set(columns) & set(side[1:])
-    numeric = all(_is_cell(text, options) for text in grid.texts[np.unique(grid.codes[:2])])
+    numeric = all(is_cell(text, options) for text in grid.texts[np.unique(grid.codes[:2])])
     # The margins of a bare matrix repeat a few values, unless it holds distances; labels never do.
     labels_only = size > 3 and len(shared) == len(columns) == size - 1
     if labels_only and top[0] == "0":
@@ -149,19 +149,19 @@ def _unlike_ties(column: Array, usual: set[str], options: Options) -> bool:
     values = set(filled)
     if 2 * len(filled) <= len(column) or not values.isdisjoint({*usual, "0"}):
         return False
-    return len(values) > 1 or not _is_cell(filled[0], options)
+    return len(values) > 1 or not is_cell(filled[0], options)
 
 
 def are_names(labels: list[str]) -> bool:
     return len(labels) > 2 and len(set(labels)) == len(labels)
 
 
-def _is_cell(text: str, options: Options) -> bool:
+def is_cell(text: str, options: Options) -> bool:
     return text in (*_DIAGONAL, "TRUE", "True", "False", *options.codes) or is_number(text)
 
 
 def holds_cells(codes: Ints, grid: Grid, options: Options) -> bool:
-    return all(_is_cell(text, options) for text in grid.texts[np.unique(codes[:SAMPLE_ROWS])])
+    return all(is_cell(text, options) for text in grid.texts[np.unique(codes[:SAMPLE_ROWS])])
 
 
 def as_rows(columns: list[str], rows: list[str]) -> list[str]:
