@@ -10,6 +10,7 @@ from scipy.stats import rankdata
 import tiewise as tw
 from tests.dense import random_study
 from tiewise.errors import BlankError
+from tiewise.pstar.suggestion.candidates import single_terms
 
 GROUP = np.arange(30) % 2
 
@@ -168,6 +169,10 @@ def test_faux_mesa_high_has_the_values_of_r(computed, expected):
     mesa = tw.read(pytest.importorskip("ergmx").datasets.load("faux.mesa.high"))
     found = {name.partition(".")[2]: value for name, value in tw.statistics(mesa, computed).items()}
     assert found == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_suggested_term_keeps_its_expression():
+    assert single_terms("nodecov(~age*form) + mm(sex ~ .)") == ["nodecov(~age * form)", "mm(sex ~ .)"]
 
 
 def test_a_class_is_labelled_by_its_interval():

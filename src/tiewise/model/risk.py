@@ -13,7 +13,7 @@ import numpy as np
 from tiewise.errors import listing
 from tiewise.model.binding import Binding, with_parts
 from tiewise.terms.count import Count
-from tiewise.terms.derived import Filtered, derivations
+from tiewise.terms.derived import derivations
 from tiewise.terms.layers import Base
 from tiewise.terms.library.configurations import tie_count
 from tiewise.terms.library.interactions import is_product
@@ -54,8 +54,9 @@ def risk_words(binding: Binding, count: Count) -> list[str]:
     frame, network = binding.frame, binding.frame.network
     words = [phrase for factor in factors(count) for phrase in _layer_words(binding, factor)]
     words += [f"of actors with {test}" for test in re.findall(r"\bS\((.*?)\)~", count.names[0])]
-    steps = [own for factor in factors(count) for own in derivations(factor.layers[0])]
-    words += [own.words for own in steps if isinstance(own, Filtered)]
+    for factor in factors(count):
+        first_words, *others = ([own.words for own in derivations(layer)] for layer in factor.layers)
+        words += [phrase for phrase in first_words if phrase and all(phrase in own for own in others)]
     first = frame.block_first[np.broadcast_to(count.operator_scale, len(frame.block_first)) != 0]
     for place, names, of_node in [
         ("at wave", network.wave_names, frame.wave),

@@ -14,10 +14,15 @@ from tiewise.terms.count import Count, Dependence
 from tiewise.terms.layers import Base, Layer
 from tiewise.terms.nodes import Nodes
 
+_AT_RISK = {"weak": "whose reverse has no tie", "strong": "whose reverse has a tie"}
+_AT_RISK |= {"upper": "to a later actor", "lower": "to an earlier actor"}
+
 
 @dataclass(frozen=True)
 class Derived(Layer):
     source: Layer
+    words: str
+    """What sets apart the pairs whose tie can change it, as a phrase that can follow "pairs"."""
 
     @property
     def bases(self) -> tuple[Base, ...]:
@@ -33,8 +38,6 @@ class Filtered(Derived):
     """The ties to which a count of one statistic gives a value on the passing side of a threshold."""
 
     test: Count
-    words: str
-    """A phrase that can follow "pairs"."""
     passing: int = BELOW | ABOVE
     threshold: float = 0.0
 
@@ -78,16 +81,17 @@ def filtered(
     """The count on the ties that pass the test. By default those pass to which it gives any value but 0."""
     likely = _likely(count) + _likely(test)
     return replace(
-        _on(count, lambda layer: Filtered(layer, test, words, passing, threshold)),
+        _on(count, lambda layer: Filtered(layer, words, test, passing, threshold)),
         cells=test.cells if count.cells is None else count.cells,
         likely=reduce(or_, likely) if likely else None,
         symmetric=count.symmetric and test.symmetric,
     )
 
 
-def symmetrized(count: Count, rule: str) -> Count:
+def symmetrized(count: Count, rule: str, words: str | None = None) -> Count:
     """A count of undirected ties, on those that directed ties give by one of the `SYMMETRY_RULES`."""
-    moved = _on(count, lambda layer: Symmetrized(layer, rule))
+    phrase = _AT_RISK[rule] if words is None else words
+    moved = _on(count, lambda layer: Symmetrized(layer, phrase, rule))
     return replace(moved, dependence=max(count.dependence, Dependence.DYAD), symmetric=False)
 
 

@@ -157,6 +157,8 @@ def test_the_effect_of_a_filtered_count_is_among_the_pairs_that_pass(firm):
     pairs = near.sum() - len(age)
     assert effects.iloc[0, 0] == pytest.approx(ties[near].sum() / pairs - ties[~near].mean())
     assert effects["among"].iloc[0] == f'{pairs:,} pairs with absdiff("age") < 5'
+    among = tw.ergm(firm, 'edges + Symmetrize(~nodematch("office"), "strong")').marginal_effects()["among"]
+    assert among.iloc[0] == f"{ties.sum()} pairs whose reverse has a tie"
 
 
 @pytest.mark.parametrize("directed", [True, False])

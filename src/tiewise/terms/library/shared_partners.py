@@ -156,7 +156,7 @@ def _reciprocated(context: Context, over: str, weighting: Weighting) -> Count:
     count = symmetrized(_partners(context.undirected("RTP"), over, "OTP", weighting), "strong")
     legs = count.layers[:_COUPLE]
     parts = [
-        replace(count, layers=[*legs, Symmetrized(context.layer, rule)], nodes=context.nodes)
+        replace(count, layers=[*legs, Symmetrized(context.layer, "", rule)], nodes=context.nodes)
         for rule in ("weak", "strong")
     ]
     weights = np.tile(np.eye(len(count.names)), 2)

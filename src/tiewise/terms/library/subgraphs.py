@@ -124,7 +124,7 @@ def _across(context: Context, formula: Formula, sides: Ints) -> list[Count]:
     counts = replace(inside, sides=sides).bind(formula)
     if context.directed:
         # Only one tie of a dyad passes the test, so the two do not come to depend on each other.
-        counts = [replace(symmetrized(count, "weak"), dependence=count.dependence) for count in counts]
+        counts = [replace(symmetrized(count, "weak", ""), dependence=count.dependence) for count in counts]
     return [filtered(count, test, "from the first set to the second") for count in counts]
 
 
