@@ -55,7 +55,11 @@ class Design:
     group_of_block: Ints
     informative: Bools
     sampled: bool
-    """Whether there are enough groups to stand for others."""
+    """Whether the groups stand for others, so that their covariance is estimated."""
+    clustered: bool
+    """Whether there are enough groups for the errors to come from their differences."""
+    within: bool
+    """Whether the coefficients rest on the differences within groups alone."""
 
     @property
     def basis(self) -> Floats:
@@ -182,7 +186,9 @@ def design_of(
         typical.T @ typical,
         problem.group_of_block,
         informative,
+        sampled and not problem.within_groups,
         sampled,
+        problem.within_groups,
     )
 
 
