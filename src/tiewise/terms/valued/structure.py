@@ -112,13 +112,14 @@ _TWOPATH, _SUMMED, _AFFECT, _CYCLIC = range(4)
 
 
 @callee
-def _support(graph: Graph, term: Term, first: int, last: int, without: int, tie: float) -> float:
-    """The two-paths from `first` to `last`, combined, but for that through `without`.
+def _support(
+    graph: Graph, term: Term, first: int, last: int, without: int, least: float, enough: float
+) -> float:
+    """The two-paths from `first` to `last` but that through `without`, combined with one of strength `least`.
 
-    Where a `tie` counts no more than its own value, the search ends on reaching that.
+    The search ends on reaching `enough`, beyond which the caller sees no difference.
     """
-    view, found = outgoing(graph, graph.values.base), 0.0
-    enough = tie if term.ints[_AFFECT] == _MIN else math.inf
+    view, found = outgoing(graph, graph.values.base), least
     for rank in range(degree(graph, view, first)):
         middle, leg = neighbour(graph, view, first, rank), float(value_beside(graph, view, first, rank))
         too_weak = term.ints[_TWOPATH] == _MIN and not term.ints[_SUMMED] and leg <= found
@@ -133,15 +134,20 @@ def _support(graph: Graph, term: Term, first: int, last: int, without: int, tie:
 @inlined
 def _through(graph: Graph, term: Term, first: int, middle: int, last: int, other_leg: int) -> float:
     """What the changing leg of this two-path does for the tie that the path supports."""
-    tie = float(value(graph, last, first) if term.ints[_CYCLIC] else value(graph, first, last))
-    if not tie:
-        return 0.0
     old = _joined(term.ints[_TWOPATH], float(graph.values.old), float(other_leg))
     new = _joined(term.ints[_TWOPATH], float(graph.values.new), float(other_leg))
-    if old == new or (term.ints[_AFFECT] == _MIN and min(old, new) >= tie):
+    if old == new:
         return 0.0
-    rest = _support(graph, term, first, last, middle, tie)
-    old, new = (old + rest, new + rest) if term.ints[_SUMMED] else (max(old, rest), max(new, rest))
+    tie = float(value(graph, last, first) if term.ints[_CYCLIC] else value(graph, first, last))
+    enough = tie if term.ints[_AFFECT] == _MIN else math.inf
+    if not tie or min(old, new) >= enough:
+        return 0.0
+    if term.ints[_SUMMED]:
+        rest = _support(graph, term, first, last, middle, 0.0, enough)
+        old, new = old + rest, new + rest
+    else:
+        rest = _support(graph, term, first, last, middle, min(old, new), min(enough, max(old, new)))
+        old, new = max(old, rest), max(new, rest)
     return _joined(term.ints[_AFFECT], tie, new) - _joined(term.ints[_AFFECT], tie, old)
 
 
@@ -150,7 +156,7 @@ def _closure(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
     """The tie's own support counts, and so does the tie as the first and as the second leg of two-paths."""
     old, new, affect = float(graph.values.old), float(graph.values.new), term.ints[_AFFECT]
     first, last = (j, i) if term.ints[_CYCLIC] else (i, j)
-    own = _support(graph, term, first, last, -1, max(old, new))
+    own = _support(graph, term, first, last, -1, 0.0, max(old, new) if affect == _MIN else math.inf)
     change = _joined(affect, new, own) - _joined(affect, old, own)
     sent, received = outgoing(graph, graph.values.base), incoming(graph, graph.values.base)
     for rank in range(degree(graph, sent, j)):
