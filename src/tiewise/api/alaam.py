@@ -32,6 +32,8 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     outcome='A condition on the actors, such as "smoking >= 2", or an attribute of 0 and 1.',
     formula='The terms, such as "density + sender + receiver + contagion".',
     method='"mle" is maximum likelihood, and "mple" is pseudolikelihood.',
+    vary="With groups, each has its own density by default, and the errors allow for other differences. "
+    "False makes the groups alike.",
     lag="With several waves, when to read the ties and the attributes that change: 1 is the wave before, as "
     "a test of influence needs, and 0 is the modelled wave.",
 )
@@ -42,7 +44,7 @@ def alaam(
     formula: str,
     *,
     method: Literal["mle", "mple"] = "mle",
-    vary: bool | str | None = None,
+    vary: bool | None = None,
     lag: int = 1,
     precision: float = 0.05,
     start: Mapping[str, float] | Sequence[float] | None = None,

@@ -91,7 +91,13 @@ def power(
     design = simulation.planned(network, n_groups, n_actors, n_waves, constraints)
     parts = {"sender": sender, "receiver": receiver, "actor": actor, "reciprocity": reciprocity}
     if outcome is not None:
-        others = {"n_actors": n_actors, "constraints": constraints, "family": family, **parts}
+        others: dict[str, object] = {
+            "n_actors": n_actors,
+            "constraints": constraints,
+            "family": family,
+            "reference": reference,
+        }
+        others |= parts
         if given := [name for name, value in others.items() if value is not None]:
             raise TiewiseError(f"alaam takes the ties as given, so leave out {given[0]}=.")
         if len(design.wave_names) > len(network.wave_names):

@@ -1,5 +1,6 @@
 """The terms that `suggest` tries beside a model's own."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -14,16 +15,18 @@ _STRUCTURE = (
     *("density", "activity", "sender", "receiver", "two_stars", "contagion", "reciprocal_contagion"),
     *("indirect_contagion", "triangles(1)", "triangles(2)", "triangles(3)", "exposure"),
 )
+_WAVE_SUFFIX = re.compile(r"_?(\d+|\{wave\})$")
+"""As in `smoking_3`, which is one wave of `smoking`."""
 
 
 def _attribute_terms(data: ActorData, outcome: str) -> Iterator[tuple[str, str]]:
-    """What the outcome is made from would explain it perfectly, unless it is read at the wave before."""
+    """What the outcome is made from is no explanation of it, unless it is read at the wave before."""
     network = data.network
-    sources = {outcome} if outcome in network.attributes else {outcome, *names_in(network, outcome)}
-    copies = [pd.Series(network.attributes[name].at(0)) for name in sources & network.attributes.keys()]
+    names = {outcome} if outcome in network.attributes else names_in(network, outcome)
+    sources = {_WAVE_SUFFIX.sub("", name) for name in names}
     for name, attribute in network.attributes.items():
-        is_source = any(map(pd.Series(attribute.at(0)).equals, copies))
-        if name == network.group_column or is_one_wave(network, name) or (is_source and not data.lag):
+        is_source = _WAVE_SUFFIX.sub("", name) in sources and not (data.lag and attribute.changes)
+        if name == network.group_column or is_one_wave(network, name) or is_source:
             continue
         if attribute.numeric:
             yield from ((name, f"{term}({quoted(name)})") for term in ("nodecov", "partner_cov"))

@@ -15,6 +15,7 @@ from scipy.special import expit
 from tiewise.autologistic.model import AutologisticModel
 from tiewise.errors import ConvergenceError, DataError, TiewiseError
 from tiewise.model.estimate import Estimate
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.network.description import counted
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.multilevel.design import groups_differ
@@ -37,8 +38,11 @@ def fit_model(model: AutologisticModel, settings: Settings, seed: int, run: Run)
     problem = model.bound.problem
     _require_variation(model)
     _require_previous(model)
-    if isinstance(settings.vary, str):
-        settings = replace(settings, vary=_varying(model, settings.vary))
+    if settings.vary:
+        raise TiewiseError(
+            "A group has too few outcomes to show how coefficients vary, so leave out vary=. By default each "
+            "has its own density, and the errors allow for other differences. See also fit_groups and meta."
+        )
     pseudo = settings.method == "mple" and model.dependent
     if pseudo and (problem.space.has_hidden or groups_differ(problem, settings.vary)):
         raise TiewiseError(
@@ -60,7 +64,7 @@ def fit_model(model: AutologisticModel, settings: Settings, seed: int, run: Run)
                 "tied to each other. Use fewer terms of contagion and triangles, or a commoner outcome.",
             )
         raise
-    return replace(estimate, notes=(*estimate.notes, *_notes(model)))
+    return replace(estimate, notes=(*estimate.notes, *_notes(model, estimate)))
 
 
 def _require_variation(model: AutologisticModel) -> None:
@@ -83,14 +87,6 @@ def _require_previous(model: AutologisticModel) -> None:
         )
 
 
-def _varying(model: AutologisticModel, vary: str) -> frozenset[str]:
-    named = model.bound.with_formula(vary).binding
-    for name, count in zip(named.names, named.columns, strict=True):
-        if name not in model.bound.binding.names:
-            raise (count.span or named.formula.span).error(f"vary names {name}, which is not in the formula.")
-    return frozenset(named.names)
-
-
 def _with_sandwich(model: AutologisticModel, estimate: Estimate, seed: int, run: Run) -> Estimate:
     problem, distribution = model.bound.problem, replace(model.distribution(estimate), fitted=False)
     explained, scores, information = model.bound.data.explained[model.bound.frame.slots], [], []
@@ -109,8 +105,13 @@ def _with_sandwich(model: AutologisticModel, estimate: Estimate, seed: int, run:
     )
 
 
-def _notes(model: AutologisticModel) -> Iterator[str]:
+def _notes(model: AutologisticModel, estimate: Estimate) -> Iterator[str]:
     data, network = model.bound.data, model.network
+    if (groups := GroupEffects.of(estimate)) and groups.directions.size:
+        yield (
+            "The other coefficients rest on the differences within groups, and are corrected for the bias "
+            "that fitting a density to each group would cause."
+        )
     if held := int(data.held.sum()):
         lacking = "ties or earlier outcome were" if model.temporal else "ties were"
         yield (

@@ -20,6 +20,7 @@ from tiewise.autologistic.panels import panels
 from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
+from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.protocol import Given
 from tiewise.model.suggestions import Suggestions
 from tiewise.network import Network
@@ -199,6 +200,11 @@ class AutologisticModel:
         from tiewise.autologistic.candidates import candidates
         from tiewise.pstar.suggestion.ranking import ranked
 
+        if GroupEffects.of(estimate):
+            raise TiewiseError(
+                "This fit's simulations use group densities that were fitted to the same outcomes, so they "
+                "would hide a missing term. Add the term to the formula and read its test."
+            )
         if estimate.method == "mple" and self.dependent:
             estimate = self.by_likelihood(estimate, seed)[1]
         found = candidates(self.bound, self.outcome, terms)

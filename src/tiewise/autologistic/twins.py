@@ -151,6 +151,7 @@ class OutcomeProblem(Problem):
     """Its chains and tables visit the pairs of twins alone."""
 
     variable: ClassVar[str] = "outcome"
+    within_groups: ClassVar[bool] = True
 
     @cached_property
     def partitions(self) -> dict[tuple[int, ...], Ints]:

@@ -16,6 +16,13 @@ Differences too small to show leave a bias of a fraction of a standard error, wh
 
 A few groups cannot show how groups vary. Their effects then get a wide prior that is not estimated, which
 makes each density the group's own and β their mean, and keeps finite that of a group with no tie.
+
+An outcome of the actors gets that wide prior however many groups there are. A class has few outcomes, and
+contagion and a variance between classes both make classes differ, so Laplace's method takes one for the
+other. The coefficients then come from within the groups. Fitting a density to each would bias them, by as
+much whatever the number of groups. Conditioning on each group's count would not, and its saddlepoint
+approximation adds log |K| / 2 to the log-likelihood. So there the scores are U + κ / 2. A statistic that
+curves with the count also varies less given the count: with k = (I - HV) κ, the information is H - kk' / 2.
 """
 
 from collections.abc import Callable
@@ -31,6 +38,8 @@ _WIDE_PRIOR = 3.0
 """Its standard deviation in log-odds. It shrinks the density of a group with ten ties by 1%."""
 _LONGEST_STEP = 1.0
 """In log-odds. The quadratic approximation does not reach much further."""
+_MOST_LOST = 0.5
+"""The share of a group's information that conditioning may take. More comes of a count far from normal."""
 _SHOWN = 0.05
 """The level of the test that lets a coefficient vary."""
 _ITERATIONS = 200
@@ -96,7 +105,7 @@ class Mode:
     def spreads(self) -> Floats:
         """By block: the V in κ, for the statistics' coefficients."""
         design, size = self.design, len(self.design.basis)
-        if self.model is None or not design.sampled:
+        if self.model is None or not (design.sampled or design.within):
             return np.zeros((len(design.group_of_block), size, size))
         return np.asarray((design.basis @ self.model.spreads @ design.basis.T)[design.group_of_block])
 
@@ -145,20 +154,32 @@ class Mode:
             mode = wider if p_value < _SHOWN else mode
         return None if mode is self else mode
 
+    def correction(self, expansion: Expansion) -> Floats:
+        """By block, what is added to the scores: ±κ / 2."""
+        return expansion.skewness / (2 if self.design.within else -2)
+
     def after(self, expansion: Expansion, afresh: bool = True) -> "Mode":
         """The maximum that the expansion at this point foretells."""
         design, basis = self.design, self.design.basis
         information = self.weight * positive(basis.T @ design.by_group(expansion.information) @ basis)
         scores = self.weight * design.by_group(expansion.scores) @ basis + times(information, self.position)
+        corrected = scores + self.weight * design.by_group(self.correction(expansion)) @ basis
         if design.sampled:
-            corrected = scores - self.weight * design.by_group(expansion.skewness) @ basis / 2
             start = None if afresh or self.model is None else self.model.root
             model = fit_random_effects(corrected, information, design.varying, start=start)
         else:
             wide = _WIDE_PRIOR * np.eye(design.varying.shape[1])
-            model = RandomEffects(scores, information, design.varying, wide)
+            model = RandomEffects(corrected, information, design.varying, wide)
         position = model.mean + times(model.spreads, scores - information @ model.mean)
         return replace(self, position=position, model=model)
+
+    def given_counts(self, expansion: Expansion) -> RandomEffects:
+        """The same maximum with the information H - kk' / 2, for the errors. Steps by it would overshoot."""
+        model = self.fitted
+        curving = times(model.shares, self.design.by_group(expansion.skewness) @ self.design.basis)
+        share = np.sum(curving * times(np.linalg.pinv(model.information, hermitian=True), curving), axis=1)
+        lost = curving[:, :, None] * curving[:, None] / np.maximum(2, share / _MOST_LOST)[:, None, None]
+        return replace(model, scores=model.scores - lost @ model.mean, information=model.information - lost)
 
     def distances(self, other: "Mode") -> Floats:
         """The way that each group has to go, squared, in its own standard errors."""

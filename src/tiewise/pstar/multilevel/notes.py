@@ -28,7 +28,7 @@ def on_groups(groups: GroupEffects, names: Sequence[str], freedom: Floats | None
         )
     elif varying:
         notes.append(f"Each of the {number} has its own {listing(varying)}. The table gives the mean.")
-    if not groups.sampled:
+    if not groups.sampled and freedom is None:
         notes.append(FEW_GROUPS)
     elif freedom is not None and np.isfinite(freedom).any():
         least, most = (f"{extreme(freedom[np.isfinite(freedom)]):.0f}" for extreme in (np.min, np.max))

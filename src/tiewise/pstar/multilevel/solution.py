@@ -29,9 +29,10 @@ def solution_of(
 
     `naive` errors take the model at its word.
     """
-    design, model, basis = mode.design, mode.fitted, mode.design.basis
-    errors = ClusteredErrors.of(model.residuals, model.weights) if design.sampled and not naive else None
-    if design.sampled:
+    design, basis = mode.design, mode.design.basis
+    model = mode.given_counts(expansion) if design.within else mode.fitted
+    errors = ClusteredErrors.of(model.residuals, model.weights) if design.clustered and not naive else None
+    if design.sampled or errors:
         covariance = errors.covariance if errors else mode.weight * model.covariance
         own = model.own_covariances(covariance)
     elif variances is None or naive:
@@ -77,7 +78,7 @@ def with_value(solution: Solution, expansion: Expansion, error: float = 0.0) -> 
 def shortfall(solution: Solution, mc_variance: Floats, precision: float) -> float:
     """The draws that are needed, over those in hand."""
     variances = np.diag(solution.covariance)
-    if (groups := solution.groups) and groups.sampled:
+    if (groups := solution.groups) and (groups.sampled or solution.clustered):
         claimed = np.sum(groups.basis @ groups.model.covariance * groups.basis, axis=1)
         variances = np.maximum(variances, _LEAST_SHARE * claimed)
     estimated = variances > 0
