@@ -20,6 +20,7 @@ SEEDED = [
     "bayes",
     "actor_effects",
     "groups",
+    "alaam",
 ]
 PARTS = ["quick", *SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
 

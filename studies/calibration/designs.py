@@ -5,6 +5,7 @@ from functools import partial
 
 import tiewise as tw
 from studies.calibration import (
+    autologistic,
     dyadic_groups,
     fixed_degrees,
     groups,
@@ -183,6 +184,7 @@ DESIGNS = {
         groups.designs,
         dyadic_groups.designs,
         unequal_actors.designs,
+        autologistic.designs,
         fixed_degrees.designs,
         two_mode.designs,
         valued.designs,

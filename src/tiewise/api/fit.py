@@ -223,6 +223,7 @@ class Fit(Displayed):
             n: How many networks to simulate.
             statistics: What to compare, from degree, outdegree, indegree, shared_partners,
                 distance, triads, transitions and model; with two modes, also b1degree and the like.
+                A behaviour has behaviour, behaviour_changes, behaviour_by_degree and autocorrelation.
                 By default, all that suit the model. A model of
                 values adds values, totals, sent, received, reciprocity, asymmetry, changes and shapes.
             formula: Further terms to compare, such as "triangle + isolates".

@@ -39,14 +39,16 @@ def _on_groups(groups: GroupEffects, estimate: Estimate, chosen: bool) -> list[s
     """`chosen` says that the data decided which coefficients vary."""
     names, sentences = groups.names(estimate.names), []
     if not groups.sampled:
-        own = [f"Each group had its own {listing(names)}, of which we report the mean."] if names else []
-        return [*own, "Inference is conditional on these groups."]
-    if names:
+        if names:
+            sentences.append(f"Each group had its own {listing(names)}, of which we report the mean.")
+        if estimate.degrees_of_freedom is None or "imputations" in estimate.arrays:
+            return [*sentences, "Inference is conditional on these groups."]
+    elif names:
         sentences.append(
             f"The groups had normal random effects on {listing(names, len(names))}, integrated out "
             "by Laplace's approximation."
         )
-    if chosen:
+    if chosen and groups.sampled:
         sentences.append(
             "Coefficients other than densities varied if a likelihood ratio test at the 5% level said so."
         )

@@ -85,7 +85,8 @@ class _Draws:
         covariances, skewness = cumulants(centred, weights, spreads)
         pulled = centred @ spreads
         squares = np.sum(pulled * centred, axis=2) - np.sum(covariances * spreads, axis=(1, 2))[:, None]
-        noise = centred * (1 + squares[..., None] / 2) - pulled @ covariances - skewness[:, None] / 2
+        in_skewness = centred * squares[..., None] / 2 - pulled @ covariances - skewness[:, None] / 2
+        noise = centred - in_skewness if mode.design.within else centred + in_skewness
         influence = (noise * weights[..., None] @ mode.influence.swapaxes(1, 2)).sum(axis=0) * weights.shape[
             1
         ]
@@ -294,7 +295,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
         solution = solution_of(self.problem, mode, expansion, self._score_variances(samples, mode))
         # The draws were made a little way from the maximum in each group, which adds up over many.
         trace = self._deviations(samples)
-        trace = trace - trace.mean(axis=(0, 1)) - (expansion.scores - expansion.skewness / 2).sum(axis=0)
+        trace = trace - trace.mean(axis=(0, 1)) - (expansion.scores + mode.correction(expansion)).sum(axis=0)
         return replace(
             solution,
             mc_error=np.sqrt(sum(each.mc_variance(mode) for each in samples)),
