@@ -11,13 +11,13 @@ from tiewise.arrays import Bools, Floats
 from tiewise.dyadic.binding.dyads import Dyads
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import PARTS, TRAITS, Specification
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY
 from tiewise.dyadic.likelihood.dyad_outcomes import FIXED, TIE, tie_margins
 from tiewise.dyadic.posterior.priors import chosen_priors
 from tiewise.dyadic.prediction import forecast, pointwise, probabilities, simulation
 from tiewise.dyadic.prediction.kinds import kind_probabilities
 from tiewise.dyadic.prediction.marginal_effects import marginal_effects
 from tiewise.errors import TiewiseError, listing
+from tiewise.model.actors.variances import GROUP_DENSITY
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.kinds import Kind, KindProbabilities
@@ -47,9 +47,13 @@ class DyadicModel(Regression):
         return chosen_priors(self.specification.marginal, self.coefficients, self.specification.priors)
 
     @property
+    def fixed_actor_effects(self) -> bool:
+        return not self.specification.random and self.specification.actor_effects
+
+    @property
     def title(self) -> str:
         if not self.specification.random:
-            effects = "fixed actor effects" if self.specification.actor_effects else "no actor effects"
+            effects = "fixed actor effects" if self.fixed_actor_effects else "no actor effects"
         elif GROUP_DENSITY in self.effects.kind:
             effects = "random actor and group effects"
         else:

@@ -8,6 +8,7 @@ import tiewise as tw
 from studies.calibration.pstar_models import PStar
 from studies.calibration.surveys import Survey
 from studies.calibration.unequal_actors import UnequalActors
+from tiewise.pstar.actors import start
 
 DYADS = UnequalActors(PStar({"": {"edges": -2.3, "mutual": 1.5}}))
 PANEL = UnequalActors(
@@ -51,6 +52,22 @@ def test_undirected_ties_agree_with_b2():
     fit, b2 = tw.ergm(network, "edges", **QUICK), tw.b2(network, method="laplace")
     assert_agree(fit, b2, {"density": "edges"})
     assert_effects_agree(fit, b2)
+
+
+def test_the_estimate_does_not_depend_on_the_end_of_the_ridge_that_it_starts_from(monkeypatch):
+    """Here closure and the variances trade off, and the likelihood is nearly flat between them."""
+    truth = UnequalActors(PStar({"": {"edges": -3.4, "mutual": 2, "gwesp": 0.4}}))
+    network, tables = truth.draw(Survey((30,)), np.random.default_rng([7, 30]))[0], []
+    for added in (0, 0.8):
+        monkeypatch.setattr(start, "_ADDED_ACTIVITY", added)
+        tables.append(tw.ergm(network, truth.model.formula, **QUICK | {"precision": 0.15}).table)
+    low, high = tables
+    assert (abs(low["estimate"] - high["estimate"]) < 3 * np.hypot(low["mc_error"], high["mc_error"])).all()
+
+
+def test_a_model_whose_networks_collapse_is_called_degenerate():
+    with pytest.raises(tw.DegeneracyError, match=r"edges went from 575 to \d\d?\b.*nodematch"):
+        tw.ergm(tw.example("lazega").select(relation="friendship"), "edges + mutual + gwesp(0.5)", **QUICK)
 
 
 @pytest.fixture(scope="module")

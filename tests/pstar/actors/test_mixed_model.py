@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 
 import tiewise as tw
 from tiewise.pstar.actors.effects import Effects
-from tiewise.pstar.actors.mixed_model import MixedModel, Point, Quadratic
+from tiewise.pstar.actors.mixed_model import MixedModel, Point, Quadratic, among_kinds
 from tiewise.pstar.model import PStarModel
 from tiewise.running import Run
 
@@ -72,6 +72,33 @@ def test_the_variances_maximise_the_restricted_likelihood(regression):
     model = MixedModel(quadratic, np.array([1.0, 1.0, 0.0, 1.0]))
     with Run("Testing") as run:
         np.testing.assert_allclose(model.maximised(1e-4, run).variances, best, atol=2e-3)
+
+
+def test_the_average_information_is_that_of_each_group(regression):
+    """½ y'P V_k P V_l P y, where the derivatives V of the covariance of y are those of one group."""
+    quadratic, y, x, z = regression
+    precision = np.linalg.inv(np.eye(len(y)) + z @ covariance_of(VARIANCES) @ z.T)
+    projection = precision - precision @ x @ np.linalg.solve(x.T @ precision @ x, x.T @ precision)
+    moved = np.array([z @ covariance_of(unit) @ z.T @ projection @ y for unit in np.eye(4)])
+    within = block_diag(*[np.ones((25, 25))] * len(SIZES))
+    expected = moved @ (projection * within) @ moved.T / 2
+    np.testing.assert_allclose(MixedModel(quadratic, VARIANCES).average_information, expected)
+
+
+def test_the_spread_follows_the_variances_and_a_bend_of_the_information(regression):
+    quadratic, _, _, z = regression
+
+    def spread(variances, added=0):
+        covariance = np.linalg.inv(z.T @ z + added + np.linalg.inv(covariance_of(variances)))
+        return np.array([np.sum(covariance * covariance_of(unit)) for unit in np.eye(4)])
+
+    model, bend = MixedModel(quadratic, VARIANCES), np.array([0.02, -0.01, 0.03, 0])
+    np.testing.assert_allclose(model.spread, spread(VARIANCES))
+    slopes = [(spread(VARIANCES + step) - model.spread) / 1e-6 for step in 1e-6 * np.eye(4)]
+    np.testing.assert_allclose(model.spread_slopes, np.transpose(slopes), atol=1e-3)
+    bent = MixedModel(quadratic, VARIANCES, among_kinds(model.effects, bend)).spread
+    expected = spread(VARIANCES, covariance_of(bend))
+    np.testing.assert_allclose(bent - model.spread, expected - model.spread, rtol=0.05)
 
 
 def test_effects_are_drawn_from_their_posterior(regression):

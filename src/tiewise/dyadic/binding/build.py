@@ -15,21 +15,25 @@ from tiewise.dyadic.likelihood.design import (
     FIRST_DENSITY,
     FIRST_RECEIVER,
     FIRST_SENDER,
-    GROUP_DENSITY,
-    GROUP_RECIPROCITY,
-    KINDS,
     LEVEL_ROWS,
-    RECEIVER,
     RECIPROCITY,
     SECOND_DENSITY,
     SECOND_RECEIVER,
     SECOND_SENDER,
-    SENDER,
     Design,
 )
 from tiewise.dyadic.likelihood.dyad_outcomes import outcomes_of
 from tiewise.errors import FormulaError, listing
-from tiewise.model.actors.variances import DIRECTED_VARIANCES, GROUP_VARIANCES, UNDIRECTED_VARIANCES
+from tiewise.model.actors.variances import (
+    DIRECTED_VARIANCES,
+    GROUP_DENSITY,
+    GROUP_RECIPROCITY,
+    GROUP_VARIANCES,
+    KINDS,
+    RECEIVER,
+    SENDER,
+    UNDIRECTED_VARIANCES,
+)
 
 
 @dataclass(frozen=True, eq=False)

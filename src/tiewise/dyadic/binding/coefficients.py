@@ -8,9 +8,8 @@ from numbers import Real
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.likelihood.design import KINDS
 from tiewise.errors import TiewiseError, listing, suggestion
-from tiewise.model.actors.variances import Variance
+from tiewise.model.actors.variances import KINDS, Variance
 
 _ROUNDING = 1e-12
 """How far below 0 an eigenvalue of a singular covariance can be computed."""

@@ -26,9 +26,10 @@ from tiewise.arrays import Floats
 from tiewise.dyadic.binding.coefficients import Coefficients
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, KINDS, SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.information import Information, InformationFactor, Penalty, unit_weights
 from tiewise.model.actors.initial_degrees import given_degrees
+from tiewise.model.actors.variances import GROUP_DENSITY, KINDS, SENDER
 from tiewise.running import Run
 
 _LEAST_SD = 1e-6

@@ -10,9 +10,10 @@ from tiewise.dyadic.binding.build import EffectIndex, coefficients_of, design_of
 from tiewise.dyadic.binding.dyads import Dyads
 from tiewise.dyadic.binding.predictors import FactorLevels, PartPredictors, part_predictors, require_symmetric
 from tiewise.dyadic.binding.specification import Specification
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED
 from tiewise.errors import DataError
+from tiewise.model.actors.variances import GROUP_DENSITY
 from tiewise.network import Network
 
 

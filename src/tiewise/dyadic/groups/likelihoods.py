@@ -12,10 +12,10 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.dyadic.binding.regression import Regression
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY
 from tiewise.dyadic.likelihood.information import Information, InformationFactor, Penalty, dyad_weights
 from tiewise.dyadic.likelihood.newton import find_mode
 from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE
+from tiewise.model.actors.variances import GROUP_DENSITY, GROUP_RECIPROCITY
 from tiewise.model.estimate import Estimate
 from tiewise.model.groups.random_effects import RandomEffects, times
 from tiewise.running import Run

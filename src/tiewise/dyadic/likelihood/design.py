@@ -22,9 +22,7 @@ from tiewise.dyadic.likelihood.dyad_outcomes import (
     scored,
     states_of,
 )
-
-SENDER, RECEIVER, GROUP_DENSITY, GROUP_RECIPROCITY = KINDS = range(4)
-"""The kinds of effect. A receiver effect directly follows its actor's sender effect."""
+from tiewise.model.actors.variances import KINDS
 
 FIRST_SENDER, FIRST_RECEIVER, FIRST_DENSITY = range(3)
 SECOND_SENDER, SECOND_RECEIVER, SECOND_DENSITY, RECIPROCITY = range(3, 7)

@@ -14,17 +14,16 @@ from tiewise.dyadic.likelihood.design import (
     FIRST_MU,
     FIRST_RECEIVER,
     FIRST_SENDER,
-    RECEIVER,
     RECIPROCITY,
     RHO,
     SECOND_DENSITY,
     SECOND_MU,
     SECOND_RECEIVER,
     SECOND_SENDER,
-    SENDER,
     Design,
 )
 from tiewise.dyadic.likelihood.dyad_outcomes import expected_information, observed_information
+from tiewise.model.actors.variances import RECEIVER, SENDER
 from tiewise.running import Run
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tiewise.arrays import Bools, Floats
-from tiewise.dyadic.likelihood.design import SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.information import InformationFactor
+from tiewise.model.actors.variances import SENDER
 
 
 class Centring:

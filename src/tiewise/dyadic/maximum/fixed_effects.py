@@ -12,13 +12,14 @@ import numpy as np
 
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.dyadic.binding.coefficients import Coefficients
-from tiewise.dyadic.likelihood.design import RECEIVER, RHO, SENDER, Design
+from tiewise.dyadic.likelihood.design import RHO, Design
 from tiewise.dyadic.likelihood.information import Penalty
 from tiewise.dyadic.likelihood.newton import Mode, find_mode
 from tiewise.dyadic.maximum.bias import bias_notes, finite_score_bias, lone_tie_bias
 from tiewise.dyadic.maximum.centring import Centring
 from tiewise.dyadic.maximum.separation import Directions, limit_notes, ridges_for, undetermined
 from tiewise.errors import ConvergenceError
+from tiewise.model.actors.variances import RECEIVER, SENDER
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.running import Run
 

@@ -17,10 +17,11 @@ from tiewise.dyadic.binding.coefficients import Coefficients
 from tiewise.dyadic.binding.initial_conditions import InitialConditions
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.binding.specification import ACTOR_PARTS
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE, Objective
 from tiewise.dyadic.maximum.separation import limit_notes
 from tiewise.errors import ConvergenceError, DataError, listing
+from tiewise.model.actors.variances import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, SENDER
 from tiewise.model.estimate import Estimate, Likelihood, Limit
 from tiewise.running import Run
 

@@ -15,10 +15,11 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.dyadic.binding.coefficients import Coefficients
 from tiewise.dyadic.likelihood.curvature import determinant_gradient
-from tiewise.dyadic.likelihood.design import KINDS, RECEIVER, SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.information import Penalty
 from tiewise.dyadic.likelihood.newton import find_mode
 from tiewise.dyadic.maximum.fixed_effects import separation
+from tiewise.model.actors.variances import KINDS, RECEIVER, SENDER
 from tiewise.running import Run
 
 LEAST_VARIANCE = 1e-5

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.dyadic.likelihood.design import RECEIVER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.information import Penalty, dyad_weights
 from tiewise.dyadic.likelihood.newton import find_mode
 from tiewise.dyadic.posterior.gibbs import gamma_shapes
@@ -25,6 +25,7 @@ from tiewise.dyadic.posterior.log_density import (
 from tiewise.dyadic.posterior.moves import UNIFORMS, Noise, advance
 from tiewise.dyadic.posterior.preconditioner import preconditioner_at
 from tiewise.dyadic.posterior.variance_proposals import PROPOSAL_FREEDOM, SpreadProposal, coordinates_of
+from tiewise.model.actors.variances import RECEIVER
 from tiewise.running import Run
 
 _WARM_UP = (12, 24, 60)

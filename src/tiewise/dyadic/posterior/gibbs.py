@@ -6,7 +6,6 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import callee
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER
 from tiewise.dyadic.posterior.log_density import (
     KIND_COUNT,
     SLOPE,
@@ -15,6 +14,7 @@ from tiewise.dyadic.posterior.log_density import (
     is_paired,
     precisions,
 )
+from tiewise.model.actors.variances import RECEIVER, SENDER
 
 
 def gamma_shapes(prior: CompiledPrior) -> Floats:

@@ -24,20 +24,16 @@ from tiewise.dyadic.likelihood.design import (
     FIRST_MU,
     FIRST_RECEIVER,
     FIRST_SENDER,
-    GROUP_DENSITY,
-    GROUP_RECIPROCITY,
-    KINDS,
-    RECEIVER,
     RECIPROCITY,
     RHO,
     SECOND_DENSITY,
     SECOND_MU,
     SECOND_RECEIVER,
     SECOND_SENDER,
-    SENDER,
     credit_levels,
 )
 from tiewise.dyadic.likelihood.dyad_outcomes import score_in_place
+from tiewise.model.actors.variances import GROUP_DENSITY, GROUP_RECIPROCITY, KINDS, RECEIVER, SENDER
 
 KIND_COUNT = len(KINDS)
 SLOPE = KIND_COUNT

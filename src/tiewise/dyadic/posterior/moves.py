@@ -18,7 +18,6 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import callee, compiled
-from tiewise.dyadic.likelihood.design import RECEIVER
 from tiewise.dyadic.posterior.gibbs import draw_spread, draw_tilts
 from tiewise.dyadic.posterior.log_density import (
     SLOPE,
@@ -33,6 +32,7 @@ from tiewise.dyadic.posterior.log_density import (
 from tiewise.dyadic.posterior.preconditioner import Preconditioner
 from tiewise.dyadic.posterior.tree_cholesky import colour, factorise, whiten, whiten_gradient
 from tiewise.dyadic.posterior.variance_proposals import SpreadProposal, propose
+from tiewise.model.actors.variances import RECEIVER
 
 _ACCEPTANCE = 0.85
 """Of Hamiltonian moves. Warm-up tunes the step toward it."""

@@ -13,8 +13,9 @@ from scipy.linalg import lapack
 
 from tiewise.arrays import Array, Floats
 from tiewise.dyadic.likelihood.cholesky import cholesky
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, RECEIVER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.information import Information, Penalty
+from tiewise.model.actors.variances import GROUP_DENSITY, RECEIVER
 
 _PRIOR_SHARE = 0.01
 """This share of the prior settles how senders and receivers split what the data cannot tell apart."""

@@ -6,9 +6,10 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from tiewise.dyadic.binding.coefficients import Coefficients
-from tiewise.dyadic.likelihood.design import KINDS, RECEIVER, SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.posterior.log_density import CompiledPrior
 from tiewise.errors import TiewiseError
+from tiewise.model.actors.variances import KINDS, RECEIVER, SENDER
 from tiewise.model.priors import FOR_COEFFICIENTS, FOR_SDS, Forms, Prior, read_prior, replaced
 
 _T_FREEDOM, _DENSITY_SCALE, _RECIPROCITY_SCALE = 7, 2.5, 2.0

@@ -13,8 +13,8 @@ import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.compiling import callee, compiled
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER
 from tiewise.dyadic.posterior.log_density import SLOPE
+from tiewise.model.actors.variances import RECEIVER, SENDER
 
 PROPOSAL_FREEDOM = 5.0
 """Tails heavy enough for the log of an SD that may be 0."""

@@ -14,10 +14,11 @@ from tiewise.arrays import Floats, Ints
 from tiewise.dyadic.binding.build import EffectIndex
 from tiewise.dyadic.binding.dyads import Dyads
 from tiewise.dyadic.binding.regression import Regression
-from tiewise.dyadic.likelihood.design import GROUP_DENSITY, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED, agreeing, probabilities, tie_margins
 from tiewise.dyadic.prediction.parameter_draws import parameter_draws
 from tiewise.dyadic.prediction.simulation import drawn_network, drawn_ties
+from tiewise.model.actors.variances import GROUP_DENSITY
 from tiewise.model.classes import refined
 from tiewise.model.estimate import Estimate
 from tiewise.network import Couples, Network

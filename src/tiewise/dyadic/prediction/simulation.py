@@ -8,9 +8,10 @@ import numpy as np
 from tiewise.arrays import Bools, Floats
 from tiewise.dyadic.binding.dyads import Dyads
 from tiewise.dyadic.binding.regression import Regression
-from tiewise.dyadic.likelihood.design import RECEIVER, SENDER, Design
+from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.dyad_outcomes import CELLS, probabilities
 from tiewise.errors import TiewiseError, listing
+from tiewise.model.actors.variances import RECEIVER, SENDER
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 SENDER, RECEIVER, GROUP_DENSITY, GROUP_RECIPROCITY = KINDS = range(4)
+"""The kinds of effect. A receiver effect directly follows its actor's sender effect."""
 
 
 class Variance(NamedTuple):

@@ -12,7 +12,7 @@ covariance, and V_k its derivative at a given H, the information therefore gains
 These are covariances of g_k with quadratic forms in the degrees, which the chains show: their mean x̄ and a
 difference D between c of them have E[x̄ D D] = κ₃ / c. The single entries of K are lost in noise, so for the
 last term it is projected on the matrices that are the same for all actors. Among 30 actors, that changed
-standard errors by 1% to 4%, and the three terms together made that of gwesp about 10% larger.
+the standard error of gwesp by 4% at most, and the three terms together made it about 10% larger.
 
 For the variances, the standard errors take the average information. The expected one made that of gwesp too
 small, and the observed one can vanish along the ridge where closure and the variances trade off. The search

@@ -14,9 +14,9 @@ estimated coefficients (REML).
 
 Each round simulates the moments under the present q (`moments`), while stochastic approximation (Robbins &
 Monro 1951) steers θ and m toward the first two equations. The linear mixed model that the moments define
-(`mixed_model`) then gives Σ and V for the next round. The first rounds are tapered, so that a poor start
-cannot run away. Rounds near the solution are pooled until the Monte Carlo error is small enough, and the
-estimate is the maximum of their mixed model.
+(`mixed_model`) then gives Σ and V for the next round, with a correction by third cumulants (`curvature`). The
+first rounds are tapered, so that a poor start cannot run away. Rounds near the solution are pooled until the
+Monte Carlo error is small enough, and the estimate is the corrected maximum of their mixed model.
 
 The constants were chosen by trial. They govern the time taken and when the search gives up.
 """
