@@ -111,6 +111,10 @@ def graphs(network):
         unknown = network.unobserved_couples(wave)
         ends = ((network.ids[i], network.ids[j]) for i, j in zip(unknown.source, unknown.target, strict=True))
         graph.add_edges_from(ends, na=True)
+        if "previous" in network.covariates:
+            table, matrix = network.covariates["previous"], np.zeros((len(network.ids),) * 2)
+            matrix[table.source, table.target] = table.value
+            graph.graph["previous"] = matrix
     return waves
 
 

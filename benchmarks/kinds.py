@@ -7,11 +7,12 @@ import sys
 
 from benchmarks.fits import compare, show_mean
 from benchmarks.harness import Scoreboard, available
-from tests.datasets import network_of, reference
+from tests.datasets import network_of, reference, valued_network_of
 
 EACH = 4
 FILES = (
     "two_mode",
+    "valued",
     "constraints",
 )
 
@@ -21,7 +22,7 @@ def options_of(case, network):
     ours = {key: case[key] for key in ("constraints", "reference") if key in case}
     theirs = dict(ours)
     if case.get("valued"):
-        theirs["response"] = "value"
+        theirs["response"] = "weight"
     if "mode" in network.nodes:
         theirs["bipartite"] = "bipartite"
     return ours, theirs
@@ -35,7 +36,7 @@ def main():
             name = f"{file} {number}, {case['data']}"
             # Where ergmx finds no estimate, there is no time to compare with.
             if board.wants(name) and case.get("ergmx", {}).get("converged") and available(case["data"]):
-                network = network_of(case)
+                network = valued_network_of(case) if case.get("valued") else network_of(case)
                 ratios.append(
                     compare(board, name, network, case["formula"], EACH, *options_of(case, network))
                 )
