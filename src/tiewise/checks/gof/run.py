@@ -19,6 +19,7 @@ from tiewise.checks.gof.statistics import GofStatistic, families
 from tiewise.checks.gof.values import SHAPES, ValueCounts, shape_counter, value_families
 from tiewise.checks.results import POOLED, GofComparison, GoodnessOfFit
 from tiewise.errors import TiewiseError, listing, suggestion
+from tiewise.model.actors.fixed import FixedEffects
 from tiewise.model.behaviour import OnFixedTies
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Model
@@ -142,7 +143,7 @@ def _compared(
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
     degrees: list[Floats] = []
-    fixed_effects = model.actor_effects(estimate, level) is not None and estimate.method == "exact"
+    fixed_effects = isinstance(model, FixedEffects) and model.fixed_actor_effects
     at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
     with Run("Goodness of fit", n_jobs=1) as run:
         while batch := list(islice(networks, at_once)):
