@@ -60,8 +60,9 @@ def fit_model(model: AutologisticModel, settings: Settings, seed: int, run: Run)
         if not isinstance(error.__cause__, OutOfTime) and "max_time" not in str(error):
             error.args = (
                 "The fit did not converge: the simulated outcomes stay unlike the data, or a coefficient is "
-                "infinite. That happens when the outcome is rare, or when those who have it are almost all "
-                "tied to each other. Use fewer terms of contagion and triangles, or a commoner outcome.",
+                "infinite. That happens when the outcome is rare, or when partners are so alike that the "
+                "model gives it to nearly all actors or nearly none. Add attributes that partners share, "
+                "give an earlier wave with the term previous, or use fewer terms of contagion.",
             )
         raise
     return replace(estimate, notes=(*estimate.notes, *_notes(model, estimate)))
