@@ -1,6 +1,7 @@
 """What follows a fit to values works, or is refused with its reason; and so are data and models that fail."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import tiewise as tw
@@ -174,3 +175,28 @@ def test_nor_is_it_given_as_a_fit():
         tw.ergm(counts(share=1, least=1), "sum + sum(pow=2)", reference="Poisson").table["estimate"]["sum2"]
         < 0
     )
+
+
+def test_fits_to_tables_imputed_elsewhere_are_pooled(tmp_path):
+    y = random_values(np.random.default_rng(0), 14, True)
+    network = network_of([y], age=[np.nan, *range(13)])
+    tables = [network.nodes.fillna({"age": guess}) for guess in (2, 4, 6, 8, 10)]
+    options = {"formula": 'sum + nodeocov("age")', "reference": "Poisson"}
+    pooled = tw.ergm(network, imputations=tables, n_jobs=1, **options)
+    each = [tw.ergm(network.with_attribute("age", table["age"].to_numpy()), **options) for table in tables]
+    assert np.allclose(pooled.table["estimate"], np.mean([fit.estimate.values for fit in each], axis=0))
+    pooled.save(tmp_path / "fit.tiewise")
+    assert tw.load(tmp_path / "fit.tiewise").table.equals(pooled.table)
+
+
+def test_two_modes_have_values_only_between_them():
+    y = np.random.default_rng(2).poisson(1.2, (9, 5))
+    table = pd.DataFrame(y, [f"p{k}" for k in range(9)], [f"e{k}" for k in range(5)])
+    network = tw.read(table, two_mode=True)
+    fit = tw.ergm(network, "sum", reference="Poisson")
+    assert fit.table["estimate"].item() == pytest.approx(np.log(y.mean()))
+    drawn = [each.ties for each in fit.simulate(100, seed=1)]
+    assert all((ties["source"].str[0] != ties["target"].str[0]).all() for ties in drawn)
+    assert abs(np.mean([ties["value"].sum() for ties in drawn]) - y.sum()) < 4 * np.sqrt(y.sum() / 100)
+    observed = fit.gof(20, statistics=["b1totals", "b2totals"], seed=1).table.groupby("family")["observed"]
+    assert observed.sum().tolist() == [9, 5]

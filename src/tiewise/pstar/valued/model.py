@@ -138,7 +138,11 @@ class ValuedModel(PStarModel):
     def tie_probabilities(self, *_: object) -> NoReturn:
         _refuse("Scores and surprises are", "Compare its predict() with the data, or use gof().")
 
-    conditional_probabilities = forecast_probabilities = tie_probabilities
+    def conditional_probabilities(self, *_: object) -> NoReturn:
+        self.tie_probabilities()
+
+    def forecast_probabilities(self, *_: object) -> NoReturn:
+        self.tie_probabilities()
 
     def marginal_effects(self, *_: object) -> NoReturn:
         _refuse(

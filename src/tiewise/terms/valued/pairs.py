@@ -109,11 +109,13 @@ def _times(context: ValuedContext, first: Count, second: Count) -> Count:
     names = [f"{a}:{b}" for b in second.names for a in first.names]
     labels = [f"{a} × {b[0].lower()}{b[1:]}" for b in second.labels for a in first.labels]
     pair = reduce(partial(product, context.within()), pairs)
-    scale = {
-        "scale": first.scale * second.scale,
-        "operator_scale": first.operator_scale * second.operator_scale,
-    }
-    return replace(weighted(context, pair, function, names, ""), labels=labels, per_block=False, **scale)
+    return replace(
+        weighted(context, pair, function, names, ""),
+        labels=labels,
+        scale=first.scale * second.scale,
+        operator_scale=first.operator_scale * second.operator_scale,
+        per_block=False,
+    )
 
 
 @valued_term('interaction(c(~memory, ~nodematch("a")))')

@@ -78,8 +78,8 @@ def _register_covariance(name: str, side: int, words: str) -> None:
         _require_one_mode(context, name, 'B(~b1star(2) + b2star(2), "nonzero")')
         if root:
             context.require_no_negatives("A square root")
-        by_block = [1 / np.maximum(frame.block_sizes - 2, 1), center / np.maximum(frame.couples(), 1)]
-        by_block = np.column_stack(by_block) * (frame.block_sizes[:, None] > 2)
+        weights = [1 / np.maximum(frame.block_sizes - 2, 1), center / np.maximum(frame.couples(), 1)]
+        by_block = np.column_stack(weights) * (frame.block_sizes[:, None] > 2)
         details = ["centred"] * center + ["of square roots"] * root
         label = f"Actors differ in the values that they {words}" + f" ({', '.join(details)})" * bool(details)
         return Count(
