@@ -35,7 +35,8 @@ class FixedPairs(Constraint):
         self.words = f"the observed ties on the pairs that {written(Formula((call,), call.span))} fixes"
         self.cells = self.kinds = np.zeros(nodes.nodes, np.int64)
         self.unusual = self.stated = Couples.none()
-        self.read(**Definition(call.name, type(self).read, self.usage).arguments(call))
+        definition = Definition(call.name, type(self).read, self.usage)  # type: ignore[arg-type]
+        self.read(**definition.arguments(call))
 
     @property
     def context(self) -> Context:

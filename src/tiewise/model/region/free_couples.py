@@ -11,16 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tiewise.arrays import Bools, Ints
-from tiewise.errors import DataError
 from tiewise.model.classes import refined, representatives
+from tiewise.model.region.table import table_entries
 from tiewise.network import Couples
 from tiewise.terms.layers import Base
 from tiewise.terms.nodes import Nodes
 
 RELEASED = Base("", role="released")
 """Marks the couples of `Region.released` for the sampler."""
-MAX_TABLE = 4_000_000
-"""Making a table of more entries would take over half a gigabyte."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Region:
         directed, size = nodes.network.directed, nodes.nodes
         kind = refined(refined(cell, kind), np.zeros(size) if nodes.mode is None else nodes.mode)
         kind = np.unique(cell * size + kind, return_inverse=True)[1]
-        entries, row, place = _entries(cell, kind)
+        entries, row, place = table_entries(cell, kind)
 
         unusual = unusual[cell[unusual.source] == cell[unusual.target]].ascending().distinct()
         pairs = representatives(
@@ -79,19 +77,3 @@ class Region:
         inside: Bools = self.cell[couples.source] == self.cell[couples.target]
         inside[inside] = self.table[self.row[couples.source[inside]] + self.place[couples.target[inside]]]
         return (inside | couples.among(self.released)) & ~couples.among(self.excluded)
-
-
-def _entries(cell: Ints, kind: Ints) -> tuple[Couples, Ints, Ints]:
-    """The two kinds of each entry of the table, and each node's row and place. Kinds ascend with cells."""
-    cell_of = cell[np.unique(kind, return_index=True)[1]]
-    kinds = np.bincount(cell_of)
-    if kinds @ kinds > MAX_TABLE:
-        raise DataError(
-            f"The constraints tell {len(cell_of):,} kinds of actor apart, which make {kinds @ kinds:,} "
-            f"kinds of pair; the limit is {MAX_TABLE:,}. Use attributes with fewer values, or blockdiag to "
-            "keep ties within the values of one."
-        )
-    width, first = kinds[cell_of], (np.cumsum(kinds) - kinds)[cell_of]
-    start, source = np.cumsum(width) - width, np.repeat(np.arange(len(width)), width)
-    entries = Couples(source, np.arange(len(source)) - (start - first)[source])
-    return entries, start[kind], kind - first[kind]
