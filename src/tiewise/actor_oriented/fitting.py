@@ -7,6 +7,7 @@ from numbers import Real
 import numpy as np
 
 from tiewise.actor_oriented.binding.panel import Panel
+from tiewise.actor_oriented.estimation.groups import over_groups
 from tiewise.actor_oriented.estimation.identification import require_change
 from tiewise.actor_oriented.estimation.solver import MOST_OVERALL_RATIO, MOST_T_RATIO, Solution, Solver
 from tiewise.actor_oriented.estimation.start import Bounded, starting_values
@@ -79,6 +80,7 @@ def _estimate(panel: Panel, bounds: Bounded, solution: Solution, conditional: bo
     rates = np.exp(solution.parameters * panel.is_rate) * ~bounds.idle
     slopes = means * np.where(panel.is_rate, rates, 1.0)
     names = np.array(list(panel.rows))
+    rate_names = names[panel.row_of[panel.is_rate]]
     return Estimate(
         names=tuple(panel.rows),
         labels=tuple(panel.rows.values()),
@@ -89,14 +91,14 @@ def _estimate(panel: Panel, bounds: Bounded, solution: Solution, conditional: bo
         description="the method of moments"
         + (", conditional on the amount of change" if conditional else ""),
         fixed=tuple(names[held].tolist()),
-        not_log_odds=tuple(names[np.unique(panel.row_of[panel.is_rate])].tolist()),
+        not_log_odds=tuple(rate_names.tolist()),
         notes=tuple(_notes(panel, bounds, solution)),
         advice=tuple(_advice(panel)),
         arrays={
             "coefficients": solution.parameters[panel.slots],
             "parameter_covariance": solution.covariance,
             "free": solution.free,
-            "positive": rows[:, panel.is_rate].any(axis=1),
+            "positive": rate_names,
             "t_ratios": means @ solution.t_ratios,
             "overall_ratio": np.array(solution.overall_ratio),
         },
@@ -131,4 +133,7 @@ def fit_panel(
             "error's `reached` can be given as start=.",
             solver.reached,
         ) from None
-    return _estimate(panel, bounds, solution, conditional)
+    estimate = _estimate(panel, bounds, solution, conditional)
+    if panel.specification.groups_differ and np.ptp(panel.group_of):
+        return over_groups(panel, solution, estimate)
+    return estimate

@@ -55,7 +55,7 @@ class Simulator:
         shape = count, len(self.panel.columns)
         return Runs(
             start=start or self.panel.periods[number].start,
-            streams=random.integers(2**63, size=(count, STREAM_WORDS)),
+            streams=random.bit_generator.random_raw((count, STREAM_WORDS)).view(np.int64),
             measure=True,
             statistics=np.zeros(shape),
             scores=np.zeros(shape),

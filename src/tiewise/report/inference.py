@@ -47,14 +47,14 @@ def coefficient_table(estimate: Estimate, level: float) -> pd.DataFrame:
         table["r_hat"] = np.where(table["std_error"].isna(), np.nan, r_hat(estimate.draws))
     elif estimate.draws is None:
         for name in estimate.not_log_odds:
-            if name.endswith(("_variance", "_sd")):
+            if name.endswith(("_variance", "_sd")) or name in estimate.arrays.get("positive", ()):
                 _bound_at_zero(table, name, level)
     table["label"] = estimate.labels
     return table
 
 
 def _bound_at_zero(table: pd.DataFrame, name: str, level: float) -> None:
-    """A spread cannot be negative: take its interval on the log scale, and do not test its boundary."""
+    """A spread or rate cannot be negative: take its interval on the log scale, and do not test 0."""
     value, error = table.loc[name, ["estimate", "std_error"]]
     with np.errstate(all="ignore"):
         factor = np.exp(normal_quantile(level) * np.float64(error) / value)

@@ -79,6 +79,11 @@ class Panel:
         return np.array([each.is_rate for each in self.columns])[self.column_of]
 
     @cached_property
+    def is_own(self) -> Bools:
+        """By parameter: whether it is one group's own coefficient."""
+        return np.array([each.own for each in self.columns])[self.column_of]
+
+    @cached_property
     def row_of(self) -> Ints:
         """By parameter, its row in a table. The groups' own coefficients share one."""
         return np.asarray(np.cumsum(self.is_rate | (np.diff(self.column_of, prepend=-1) > 0)) - 1)

@@ -57,8 +57,7 @@ class Specification:
         ):
             raise TiewiseError(
                 "behaviour gives each changing attribute a formula, as in "
-                f'{"alcohol": "linear + quad + avAlt"}, '
-                f"not {self.behaviour!r}."
+                f'{{"alcohol": "linear + quad + avAlt"}}, not {self.behaviour!r}.'
             )
         check_choice("pairing", self.pairing, (None, "confirmation", "forcing"))
         check_choice("turnover", self.turnover, ("waves", "midway"))

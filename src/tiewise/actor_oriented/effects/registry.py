@@ -130,7 +130,7 @@ class EffectContext:
         if part == "behaviour" and not self.behaviour:
             raise self.error(
                 f"{call.name} is an effect on a behaviour. Give it as in "
-                f'behaviour={{"alcohol": "linear + quad"}}.'
+                'behaviour={"alcohol": "linear + quad"}.'
             )
         actual = "directed" if self.directed else "undirected"
         if definition.suits not in ("any", actual):

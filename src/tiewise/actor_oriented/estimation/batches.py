@@ -16,7 +16,15 @@ from tiewise.arrays import Floats
 from tiewise.model.groups.random_effects import times
 
 _ROUNDING = 1e-10
-"""A smaller eigenvalue of the scores' correlations is 0."""
+"""A smaller eigenvalue of a correlation matrix is 0."""
+
+
+def pseudo_inverse(covariances: Floats) -> Floats:
+    """Of one or several, whose variables may differ widely in scale, or be constant."""
+    spread = np.sqrt(np.abs(np.diagonal(covariances, axis1=-2, axis2=-1)))
+    spread = np.where(spread > _ROUNDING, spread, np.inf)
+    scale = spread[..., :, None] * spread[..., None, :]
+    return np.asarray(np.linalg.pinv(covariances / scale, _ROUNDING, hermitian=True) / scale)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +64,7 @@ class Batch:
     @cached_property
     def slopes(self) -> Floats:
         """Of the statistics on the scores."""
-        spread = np.sqrt(np.diagonal(self.information, axis1=1, axis2=2))
-        spread = np.where(spread > 0, spread, 1.0)
-        scale = spread[:, :, None] * spread[:, None, :]
-        return np.asarray(
-            self.derivative @ (np.linalg.pinv(self.information / scale, _ROUNDING, True) / scale)
-        )
+        return np.asarray(self.derivative @ pseudo_inverse(self.information))
 
     def controlled(self, slopes: Floats) -> Floats:
         """The deviation, less the part that the scores' chance departure from 0 explains."""

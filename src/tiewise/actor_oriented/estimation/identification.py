@@ -49,6 +49,12 @@ def dependent(covariance: Floats, among: Bools) -> Bools:
 
 def unidentified(panel: Panel, which: Bools) -> DataError:
     names = _names(panel, which)
+    if (shared := _names(panel, which & ~panel.is_own)) and shared != names:
+        return DataError(
+            f"These data cannot tell {listing(shared)} from each group's own "
+            f"{listing(_names(panel, which & panel.is_own))}. Leave out an effect. For a covariate of whole "
+            "groups, fit them apart and explain their differences with meta."
+        )
     if len(names) == 1:
         return DataError(
             f"These data cannot identify {names[0]}: it has no bearing on what the actors can choose or on "

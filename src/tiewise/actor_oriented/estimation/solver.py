@@ -135,8 +135,7 @@ class Solver:
     def _require_identified(self, batch: Batch, free: Bools, statistics: bool) -> None:
         """Groups' own parameters are left to their bounds."""
         shared = free & ~self.panel.is_rate
-        own = np.array([column.own for column in self.panel.columns])[self.panel.column_of]
-        checks = [(batch.information, shared), (batch.variance, free & ~own)]
+        checks = [(batch.information, shared), (batch.variance, free & ~self.panel.is_own)]
         for covariance, among in checks[: 1 + statistics]:
             if (which := identification.dependent(self.panel.matrix(covariance), among)).any():
                 raise identification.unidentified(self.panel, which)
@@ -221,7 +220,7 @@ class Solver:
         waves = len(panel.network.wave_names) - 1
         statistics = sum(waves if column.is_rate else 1 for column in panel.columns)
         check = max(_CHECK, _CHECK_PER_STATISTIC * statistics)
-        own = panel.is_rate | np.array([column.own for column in panel.columns])[panel.column_of]
+        own = panel.is_rate | panel.is_own
         kept: list[Batch] = []
         for number in range(_REFINEMENTS + int(precision**-2 / _LARGEST_BATCH)):
             self.run.report(1 - 0.75 * 0.6**number, "refining")
@@ -251,6 +250,8 @@ class Solver:
                 solution, noise = self._solution(pooled, batch, free)
                 errors = np.sqrt(np.diag(solution.covariance))
                 wanted = np.where(own, _RATE_ERROR_NOISE, _ERROR_NOISE)
+                if panel.is_own.any():  # among many small groups' rates, one is nearly always vague
+                    wanted = np.where(own, np.inf, wanted)
                 if pooled.count >= _PANELS_FOR_ERRORS:
                     wanted = np.where(own, np.inf, _WORST_ERROR_NOISE)
                     if (noise > wanted).any():

@@ -22,8 +22,8 @@ from tiewise.dyadic.maximum.bias import bias_notes
 from tiewise.model.diagnostics import effective_size
 from tiewise.model.estimate import Estimate
 from tiewise.model.groups.clustered import ClusteredErrors, enough_groups
-from tiewise.model.groups.random_effects import RandomEffects, fit_random_effects
-from tiewise.network.description import counted
+from tiewise.model.groups.random_effects import RandomEffects
+from tiewise.model.groups.random_slopes import TOO_FEW, means_note, with_random_slopes
 from tiewise.options import normal_quantile
 from tiewise.running import Run
 
@@ -31,13 +31,6 @@ _ROUNDING = 1e-6
 """A smaller share of a direction, or of a group's information, is none."""
 _PRIOR_SHARE = 0.5
 """A posterior variance under this share of the likelihood's comes mostly from the prior."""
-_GROUPS_PER_COEFFICIENT = 2
-"""With no more, the effects are taken as uncorrelated. Correlations estimated from six groups fitted their
-noise, and left the error of a group-level predictor a quarter too small."""
-_TOO_FEW = (
-    "The groups are too few, or too unequal in size, to show how groups vary. So the intervals and tests are "
-    "about these groups only."
-)
 
 
 def _estimated(model: Regression, estimate: Estimate, information: Floats) -> Bools:
@@ -53,26 +46,6 @@ def _estimated(model: Regression, estimate: Estimate, information: Floats) -> Bo
     if len(model.design.kind) and not model.specification.random:
         free[0] = False  # fixed effects take up each group's density
     return free
-
-
-def _within_groups(information: Floats) -> Floats:
-    """The directions in which groups can differ. A predictor of whole groups adds none to its intercept's."""
-    chosen: list[int] = []
-    for column in range(information.shape[1]):
-        tried = [*chosen, column]
-        values = np.linalg.eigvalsh(information[:, tried][:, :, tried])
-        if (values[:, 0] > _ROUNDING * values[:, -1].max()).any():
-            chosen = tried
-    return np.eye(information.shape[1])[:, chosen]
-
-
-def _with_random_slopes(scores: Floats, information: Floats) -> RandomEffects:
-    """With the effects' correlations shrunk towards 0, the more so the fewer the groups."""
-    likeliest = fit_random_effects(scores, information, _within_groups(information), restricted=True)
-    covariance = likeliest.root @ likeliest.root.T
-    kept = max(1 - _GROUPS_PER_COEFFICIENT * scores.shape[1] / len(scores), 0)
-    values, axes = np.linalg.eigh(kept * covariance + (1 - kept) * np.diag(covariance.diagonal()))
-    return replace(likeliest, root=axes * np.sqrt(np.maximum(values, 0)))
 
 
 def _stretch(claimed: Floats, found: Floats) -> Floats:
@@ -112,15 +85,7 @@ def _notes(old: Estimate, new: Estimate, groups: int, freedom: Floats) -> tuple[
     if (bias := old.arrays.get("bias")) is not None:
         stale = bias_notes(old.names, old.values - bias, old.limit)
         notes = (*(x for x in notes if x not in stale), *bias_notes(new.names, new.values - bias, new.limit))
-    note = (
-        f"The coefficients are means over the {counted(groups, 'group')}, and their errors allow for any "
-        "differences between groups (CR2)."
-    )
-    if len(finite := freedom[np.isfinite(freedom)]):
-        least, most = f"{finite.min():.0f}", f"{finite.max():.0f}"
-        span = least if least == most else f"{least} to {most}"
-        note += f" Intervals are as wide as t distributions on {span} degrees of freedom make them."
-    return (*notes, note)
+    return (*notes, means_note(groups, freedom))
 
 
 def over_groups(model: Regression, estimate: Estimate, level: float, run: Run) -> Estimate:
@@ -129,14 +94,14 @@ def over_groups(model: Regression, estimate: Estimate, level: float, run: Run) -
     if len(sizes) == 1:
         return estimate
     if not enough_groups(sizes):
-        return replace(estimate, notes=(*estimate.notes, _TOO_FEW))
+        return replace(estimate, notes=(*estimate.notes, TOO_FEW))
     likelihoods = group_likelihoods(model, estimate, run)
     every, report = likelihoods.fitted, model.coefficients.report
     if not (free := _estimated(model, estimate, every.weights.sum(axis=0))).any():
         return estimate
     scores, information = every.scores[:, free], every.information[:, free][:, :, free]
     fitted = RandomEffects(scores, information, every.design[free], every.root)
-    varying = _with_random_slopes(scores, information)
+    varying = with_random_slopes(scores, information)
     errors = ClusteredErrors.of(varying.residuals, varying.weights)
 
     units, stretch = np.eye(len(free)), np.eye(len(free))
