@@ -19,6 +19,7 @@ SEEDED = [
     "gof",
     "bayes",
     "actor_effects",
+    "actor_oriented",
     "groups",
     "alaam",
 ]

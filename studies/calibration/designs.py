@@ -5,6 +5,7 @@ from functools import partial
 
 import tiewise as tw
 from studies.calibration import (
+    actor_oriented,
     autologistic,
     dyadic_groups,
     fixed_degrees,
@@ -188,6 +189,7 @@ DESIGNS = {
         fixed_degrees.designs,
         two_mode.designs,
         valued.designs,
+        actor_oriented.designs,
     )
     for design in group()
 }

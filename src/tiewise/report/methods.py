@@ -43,6 +43,12 @@ def _on_groups(groups: GroupEffects, estimate: Estimate, chosen: bool) -> list[s
             sentences.append(f"Each group had its own {listing(names)}, of which we report the mean.")
         if estimate.degrees_of_freedom is None or "imputations" in estimate.arrays:
             return [*sentences, "Inference is conditional on these groups."]
+    elif estimate.method == "moments":
+        chosen = False
+        sentences.append(
+            "Each group had its own rates. The groups' moment equations were linearised, and combined with "
+            "normal random effects on every other coefficient."
+        )
     elif names:
         sentences.append(
             f"The groups had normal random effects on {listing(names, len(names))}, integrated out "
@@ -111,7 +117,11 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
         sentences.append("Intervals and tests were corrected for the first-order bias of the fixed effects.")
     layers = [(wave, relation) for wave in model.modelled_waves for relation in model.modelled_relations]
     if estimate.method != "mple" and any(len(model.network.unobserved_couples(*layer)) for layer in layers):
-        sentences.append("Unobserved ties were taken to be missing at random (Handcock & Gile, 2010).")
+        sentences.append(
+            "Unobserved ties started from their latest observed state, and were left out of the statistics."
+            if estimate.method == "moments"
+            else "Unobserved ties were taken to be missing at random (Handcock & Gile, 2010)."
+        )
     if is_posterior(estimate) and estimate.draws is not None:
         chains, length, _ = estimate.draws.shape
         sentences.append(
