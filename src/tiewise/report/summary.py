@@ -75,6 +75,12 @@ def remarks(table: pd.DataFrame, estimate: Estimate, likelihood: Likelihood | No
     return [*lines, *left_out(estimate.names, table.index), *estimate.notes]
 
 
+def _as_stated(option: object) -> str:
+    if isinstance(option, dict):
+        return "; ".join(f"{name} ~ {formula}" for name, formula in option.items())
+    return str(option)
+
+
 def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None, renamed: bool) -> Sheet:
     model, estimate, options = subject.model, subject.estimate, subject.options
     stated = [part for part in subject.family.specified_by if options.get(part)]
@@ -84,7 +90,7 @@ def _sheet(subject: Subject, table: pd.DataFrame, likelihood: Likelihood | None,
     above = [
         f"Data: {headline(model.network)}",
         f"Model: {model.title}; {extent(model, estimate)}",
-        *(f"{part.capitalize()}: {options[part]}" for part in stated),
+        *(f"{part.capitalize()}: {_as_stated(options[part])}" for part in stated),
         f"Estimation: {estimate.description}{seed}",
     ]
     columns = coefficient_columns(table, estimate, subject.level)
