@@ -1,6 +1,6 @@
 """An actor-oriented model bound to its data, as checks and reports see it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn
@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from tiewise.actor_oriented.analysis.frequencies import tie_probabilities
 from tiewise.actor_oriented.binding.panel import Panel, bind
 from tiewise.actor_oriented.binding.periods import Transition, among
 from tiewise.actor_oriented.binding.specification import Specification
@@ -16,13 +17,18 @@ from tiewise.arrays import Bools, Floats
 from tiewise.errors import TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.model.protocol import Given
-from tiewise.network import Attribute, Couples, Network
+from tiewise.model.suggestions import Suggestions
+from tiewise.network import Attribute, Couples, Network, TieTable
+from tiewise.running import Run
 
 _MOST_LISTED = 30_000_000
 """Pairs: about half a gigabyte."""
+_RUNS, _RUNS_PER_FUTURE = 2000, 10
+"""A probability is a share of runs, which is noisier than a p* model's mean of conditional probabilities. So
+many keep that noise from costing it a comparison."""
 
 
-def _lacks(what: str, instead: str = "simulate gives draws from it") -> NoReturn:
+def _lacks(what: str, instead: str) -> NoReturn:
     raise TiewiseError(f"An actor-oriented fit has no {what}; {instead}.")
 
 
@@ -32,6 +38,15 @@ def _in_network(period: Transition, couples: Couples) -> Couples:
 
 def _joined(parts: list[Couples]) -> Couples:
     return Couples.from_keys(np.concatenate([each.keys for each in parts])).distinct()
+
+
+def _all_ties(periods: Sequence[Transition], ends: Sequence[tuple[Couples, Floats]]) -> Couples:
+    return _joined([_in_network(period, ties) for period, (ties, _) in zip(periods, ends, strict=True)])
+
+
+def _with_behaviours(network: Network, behaviours: Mapping[str, Floats]) -> Network:
+    changed = {name: Attribute(values) for name, values in behaviours.items()}
+    return replace(network, attributes={**network.attributes, **changed})
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +94,8 @@ class ActorOrientedModel:
         ends = np.meshgrid(np.flatnonzero(senders), np.flatnonzero(period.present[1]), indexing="ij")
         pairs = Couples(ends[0].ravel(), ends[1].ravel())
         pairs = pairs[pairs.source != pairs.target]
-        pairs = pairs | pairs.reversed() if self.network.directed else pairs.ascending().distinct()
+        directed = self.panel.network.directed
+        pairs = pairs | pairs.reversed() if directed else pairs.ascending().distinct()
         return pairs - period.structural[1]
 
     def _held(self, period: Transition) -> Couples:
@@ -114,9 +130,15 @@ class ActorOrientedModel:
                 values[row] = np.where(np.isnan(own), values[row], own)
             ties = period.group.own(network.tie_couples(period.wave + 1))
             totals[period.wave] += self.simulator.statistics_of(number, ties, values)
-        return pd.DataFrame(
-            totals, list(self.network.wave_names[1:]), [column.name for column in panel.columns]
-        )
+        # Each period has its own rate, and so its own statistic.
+        table: dict[str, Floats] = {}
+        firsts = self.network.wave_names[:-1]
+        for column, own in zip(panel.columns, totals.T, strict=True):
+            if column.is_rate:
+                table |= dict(zip((f"{column.name}.{each}" for each in firsts), np.diag(own), strict=True))
+            else:
+                table[column.name] = own
+        return pd.DataFrame(table, list(self.network.wave_names[1:]))
 
     def simulate(
         self, estimate: Estimate, n: int, seed: int, spacing: float = 1, given: Given = "observed"
@@ -154,25 +176,75 @@ class ActorOrientedModel:
             follows = given == "simulated" and last < len(waves)
             start = self.panel.periods[number + 1].start_from(ties, values) if follows else None
         drawn = network.with_ties({(wave + 1, 0): _joined(parts) for wave, parts in enumerate(waves)})
-        changed = {name: Attribute(values) for name, values in behaviours.items()}
-        return replace(drawn, attributes={**network.attributes, **changed})
+        return _with_behaviours(drawn, behaviours)
 
-    def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> NoReturn:
-        _lacks("forecasts")
+    def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
+        from tiewise.actor_oriented.analysis.futures import Futures
+        from tiewise.pstar.simulation.forecast import continued
 
-    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> NoReturn:
-        _lacks("probabilities of single ties")
-
-    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> NoReturn:
-        _lacks("probability of a tie given all the others")
+        futures, longer = Futures(self.simulator, estimate), continued(self.network, steps)
+        last, names = len(self.network.wave_names) - 1, self.panel.behaviours
+        for future in futures.draws(steps, n, seed):
+            behaviours = np.reshape([*self.behaviours(longer).values()], (len(names), *longer.absent.shape))
+            waves = {}
+            for wave, ends in enumerate(zip(*future, strict=True), last):
+                waves[wave, 0] = _all_ties(futures.periods, ends)
+                for period, (_, levels) in zip(futures.periods, ends, strict=True):
+                    behaviours[:, wave, period.group.members] = np.where(period.present[0], levels, np.nan)
+            yield _with_behaviours(longer.with_ties(waves), dict(zip(names, behaviours, strict=True)))
 
     def forecast_probabilities(
         self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
-    ) -> NoReturn:
-        _lacks("forecasts")
+    ) -> Floats:
+        from tiewise.actor_oriented.analysis.futures import Futures
+
+        futures, runs = Futures(self.simulator, estimate), n * _RUNS_PER_FUTURE
+        draws = (
+            _all_ties(futures.periods, [waves[-1] for waves in future])
+            for future in futures.draws(steps, runs, seed)
+        )
+        return tie_probabilities(couples, self.network.tie_couples(self.modelled_waves[-1]), draws, runs)
+
+    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        random, periods = np.random.default_rng([seed, wave]), self._ending_at(wave)
+        numbers = [number for number, period in enumerate(self.panel.periods) if period.wave == wave - 1]
+        coefficients, last_state = estimate.arrays["coefficients"], self.simulator.last_state
+        draws = (
+            _all_ties(periods, [last_state(number, coefficients[number], random) for number in numbers])
+            for _ in range(_RUNS)
+        )
+        before = _joined([_in_network(period, period.first_ties) for period in periods])
+        return tie_probabilities(self.modelled_couples(wave, relation), before, draws, _RUNS)
+
+    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> NoReturn:
+        _lacks(
+            "probability of a tie given all the others, which would take its likelihood",
+            'leave out given="rest"',
+        )
+
+    def suggestions(
+        self, estimate: Estimate, terms: str | Sequence[str] | None, groups_differ: bool, n: int, seed: int
+    ) -> Suggestions:
+        from tiewise.actor_oriented.analysis.suggestion import suggestions
+
+        with Run("Score tests") as run:
+            return suggestions(self.panel, estimate, terms, n, seed, run)
+
+    def as_observed(self) -> "ActorOrientedModel":
+        return _AsObserved(self.panel)
+
+    def autocorrelation_errors(
+        self, estimate: Estimate, behaviour: str, n: int, seed: int, run: Run
+    ) -> Floats:
+        from tiewise.actor_oriented.analysis.autocorrelation import estimation_errors
+
+        return estimation_errors(self.simulator, estimate, behaviour, n, seed, run)
 
     def marginal_effects(self, estimate: Estimate) -> NoReturn:
-        _lacks("marginal effects", "its coefficients are the log-odds of one change against another")
+        _lacks(
+            "marginal effects, since its coefficients are about single steps and not about a wave's ties",
+            "selection_table and influence_table show what they add up to",
+        )
 
     def likelihood(self, estimate: Estimate, seed: int) -> NoReturn:
         _lacks(
@@ -183,5 +255,35 @@ class ActorOrientedModel:
         return None
 
 
+class _AsObserved(ActorOrientedModel):
+    """The model as goodness of fit sees it: blank wherever a period's start was not observed.
+
+    A run starts there from a guess, so it cannot be expected to end as the data do.
+    """
+
+    @cached_property
+    def network(self) -> Network:
+        network = self.panel.network
+        waves = range(1, len(network.wave_names))
+        held = [
+            TieTable.of(_in_network(period, self._held(period)), period.wave + 1, 0)
+            for period in self.panel.periods
+        ]
+        masked = replace(network, missing=TieTable.joined([network.missing, *held]).distinct())
+        behaviours = {name: np.array(values) for name, values in self.behaviours(network).items()}
+        for values in behaviours.values():
+            values[1:][np.isnan(values[:-1]) | network.absent[:-1]] = np.nan
+        masked = masked.with_ties({(wave, 0): network.tie_couples(wave) for wave in waves})
+        return _with_behaviours(masked, behaviours)
+
+
 def model_of(network: Network, options: Mapping[str, Any]) -> ActorOrientedModel:
     return ActorOrientedModel(bind(network, Specification.of(options)))
+
+
+def simulate_at(
+    network: Network, options: Mapping[str, Any], coefficients: Floats, n: int, seed: int
+) -> list[Network]:
+    """Whole panels from the first wave. The model is set up anew, since compiled data do not pickle."""
+    model, random = model_of(network, options), np.random.default_rng(seed)
+    return [model.draw(coefficients, random, "simulated") for _ in range(n)]

@@ -44,12 +44,14 @@ def power(
     reference: str | None = None,
     constraints: str | None = None,
     lag: int | None = None,
-    family: Literal["p2", "j2", "b2"] | None = None,
+    family: Literal["p2", "j2", "b2", "saom"] | None = None,
     sender: str | None = None,
     receiver: str | None = None,
     actor: str | None = None,
     reciprocity: str | None = None,
     outcome: str | None = None,
+    behaviour: Mapping[str, str] | None = None,
+    pairing: Literal["confirmation", "forcing"] | None = None,
     n_jobs: int | None = None,
     max_time: float | None = None,
     seed: int | None = None,
@@ -73,21 +75,29 @@ def power(
         constraints: Such as "bd(maxout=5)", "edges" or "degrees".
         lag: When to read predictors that change: 1 is the wave before, and 0 the modelled wave.
         family: Plan a dyadic regression instead, fitted by Laplace's method. The formula then holds its
-            predictors of density, and the coefficients include its variances.
+            predictors of density, and the coefficients include its variances. Or plan a saom, whose
+            coefficients include its rates.
         sender: With a family, attributes of the actor who sends a tie.
         receiver: With a family, attributes of the actor who receives a tie.
         actor: With b2, attributes of the actors at both ends.
         reciprocity: With a family, predictors of reciprocity.
         outcome: Plan an alaam of this outcome instead, on the data's ties. The formula then holds its terms.
+        behaviour: With saom, the effects of each attribute that changes with the ties.
+        pairing: With saom, how undirected ties are made.
         n_jobs: The most data sets to fit at a time; by default, one per core.
         max_time: Give up after this many seconds.
         seed: Repeats the result, on any number of cores.
     """
     check_count("n", n, _FEWEST_DATA_SETS)
     check_level(alpha, "alpha", 0.05)
-    check_choice("family", family, (None, *_DYADIC))
+    check_choice("family", family, (None, *_DYADIC, "saom"))
     Settings(method=method)
-    plain_model(network, formula, lag or 0)
+    if family != "saom":
+        if behaviour or pairing:
+            raise TiewiseError('behaviour= and pairing= are for an actor-oriented model. Give family="saom".')
+        plain_model(network, formula, lag or 0)
+    elif not isinstance(network, Network):
+        raise TiewiseError(f"power takes the result of tiewise.read, not a {type(network).__name__}.")
     design = simulation.planned(network, n_groups, n_actors, n_waves, constraints)
     parts = {"sender": sender, "receiver": receiver, "actor": actor, "reciprocity": reciprocity}
     if outcome is not None:
@@ -103,6 +113,12 @@ def power(
         if len(design.wave_names) > len(network.wave_names):
             raise TiewiseError("alaam takes the ties as given, so it cannot plan further waves.")
         study = _alaam_study(design, outcome, formula, coefficients, method, 1 if lag is None else lag)
+    elif family == "saom":
+        others = {"lag": lag, "method": None if method == "mle" else method, **parts}
+        if given := [name for name, value in others.items() if value is not None]:
+            raise TiewiseError(f"saom has no option {given[0]}=. Leave it out.")
+        options = {"formula": formula, "behaviour": behaviour, "pairing": pairing, "constraints": constraints}
+        study = _saom_study(design, options, coefficients)
     elif family is None:
         if given := [name for name, text in parts.items() if text is not None]:
             raise TiewiseError(f'{given[0]}= is for a dyadic regression. Name one, as in family="p2".')
@@ -161,6 +177,22 @@ def _alaam_study(
     values = true_values(model.bound.binding, coefficients)[0]
     analyse = partial(_table, alaam, method=method, precision=_PRECISION, n_jobs=1, **options)
     return simulation.Study(design, partial(model.simulate_at, values), analyse, values)
+
+
+def _saom_study(design: Network, options: dict[str, Any], coefficients: Values) -> simulation.Study:
+    from tiewise.actor_oriented.analysis.truth import stated_coefficients
+    from tiewise.actor_oriented.model import model_of as actor_oriented_model
+    from tiewise.actor_oriented.model import simulate_at
+    from tiewise.api.actor_oriented import saom
+
+    panel = actor_oriented_model(design, options).panel
+    panel.specification.require_pairing(design)
+    values = stated_coefficients(panel, coefficients)
+    truth = {
+        each.name: value for each, value in zip(panel.columns, values[0], strict=True) if not each.is_rate
+    }
+    analyse = partial(_table, saom, precision=_PRECISION, n_jobs=1, **options)
+    return simulation.Study(design, partial(simulate_at, design, options, values), analyse, truth)
 
 
 def _dyadic_study(

@@ -112,12 +112,7 @@ def on_transitions(problem: Problem, solution: Solution, method: str) -> list[st
             expected += " given the other ties"
         notes.append(f"{changed} (and the number {expected}), by transition: {'; '.join(parts)}.")
     if test := constancy_test(solution):
-        statistic, freedom, p = test
-        level = f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"= {p:.3f}"
-        notes.append(
-            f"Test of constant coefficients over waves: chi-square {statistic:.1f} on {freedom} df, "
-            f"p {level}."
-        )
+        notes.append(constancy_note(test))
     return notes
 
 
@@ -140,6 +135,12 @@ class ChiSquare(NamedTuple):
     statistic: float
     freedom: int
     p_value: float
+
+
+def constancy_note(test: ChiSquare) -> str:
+    statistic, freedom, p = test
+    level = f"< {_SMALLEST_P}" if p < _SMALLEST_P else f"= {p:.3f}"
+    return f"Test of constant coefficients over waves: chi-square {statistic:.1f} on {freedom} df, p {level}."
 
 
 def constancy_test(solution: Solution) -> ChiSquare | None:

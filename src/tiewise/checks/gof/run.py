@@ -71,6 +71,17 @@ class _Refittable(Protocol):
         """The same terms, fitted so that their simulations reproduce their statistics."""
 
 
+@runtime_checkable
+class _ByMoments(Protocol):
+    def as_observed(self) -> Model:
+        """The same model, on data that are blank wherever its simulations start from a guess."""
+
+    def autocorrelation_errors(
+        self, estimate: Estimate, behaviour: str, n: int, seed: int, run: Run
+    ) -> Floats:
+        """Waves by draws by measures: what the estimate's errors add, beyond the model's own statistics."""
+
+
 def goodness_of_fit(
     model: Model,
     estimate: Estimate,
@@ -86,6 +97,8 @@ def goodness_of_fit(
     check_count("n", n, FEWEST_SIMULATIONS)
     check_level(level)
     seed = chosen_seed(seed)
+    if isinstance(model, _ByMoments):
+        model = model.as_observed()
     compare = partial(_compared, n=n, statistics=statistics, formula=formula, level=level, seed=seed)
     result, reproduced = compare(model, estimate, spacing)
     if reproduced or not isinstance(model, _Refittable) or estimate.method != "mple":
@@ -170,6 +183,9 @@ def _compared(
             _Counts(each.family, each.title, each.unit, "", each.labels, values, each.ordered, name)
             for name, each, values in behaviours
         ]
+        for each in counts:
+            if each.family == "autocorrelation" and isinstance(model, _ByMoments):
+                each.values[:, 1:] += model.autocorrelation_errors(estimate, each.behaviour, n, seed, run)
         terms = {name: _terms(name, found) for name, found in tables.items()}
         counts += [found for name, found in terms.items() if name in wanted and found.labels]
         waves = [network.wave_names[wave] for wave in model.modelled_waves]

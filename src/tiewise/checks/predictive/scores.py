@@ -1,5 +1,7 @@
 """ROC and precision-recall of predicted ties."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
@@ -9,6 +11,7 @@ from tiewise.checks.predictive.held_out import HeldOut, joined, later_wave
 from tiewise.checks.predictive.prediction import GIVEN_WORDS, Knowing, chosen_given, predicted
 from tiewise.checks.results import Scores
 from tiewise.errors import DataError, TiewiseError, listing
+from tiewise.model.behaviour import require_modelled_ties
 from tiewise.model.estimate import Estimate
 from tiewise.model.observed import stacked
 from tiewise.model.protocol import Model
@@ -20,6 +23,10 @@ _MOST_PAIRS = 200_000
 """Of a larger held-out wave, so many stand for the pairs that have no tie in the data or in any future."""
 _DECIMALS = 12
 """Probabilities that differ by rounding alone must not be ranked by it."""
+_COLUMNS = ("tie", "weight", "previous wave", "chance")
+"""Of the cases, besides one for each fit."""
+
+Predictors = Mapping[str, tuple[Model, Estimate]]
 
 
 def scores(
@@ -45,16 +52,42 @@ def scores(
         raise TiewiseError("held_out must be a Network. Make one with tiewise.read.")
     if chosen_given(model, estimate, given or "none") == "rest":
         raise TiewiseError('A held-out wave is predicted from none of its own ties. Leave out given="rest".')
+    return held_out_scores({"model": (model, estimate)}, held_out, wave, n, seed)
+
+
+def held_out_scores(fits: Predictors, held_out: Network, wave: int | str | None, n: int, seed: int) -> Scores:
+    """Of one fit or of several, on the same pairs."""
     check_count("n", n, 1)
+    _require_same_start(fits)
+    model = next(iter(fits.values()))[0]
     position, steps = later_wave(model, held_out, wave)
     targets = [joined(model, relation, held_out, position) for relation in model.modelled_relations]
-    cases = pd.concat([_out_of_sample(model, estimate, target, steps, n, seed) for target in targets])
-    if model.temporal:
+    cases = pd.concat([_out_of_sample(fits, target, steps, n, seed) for target in targets])
+    if any(each.temporal for each, _ in fits.values()):
         source = f"{n} forecasts {steps} {'step' if steps == 1 else 'steps'} after"
     else:
         source = "the tie probabilities of"
     description = f"Held-out wave {held_out.wave_names[position]}, from {source}"
     return _scored(f"{description} wave {model.network.wave_names[-1]}", cases, seed)
+
+
+def _require_same_start(fits: Predictors) -> None:
+    if taken := [name for name in fits if name in _COLUMNS]:
+        raise TiewiseError(f"{taken[0]!r} has another meaning in these scores. Give that fit another name.")
+    starts = {}
+    for name, (model, _) in fits.items():
+        require_modelled_ties(model, "score")
+        network, last = model.network, len(model.network.wave_names) - 1
+        kinds = network.tie_couples, network.unobserved_couples, network.structural_couples
+        states = [kind(last, each).distinct().keys for each in model.modelled_relations for kind in kinds]
+        arrays = [each.tobytes() for each in (network.absent[last], network.group, *states)]
+        starts[name] = network.ids, network.directed, model.modelled_relations, arrays
+    first = next(iter(starts))
+    if others := [name for name, start in starts.items() if start != starts[first]]:
+        raise TiewiseError(
+            f"{listing(others)} and {first} do not end with the same wave of the same data, so their scores "
+            "would not be comparable. Fit them all to one selection of the data."
+        )
 
 
 def _in_sample(model: Model, estimate: Estimate, given: Knowing, seed: int) -> pd.DataFrame:
@@ -67,30 +100,32 @@ def _in_sample(model: Model, estimate: Estimate, given: Knowing, seed: int) -> p
     return pd.concat(parts).dropna()
 
 
-def _out_of_sample(
-    model: Model, estimate: Estimate, target: HeldOut, steps: int, n: int, seed: int
-) -> pd.DataFrame:
+def _out_of_sample(fits: Predictors, target: HeldOut, steps: int, n: int, seed: int) -> pd.DataFrame:
     """A row per known couple, or in a large network per couple that has or may get a tie, and a sample."""
     compared, relation = target.compared, target.compared.relation
     previous = compared.network.tie_couples(compared.wave, relation)
     listed = target.known(previous | target.ties)
-    if not model.temporal:
-        modelled = model.modelled_couples(compared.wave, relation)
-        listed |= target.known(modelled)
-    elif compared.size > _MOST_PAIRS:
-        listed |= target.known(tie_frequencies(model, estimate, steps, n, seed)[steps, relation].shares()[0])
+    for model, estimate in fits.values():
+        if not model.temporal:
+            listed |= target.known(model.modelled_couples(model.modelled_waves[-1], relation))
+        elif compared.size > _MOST_PAIRS:
+            frequencies = tie_frequencies(model, estimate, steps, n, seed)[steps, relation]
+            listed |= target.known(frequencies.shares()[0])
     others = _some_couples(target, np.random.default_rng(seed)) - listed
-    couples = stacked([listed, others])
-    if model.temporal:
-        probability = model.forecast_probabilities(estimate, steps, relation, couples, n, seed)
-    else:
-        own = pd.Series(model.tie_probabilities(estimate, compared.wave, relation, seed), modelled.keys)
-        probability = own.reindex(couples.keys, fill_value=0.0).to_numpy()
+    couples, probabilities = stacked([listed, others]), {}
+    for name, (model, estimate) in fits.items():
+        if model.temporal:
+            probabilities[name] = model.forecast_probabilities(estimate, steps, relation, couples, n, seed)
+        else:
+            last = model.modelled_waves[-1]
+            modelled = model.modelled_couples(last, relation)
+            own = pd.Series(model.tie_probabilities(estimate, last, relation, seed), modelled.keys)
+            probabilities[name] = own.reindex(couples.keys, fill_value=0.0).to_numpy()
     weight = (target.size - len(listed)) / max(len(others), 1)
     columns = {
         "tie": couples.among(target.ties),
         "weight": np.repeat([1.0, weight], [len(listed), len(others)]),
-        "model": probability,
+        **probabilities,
         "previous wave": couples.among(previous),
     }
     return pd.DataFrame(columns, dtype=float)
@@ -133,7 +168,11 @@ def _scored(description: str, cases: pd.DataFrame, seed: int) -> Scores:
         for name, points in curves.items()
     }
     table = pd.DataFrame.from_dict(summary, orient="index").rename_axis("predictor")
-    return Scores(description, table, curves["model"], couples, ties, seed)
+    own = {name: points for name, points in curves.items() if name not in _COLUMNS}
+    points, *others = own.values()
+    if others:
+        points = pd.concat(own, names=["predictor"]).reset_index("predictor").reset_index(drop=True)
+    return Scores(description, table, points, couples, ties, seed)
 
 
 def curve(probability: Floats, tie: Floats, weight: Floats) -> pd.DataFrame:

@@ -75,13 +75,18 @@ def _own_estimates(estimate: Estimate) -> Iterator[tuple[str, str, float, float]
     """Name, label, estimate and error. A known bias is taken off, since it would not average out."""
     biases = estimate.arrays.get("bias", np.zeros(len(estimate.names)))
     for name, label, unit in zip(estimate.names, estimate.labels, np.eye(len(biases)), strict=True):
-        if name not in estimate.fixed and not _is_variance(name, estimate):
+        if name not in estimate.fixed and not _is_variance(name, estimate) and name not in _rates(estimate):
             value, error = estimate.combination(unit)
             yield name, label, value - float(unit @ biases), error
 
 
 def _is_variance(name: str, estimate: Estimate) -> bool:
     return name in estimate.not_log_odds and name.endswith(_VARIANCES)
+
+
+def _rates(estimate: Estimate) -> list[str]:
+    """Those of an actor-oriented model. Their errors grow with their estimates, as variances' do."""
+    return [*map(str, estimate.arrays.get("positive", ()))]
 
 
 def _group_table(estimates: Mapping[str, Estimate], level: float) -> pd.DataFrame:
@@ -148,6 +153,8 @@ def meta_analysis(
         notes.append("Each group's estimates were first corrected for the bias of fixed effects.")
     if variances := [name for name in first.names if _is_variance(name, first)]:
         notes.append(f"Variances are not averaged: {listing(variances)}.")
+    if _rates(first):
+        notes.append("Rates of change belong to their groups and periods, and are not averaged.")
     advice = []
     if (groups["left_out"] == _INFINITE).any():
         advice.append(

@@ -10,7 +10,7 @@ the draws'. With enough groups, V is therefore at least the sum of squares of th
 draws are replaced by random changes of their signs.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -74,26 +74,34 @@ def ranked(
     binding, frame = distribution.problem.binding, distribution.problem.frame
     groups, group = np.unique(frame.network.group[frame.actor[frame.block_first]], return_inverse=True)
     by_group = groups_differ and len(groups) >= FEWEST_GROUPS
-    notes += _on_groups(estimate, len(groups), groups_differ)
+    notes += on_groups(estimate, len(groups), groups_differ)
     estimated = ~np.isin(binding.names, estimate.fixed)
     n = max(n, _DRAWS_PER_COEFFICIENT * int(estimated.sum()))
     counts = [count for candidate in candidates for count in candidate.counts]
     seeds, unit = np.random.SeedSequence(seed), group if by_group else np.zeros_like(group)
     scores = simulated_scores(distribution, estimated, counts, unit, n, seeds, run)
-    signs = _signs(len(groups), np.random.default_rng([seed, 1])) if by_group else None
+    return best_first(scores, {each.term: each.labels for each in candidates}, notes, stated, seed)
+
+
+def best_first(
+    scores: Scores, tried: Mapping[str, Sequence[str]], notes: list[str], stated: bool, seed: int
+) -> Suggestions:
+    """`tried` has each term's labels, one for each of its scores. Several units are groups that differ."""
+    units = len(scores.observed)
+    signs = _signs(units, np.random.default_rng([seed, 1])) if units > 1 else None
     rows, reference, end, idle = [], [], 0, []
-    for candidate in candidates:
-        width = len(candidate.labels)
+    for term, labels in tried.items():
+        width = len(labels)
         own, end = slice(end, end + width), end + width
         statistics = _statistics(Scores(scores.observed[:, own], scores.drawn[:, own]), signs)
         if statistics is None:
-            idle.append(candidate.term)
+            idle.append(term)
             continue
         direction = ""
         if width == 1:
             direction = "positive" if scores.observed[:, own].sum() > 0 else "negative"
-        label = candidate.labels[0] if width == 1 else f"{candidate.labels[0]}, and {width - 1} more"
-        rows.append((candidate.term, direction, statistics[0], width, label))
+        label = labels[0] if width == 1 else f"{labels[0]}, and {width - 1} more"
+        rows.append((term, direction, statistics[0], width, label))
         reference.append(_surprise(statistics, width))
     if idle and stated:
         notes.append(f"Not tested, as the model holds them already or they never varied: {listing(idle)}.")
@@ -104,10 +112,10 @@ def ranked(
     order = np.argsort(-surprises[0], kind="stable")
     table = table.take(order).reset_index(drop=True)
     table.insert(4, "p_value", step_down(surprises[:, order]))
-    return Suggestions(table, n, seed, tuple(notes))
+    return Suggestions(table, len(scores.drawn), seed, tuple(notes))
 
 
-def _on_groups(estimate: Estimate, groups: int, groups_differ: bool) -> list[str]:
+def on_groups(estimate: Estimate, groups: int, groups_differ: bool) -> list[str]:
     if groups < 2:
         return []
     if groups_differ and groups >= FEWEST_GROUPS:

@@ -1,6 +1,7 @@
 """Figures of goodness of fit and of prediction."""
 
 import math
+from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,6 +19,7 @@ from tiewise.report.plots.style import (
     GREY,
     INK,
     RED,
+    SERIES,
     SKY,
     WIDTH,
     Plot,
@@ -171,15 +173,19 @@ def gof_plot(result: GoodnessOfFit, wave: int | str | None, whole: float = WIDTH
 def scores_plot(scores: Scores) -> Plot:
     figure = Plot(4.0)
     roc, recall = figure.subplots(1, 2)
-    curve, model = scores.curve, scores.summary.loc["model"]
-    roc.plot(curve["false_positive_rate"], curve["recall"], color=BLUE, label="model", clip_on=False)
+    model, several = scores.summary.iloc[0], "predictor" in scores.curve
+    curves = scores.curve.groupby("predictor", sort=False) if several else [(model.name, scores.curve)]
+    for (name, curve), colour in zip(curves, cycle(SERIES)):
+        label = shortened(str(name), 30)
+        roc.plot(curve["false_positive_rate"], curve["recall"], color=colour, label=label, clip_on=False)
+        recall.plot(curve["recall"], curve["precision"], color=colour, drawstyle="steps-pre", clip_on=False)
     roc.plot([0, 1], [0, 1], color=GREY, ls="--", lw=1, label="chance")
     roc.set(xlabel="false positive rate", ylabel="true positive rate", xlim=(0, 1), ylim=(0, 1))
-    roc.set_title(f"ROC (area {model['roc_auc']:.3f})", loc="left")
+    roc.set_title("ROC" if several else f"ROC (area {model['roc_auc']:.3f})", loc="left")
     roc.legend(loc="lower right")
-    recall.plot(curve["recall"], curve["precision"], color=BLUE, drawstyle="steps-pre", clip_on=False)
     recall.axhline(scores.ties / scores.couples, color=GREY, ls="--", lw=1)
     recall.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1))
-    recall.set_title(f"Precision-recall (average precision {model['average_precision']:.3f})", loc="left")
+    area = "" if several else f" (average precision {model['average_precision']:.3f})"
+    recall.set_title(f"Precision-recall{area}", loc="left")
     figure.suptitle(wrapped(scores.description, 100), fontsize=10)
     return figure

@@ -1,0 +1,1 @@
+"""What follows a fit: score tests, forecasts, and the reading of selection and influence."""

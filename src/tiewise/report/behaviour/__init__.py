@@ -1,0 +1,1 @@
+"""Selection and influence, as tables and plots."""
