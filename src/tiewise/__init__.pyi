@@ -4,6 +4,7 @@ from .api.actor_oriented import saom as saom
 from .api.actor_oriented import saom_statistics as saom_statistics
 from .api.alaam import alaam as alaam
 from .api.comparing import compare as compare
+from .api.comparing import score as score
 from .api.dependence import dependence as dependence
 from .api.drawing import draw as draw
 from .api.dyadic import b2 as b2
@@ -30,6 +31,10 @@ from .api.pstar import ergm as ergm
 from .api.pstar import simulate as simulate
 from .api.pstar import statistics as statistics
 from .api.pstar import tergm as tergm
+from .api.selection import autocorrelation_shares as autocorrelation_shares
+from .api.selection import constant_coefficients as constant_coefficients
+from .api.selection import influence_table as influence_table
+from .api.selection import selection_table as selection_table
 from .errors import ConvergenceError as ConvergenceError
 from .errors import DataError as DataError
 from .errors import DegeneracyError as DegeneracyError

@@ -33,8 +33,9 @@ _GROUPS = {
     },
     "Check a saved fit": {
         "gof": Command("Fit.gof", "goodness of fit", "table and plot"),
-        "score": Command("Fit.score", "ROC and precision-recall, on a held-out wave", "table and plot"),
+        "score": Command("score", "ROC and precision-recall of fits, on a held-out wave", "table and plot"),
         "suggest": Command("Fit.suggest", "the terms that it lacks, best first"),
+        "constant-coefficients": Command("constant_coefficients", "which effects differ between periods"),
         "surprises": Command("Fit.surprises", "the pairs and actors that it explains worst"),
         "dyad-transitions": Command(
             "dyad_transitions", "how pairs changed between waves, observed and fitted"
@@ -48,6 +49,13 @@ _GROUPS = {
         "probabilities": Command("probabilities", "the probability of a tie for kinds of pair"),
         "log-odds": Command("log_odds", "the conditional log-odds of a tie in a situation"),
         "marginal-effects": Command("Fit.marginal_effects", "average effects on the probability of a tie"),
+        "selection-table": Command(
+            "selection_table", "whom actors choose, by their values", "table and plot"
+        ),
+        "influence-table": Command("influence_table", "where their alters draw actors", "table and plot"),
+        "autocorrelation-shares": Command(
+            "autocorrelation_shares", "how much selection and influence explain", "table and plot"
+        ),
         "actor-effects": Command("Fit.actor_effects", "each actor's effects"),
         "draws": Command("Fit.draws", "posterior or bootstrap draws", "data"),
         "priors": Command("priors", "the priors of a posterior"),
