@@ -5,6 +5,7 @@ and DiscUnif(a, b).
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature
 
@@ -82,7 +83,12 @@ def _uniform(a: int, b: int) -> Reference:
     return Reference(f"DiscUnif({a}, {b})", a, b)
 
 
-_MAKERS = {"Poisson": _poisson, "Geometric": _geometric, "Binomial": _binomial, "DiscUnif": _uniform}
+_MAKERS: dict[str, Callable[..., Reference]] = {
+    "Poisson": _poisson,
+    "Geometric": _geometric,
+    "Binomial": _binomial,
+    "DiscUnif": _uniform,
+}
 
 
 def read_reference(text: object) -> Reference | None:
@@ -106,7 +112,7 @@ def read_reference(text: object) -> Reference | None:
         type(each) in (int, float) and abs(each) <= MAX_VALUE and each % 1 == 0 for each in given.values()
     ):
         raise TiewiseError(f"The limits in {text!r} must be whole numbers, of {MAX_VALUE:,} at most.")
-    reference: Reference = _MAKERS[call.name](**{name: int(each) for name, each in given.items()})  # type: ignore[operator]
+    reference = _MAKERS[call.name](**{name: int(each) for name, each in given.items()})
     if reference.most is not None and reference.most <= reference.least:
         raise TiewiseError(f"{reference.name} leaves a tie no choice of values. Give it a wider range.")
     return reference
