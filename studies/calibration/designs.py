@@ -6,6 +6,7 @@ from functools import partial
 import tiewise as tw
 from studies.calibration import (
     actor_oriented,
+    actor_oriented_checks,
     autologistic,
     dyadic_groups,
     fixed_degrees,
@@ -190,6 +191,7 @@ DESIGNS = {
         two_mode.designs,
         valued.designs,
         actor_oriented.designs,
+        actor_oriented_checks.designs,
     )
     for design in group()
 }
