@@ -111,10 +111,10 @@ def graphs(network):
         unknown = network.unobserved_couples(wave)
         ends = ((network.ids[i], network.ids[j]) for i, j in zip(unknown.source, unknown.target, strict=True))
         graph.add_edges_from(ends, na=True)
-        if "previous" in network.covariates:
-            table, matrix = network.covariates["previous"], np.zeros((len(network.ids),) * 2)
+        for name in {"previous", "squares"} & set(network.covariates):
+            table, matrix = network.covariates[name], np.zeros((len(network.ids),) * 2)
             matrix[table.source, table.target] = table.value
-            graph.graph["previous"] = matrix
+            graph.graph[name] = matrix if network.directed else matrix + matrix.T
     return waves
 
 
