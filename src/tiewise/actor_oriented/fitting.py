@@ -6,6 +6,7 @@ from numbers import Real
 
 import numpy as np
 
+from tiewise.actor_oriented.analysis.constancy import with_constancy
 from tiewise.actor_oriented.binding.panel import Panel
 from tiewise.actor_oriented.estimation.groups import over_groups
 from tiewise.actor_oriented.estimation.identification import require_change
@@ -133,7 +134,7 @@ def fit_panel(
             "error's `reached` can be given as start=.",
             solver.reached,
         ) from None
-    estimate = _estimate(panel, bounds, solution, conditional)
+    estimate = with_constancy(panel, solution, _estimate(panel, bounds, solution, conditional))
     if panel.specification.groups_differ and np.ptp(panel.group_of):
         return over_groups(panel, solution, estimate)
     return estimate

@@ -141,6 +141,10 @@ class Simulator:
         parts = ("statistics", "scores", "durations")
         return Simulations(*(np.stack([getattr(runs, part) for runs in every], axis=1) for part in parts))
 
+    def last_scores(self, number: int) -> Floats:
+        """By column, of this thread's latest run of a period."""
+        return np.array(self._state(number).scores)
+
     def last_state(
         self, number: int, coefficients: Floats, random: np.random.Generator, start: Start | None = None
     ) -> tuple[Couples, Floats]:

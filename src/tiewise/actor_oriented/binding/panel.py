@@ -138,7 +138,7 @@ def _joined(formula: str, more: str) -> str:
     return f"{formula}\n+ {more}" if more else formula
 
 
-def _effects(group: Group, wave: int, behaviour: str | None, formula: Formula) -> tuple[Effect, ...]:
+def bound_effects(group: Group, wave: int, behaviour: str | None, formula: Formula) -> tuple[Effect, ...]:
     effects = EffectContext(group, wave, behaviour, formula.span).bind(formula)
     for name, uses in Counter(each.name for each in effects).items():
         if uses > 1:
@@ -170,7 +170,7 @@ def bind(network: Network, specification: Specification) -> Panel:
     for number in numbers:
         group = Group(network, int(number), tuple(specification.behaviour), not specification.groups_differ)
         for wave in range(len(network.wave_names) - 1):
-            effects = tuple(_effects(group, wave, name, formula) for name, formula in formulas.items())
+            effects = tuple(bound_effects(group, wave, name, formula) for name, formula in formulas.items())
             periods.append(Transition(group, wave, specification, effects, limits[wave + 1, group.members]))
     columns = _columns(periods[0], specification.groups_differ and len(numbers) > 1)
     return Panel(network, specification, tuple(periods), columns)

@@ -156,12 +156,12 @@ def of_pair(context: EffectContext, name: str) -> Effect:
         raise context.error(
             f"No covariate of pairs {name!r}.{suggestion(name, network.covariates)} The data have {known}."
         )
-    tables = [network.covariates[name].at(wave) for wave in range(len(network.wave_names) - 1)]
+    tables = [network.covariates[name].at(wave) for wave in range(len(network.wave_names))]
     tables = [table[group.holds(table.couples) & (table.source != table.target)] for table in tables]
-    listed = np.concatenate([table.value for table in tables])
+    table, tables = tables[context.wave], tables[:-1]  # a forecast starts from the last wave
+    listed = np.concatenate([each.value for each in tables])
     pairs = len(tables) * context.actors * (context.actors - 1) // (1 if context.directed else 2)
     mean = np.nansum(listed) / max(pairs - np.isnan(listed).sum(), 1)
-    table = tables[context.wave]
     return Effect(
         f"X.{name}",
         f"The pair's {name}",
