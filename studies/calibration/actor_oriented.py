@@ -22,6 +22,8 @@ _BEFORE = 3
 """Periods before the first wave, from no ties, so that it already shows selection or influence."""
 _SPREAD = np.array([0.25, 0.3, 0.15, 0.25, 0.1, 0.3, 0, 0])
 """Of the coefficients, between classes."""
+_SCHOOL = (120,)
+"""With 60 actors, avSim has a standard error of 2 to 4, and one panel in 50 has no finite estimate of it."""
 _CLASSES = (16, 18, 20, 20, 22, 24, 24, 26, 28, 30)
 
 
@@ -101,12 +103,13 @@ def draw(sizes, waves, changes, silent, random):
 def designs():
     fit = partial(tw.saom, formula=FORMULA, behaviour=BEHAVIOUR, n_jobs=1)
     analyses = [Analysis("moments", fit, [numbers.coefficients, numbers.null_term])]
-    selection, influence = {"habit~avSim": 0}, {"absDiffX.habit": 0}
+    selection = {"density": -1.75, "habit~avSim": 0}
+    influence = {"density": -2.1, "absDiffX.habit": 0}
     for title, sizes, waves, changes, silent in [
-        ("selection alone: complete", (60,), 3, selection, 0),
-        ("influence alone: complete", (60,), 3, influence, 0),
-        ("selection alone: non-response", (60,), 3, selection, 0.1),
-        ("influence alone: non-response", (60,), 3, influence, 0.1),
+        ("selection alone: complete", _SCHOOL, 3, selection, 0),
+        ("influence alone: complete", _SCHOOL, 3, influence, 0),
+        ("selection alone: non-response", _SCHOOL, 3, selection, 0.1),
+        ("influence alone: non-response", _SCHOOL, 3, influence, 0.1),
         ("selection alone: unlike classes", _CLASSES, 2, selection | {"density": -1.4, "gwespFF": 0.5}, 0),
     ]:
         yield Design(f"actor-oriented, {title}", partial(draw, sizes, waves, changes, silent), analyses)

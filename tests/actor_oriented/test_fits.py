@@ -139,6 +139,13 @@ def test_few_groups_are_described_and_a_still_period_has_a_rate_of_zero():
         tw.saom(network.with_attribute("school", network.group), 'density + egoX("school")', seed=1)
 
 
+def _within_sexes(network):
+    sex, waves = network.attribute("sex").values[0], map(network.tie_couples, range(2))
+    return network.with_ties(
+        {(wave, 0): ties[sex[ties.source] == sex[ties.target]] for wave, ties in enumerate(waves)}
+    )
+
+
 def _without_mutual_ties(network):
     ties = network.tie_couples(1)
     return network.with_ties({(1, 0): ties - ties.reversed()})
@@ -161,6 +168,24 @@ def _without_mutual_ties(network):
         ),
         (_without_mutual_ties, "density + recip", {}, "cannot identify recip.*minus infinity"),
         (lambda own: own.with_ties({(1, 0): own.tie_couples(0)}), "density", {}, "No tie changed"),
+        (
+            lambda own: own.with_attribute("z", np.array([np.full(60, np.nan), np.arange(60) % 2])),
+            "density",
+            {"behaviour": {"z": "linear"}},
+            "Nobody's z can be compared between waves 1 and 2",
+        ),
+        (
+            _within_sexes,
+            'density + recip + sameX("sex")',
+            {},
+            "cannot identify density and sameX.sex.*infinite",
+        ),
+        (
+            lambda own: own.with_ties({(1, 0): own.tie_couples(0) | own.tie_couples(1)}),
+            "density + recip",
+            {},
+            "cannot identify rate and density.*no tie ends",
+        ),
         (lambda own: own.select(waves=1), "density", {}, "two waves or more"),
         (lambda own: own.undirected(), "density", {}, 'pairing="confirmation"'),
         (

@@ -81,7 +81,7 @@ class Simulator:
         state.duration, state.last_distance = duration, distance
         usual = max(runs.start.ties, self._most_observed[number])
         state.most_ties = _CROWDED * usual + _SPARE_TIES * period.actors if runs.measure else 2**62
-        state.most_ministeps = _HURRIED * self._ministeps(number, coefficients) + _SPARE_MINISTEPS
+        state.most_ministeps = int(_HURRIED * self._ministeps(number, coefficients)) + _SPARE_MINISTEPS
         done = span.start
         while (done := run_period(state, runs, done, span.stop)) < span.stop:
             if not state.graph.full:

@@ -51,7 +51,7 @@ class Variable:
             pairs += len(ordered) * (len(ordered) - 1) / 2
         spread = self.spread
         if self.own_range and distance:
-            spread = np.nanmax(self.values[:-1]) - np.nanmin(self.values[:-1])
+            spread = float(np.nanmax(self.values[:-1]) - np.nanmin(self.values[:-1]))
         return float(1 - distance / max(pairs, 1) / spread)
 
     def centred(self, values: Floats) -> Floats:
@@ -68,7 +68,7 @@ class Variable:
         seen = values[~np.isnan(values)]
         levels, counts = np.unique(seen if len(seen) else [self.lowest], return_counts=True)
         carried = pd.DataFrame(self.values).ffill().bfill().to_numpy()[wave]
-        return np.where(np.isnan(carried), levels[counts.argmax()], carried)
+        return np.asarray(np.where(np.isnan(carried), levels[counts.argmax()], carried))
 
 
 @dataclass(frozen=True, eq=False)

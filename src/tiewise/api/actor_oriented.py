@@ -10,11 +10,12 @@ from tiewise.actor_oriented.fitting import fit_panel
 from tiewise.actor_oriented.model import model_of
 from tiewise.api.declaring import carried_out_by, documented
 from tiewise.api.fit import Fit
+from tiewise.api.pstar import MEANINGS, plain
 from tiewise.network import Network
 from tiewise.options import check_level
 from tiewise.running import Run, chosen_seed
 
-_MEANINGS = {
+_MEANINGS = MEANINGS | {
     "formula": 'The effects on ties, by RSiena\'s short names: "density + recip + gwespFF".',
     "behaviour": "For each attribute that changes with the ties, its effects: "
     '{"alcohol": "linear + quad + avAlt"}.',
@@ -24,27 +25,20 @@ _MEANINGS = {
     "constraints": 'A nomination limit: "bd(maxout=5)".',
     "turnover": 'When actors join and leave: at the "waves", or "midway" between them.',
     "conditional": "For ties alone, simulate until the observed amount of change, as RSiena does by default.",
-    "precision": "The largest Monte Carlo error, in standard errors.",
     "start": "Coefficients to start from, by name. None are needed.",
     "n_jobs": "The most threads to use; by default, every core.",
-    "max_time": "Give up after this many seconds, with the values reached.",
-    "seed": "Repeats the fit, on any number of threads.",
-    "level": "The coverage of the intervals.",
 }
 
 
 def _fit(family: str, options: dict[str, Any]) -> Fit:
     network = options.pop("network")
     check_level(options["level"])
-    options["seed"] = chosen_seed(options["seed"])
-    options |= {
-        name: dict(options[name]) for name in ("behaviour", "start") if hasattr(options[name], "items")
-    }
+    options = plain(options) | {"seed": chosen_seed(options["seed"])}
     model = model_of(network, options)
     model.panel.specification.require_pairing(network)
     with Run("Fitting", options["max_time"], options["n_jobs"]) as run:
-        asked = (options[name] for name in ("precision", "conditional", "start", "seed"))
-        estimate = fit_panel(model.simulator, *asked, run=run)
+        asked = {name: options[name] for name in ("precision", "conditional", "start", "seed")}
+        estimate = fit_panel(model.simulator, **asked, run=run)
     return Fit(family, options, model, estimate)
 
 

@@ -110,11 +110,11 @@ class Panel:
         return f"{group}.{first}", f"group {group}, wave {first} to {last}"
 
     def name_of(self, parameter: int) -> str:
-        return list(self.rows)[self.row_of[parameter]]
+        return list(self.rows)[int(self.row_of[parameter])]
 
     def vector(self, by_period: Floats) -> Floats:
         """Periods by columns, summed into parameters."""
-        return np.bincount(self.slots.ravel(), by_period.ravel(), self.size)
+        return np.asarray(np.bincount(self.slots.ravel(), by_period.ravel(), self.size), float)
 
     def matrix(self, by_period: Floats) -> Floats:
         """Periods by columns by columns, summed into parameters by parameters."""

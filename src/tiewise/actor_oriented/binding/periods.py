@@ -5,6 +5,7 @@ changes freely. Structural zeros and ones cannot change. A pair that is unobserv
 end, or has an absent actor, is left out of the statistics.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -123,7 +124,7 @@ class Transition:
         first = self.ties(self.wave)
         fixed = [group.own(group.network.fixed_couples(self.wave + end)) for end in (0, 1)]
         forced = among(fixed[0] | (fixed[1] - self.structural[0]), self.counted)
-        seen = [~np.isnan(each.values[self.wave : self.wave + 2]).any(axis=0) for each in behaviours]
+        seen = [~np.isnan(each.values[self.wave] + each.values[self.wave + 1]) for each in behaviours]
         period = Period(
             actors=self.actors,
             variables=len(variables),
@@ -157,7 +158,7 @@ class Transition:
         rate_effects = [sum(each.part == "rate" for each in process) for process in self.effects]
         period.effect_column = period.rate_column[:-1] + 1 + rate_effects
         kept: list[object] = []
-        fields = {
+        fields: dict[str, Callable[[Effect], float]] = {
             "kernel": lambda each: each.kernel.address(),
             "statistic": lambda each: (each.statistic or each.kernel).address(),
             "settings": lambda each: each.settings(self.actors, self.group.network.directed, kept).address,

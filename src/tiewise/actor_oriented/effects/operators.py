@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product as combinations
+from typing import Any
 
 from tiewise.actor_oriented.effects.registry import Effect, EffectContext, effect
 from tiewise.actor_oriented.process.choice import LEVELS, UNIT, Choice, EffectKernel, Far, Settings
@@ -17,7 +18,7 @@ _KERNEL, _STATISTIC, _SETTINGS, _PER_FACTOR = range(4)
 
 
 @inlined
-def _factor(choice: Choice, settings: Settings, factor: int, which: int, length: int) -> Floats:
+def _factor(choice: Choice, settings: Settings, factor: int, which: int, length: int) -> Any:
     entry, values = starting_at(settings.ints, 1 + _PER_FACTOR * factor), starting_at(choice.spare, 1)
     for c in range(length):
         values[c] = 0.0

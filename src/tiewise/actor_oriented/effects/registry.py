@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from tiewise.actor_oriented.process.choice import EffectKernel, Far, Settings, pairs_of
 from tiewise.actor_oriented.process.state import PROBES, Acts
@@ -136,7 +136,7 @@ class EffectContext:
         if definition.suits not in ("any", actual):
             advice = f"Use {definition.instead}" if definition.instead else "Leave it out"
             raise self.error(f"{call.name} needs {definition.suits} ties, and these are {actual}. {advice}.")
-        built = definition.build(self, **definition.arguments(call))
+        built: Any = definition.build(self, **definition.arguments(call))
         return [
             replace(each, part=part or each.part) for each in (built if isinstance(built, list) else [built])
         ]

@@ -55,7 +55,7 @@ def over_groups(panel: Panel, solution: Solution, estimate: Estimate) -> Estimat
     """The means in the population of groups that these stand for, if they are enough to show it."""
     scores, information = _quadratics(panel, solution)
     parameters = _coefficients_of(panel)
-    rows, informative = panel.row_of[parameters[0]], information.any(axis=(1, 2))
+    rows, informative = panel.row_of[parameters[0]], np.asarray(information.any(axis=(1, 2)))
     # In units of a mean group's information, since covariates may have any scale.
     units = 1 / np.sqrt(np.diag(information.mean(axis=0)))
     scores, information = scores * units, information * np.outer(units, units)

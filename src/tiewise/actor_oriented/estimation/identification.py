@@ -1,18 +1,24 @@
 """Naming the effects that the data cannot identify."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from tiewise.actor_oriented.binding.panel import Panel
+from tiewise.actor_oriented.estimation.batches import pseudo_inverse
+from tiewise.actor_oriented.estimation.start import answering
 from tiewise.actor_oriented.simulator import Simulations
 from tiewise.arrays import Bools, Floats
-from tiewise.errors import DataError, listing
+from tiewise.errors import ConvergenceError, DataError, listing
 
 _ROUNDING = 1e-9
 """A smaller eigenvalue of a correlation matrix, or relative difference of statistics, is 0."""
+_OFF = 0.01
+"""A panel departs from a relation if it misses it by so many standard deviations."""
 _PART = 0.05
 """An effect with a smaller part in a direction is not named."""
-_AT_EXTREME = 0.8
-"""If so many panels equal the data's statistic, and none lies beyond it, no finite estimate reaches it."""
+_TRIMMINGS, _KEPT = 3, 0.96
+"""So a tenth of the panels may be exceptions. In a fit that has run off and seems converged, 1% are."""
 
 
 def _names(panel: Panel, chosen: Bools) -> list[str]:
@@ -21,6 +27,15 @@ def _names(panel: Panel, chosen: Bools) -> list[str]:
 
 def require_change(panel: Panel, idle: Bools) -> None:
     for process, name in enumerate(("ties", *panel.behaviours)):
+        seen = np.bincount(
+            [each.wave for each in panel.periods], [answering(each, process) for each in panel.periods]
+        )
+        if not seen.all():
+            first, last = panel.network.wave_names[seen.argmin() :][:2]
+            raise DataError(
+                f"Nobody's {name} can be compared between waves {first} and {last}, for want of answers at "
+                "both. Leave out a wave, with select(waves=)."
+            )
         own = np.array([column.process == process for column in panel.columns])[panel.column_of]
         if idle[own].all():
             what = f"Nobody's {name!r}" if process else "No tie"
@@ -66,14 +81,50 @@ def unidentified(panel: Panel, which: Bools) -> DataError:
     )
 
 
+def unattained(panel: Panel, which: Bools, reached: Mapping[str, float]) -> ConvergenceError:
+    return ConvergenceError(
+        f"These data cannot identify {listing(_names(panel, which))}: the statistics hardly respond to "
+        "them, or no finite values reproduce the data. Leave out one of them, or add waves or groups.",
+        reached,
+    )
+
+
+def _usual_relations(deviations: Floats) -> Floats:
+    """As columns, the sums of deviations that are 0 in all panels but a few, which stand out by leverage."""
+    for _ in range(_TRIMMINGS):
+        leverages = np.sum(deviations @ pseudo_inverse(deviations.T @ deviations) * deviations, axis=1)
+        deviations = deviations[np.argsort(leverages)[: int(_KEPT * len(deviations))]]
+    values, axes = np.linalg.eigh(deviations.T @ deviations / len(deviations))
+    return np.asarray(axes[:, values < _ROUNDING])
+
+
 def require_finite(panel: Panel, simulations: Simulations, observed: Floats) -> None:
-    """Refuse an effect whose observed statistic is the least or the most that is possible."""
-    totals, target = simulations.statistics.sum(axis=1), observed.sum(axis=0)
-    signs = np.sign(totals - target) * (np.abs(totals - target) > _ROUNDING * (1 + np.abs(target)))
-    for column, own in zip(panel.columns, signs.T, strict=True):
-        if not column.is_rate and np.ptp(own) == 1 and np.mean(own == 0) > _AT_EXTREME:
-            end, sign = ("least", "minus") if own.max() > 0 else ("most", "plus")
+    """Refuse data in which a statistic, or a sum of several, is the least or the most that is possible.
+
+    As the estimates run off, nearly all panels reproduce that sum exactly, and the rest lie on one side.
+    """
+    deviations = (simulations.statistics - observed).sum(axis=1)
+    deviations[np.abs(deviations) < _ROUNDING * np.abs(observed).sum(axis=0)] = 0
+    spread = np.sqrt(np.mean(deviations**2, axis=0))
+    deviations = deviations / np.where(spread > 0, spread, 1)
+    for weights in _usual_relations(deviations).T:
+        sums = deviations @ weights
+        sides = np.unique(np.sign(sums[np.abs(sums) > _OFF]))
+        if len(sides) > 1:
+            continue
+        involved = np.abs(weights) > _PART * np.abs(weights).max()
+        if not len(sides):
+            raise unidentified(panel, involved[panel.column_of])
+        names = [column.name for column, own in zip(panel.columns, involved, strict=True) if own]
+        if len(names) > 1:
             raise DataError(
-                f"These data cannot identify {column.name}: its statistic is the {end} that is possible, so "
-                f"its estimate would be {sign} infinity. Leave it out, or use a broader effect."
+                f"These data cannot identify {listing(names)}: together their statistics are as extreme as "
+                "is possible, as when every tie joins the same sex or no tie ends, so the estimates would "
+                "be infinite. Leave out an effect, or give the pairs that cannot change as impossible= or "
+                "fixed= when reading."
             )
+        end, sign = ("least", "minus") if sides[0] * weights[involved][0] > 0 else ("most", "plus")
+        raise DataError(
+            f"These data cannot identify {names[0]}: its statistic is the {end} that is possible, so its "
+            f"estimate would be {sign} infinity. Leave it out, or use a broader effect."
+        )

@@ -11,6 +11,7 @@ Monte Carlo error is small enough. The estimate's covariance is D⁻¹ V D⁻ᵀ
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,7 +21,7 @@ from tiewise.actor_oriented.estimation.batches import Batch
 from tiewise.actor_oriented.estimation.start import Bounded
 from tiewise.actor_oriented.simulator import Simulator
 from tiewise.arrays import Bools, Floats
-from tiewise.errors import ConvergenceError, DataError, DegeneracyError, listing
+from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.linalg import rescaled
 from tiewise.running import Run
 
@@ -90,6 +91,17 @@ class Solver:
             identification.require_finite(self.panel, simulations, observed)
         return Batch.of(self.parameters, simulations, observed)
 
+    def _simulate_or_retreat(self, count: int, safe: Floats) -> Batch:
+        """If a simulation runs away, try again halfway back to `safe`."""
+        for _ in range(_HALVINGS):
+            with suppress(DegeneracyError):
+                return self._simulate(count)
+            self.parameters = (safe + self.parameters) / 2
+        try:
+            return self._simulate(count)
+        except DegeneracyError as runaway:
+            raise DegeneracyError(str(runaway), self.reached) from None
+
     def _free(self, deviation: Floats) -> Bools:
         """A parameter at a bound is held there while its statistic would push it further."""
         bounds, parameters = self.bounds, self.parameters
@@ -132,22 +144,25 @@ class Solver:
     def _moved(self, parameters: Floats) -> Floats:
         return np.clip(parameters, self.bounds.lowest, self.bounds.highest)
 
-    def _require_identified(self, batch: Batch, free: Bools, statistics: bool) -> None:
-        """Groups' own parameters are left to their bounds."""
-        shared = free & ~self.panel.is_rate
-        checks = [(batch.information, shared), (batch.variance, free & ~self.panel.is_own)]
-        for covariance, among in checks[: 1 + statistics]:
-            if (which := identification.dependent(self.panel.matrix(covariance), among)).any():
-                raise identification.unidentified(self.panel, which)
+    def _require_varying(self, batch: Batch, free: Bools) -> None:
+        """Effects that could be told apart at the start, and no longer can, have left nothing to chance."""
+        if (which := self._without_bearing(batch, free)).any():
+            raise identification.unattained(self.panel, which, self.reached)
+        # Groups' own parameters are left to their bounds.
+        among = free & ~self.panel.is_own
+        if (which := identification.dependent(self.panel.matrix(batch.variance), among)).any():
+            raise identification.unidentified(self.panel, which)
+
+    def _without_bearing(self, batch: Batch, free: Bools) -> Bools:
+        """The effects of which some sum changes no actor's choice."""
+        return identification.dependent(self.panel.matrix(batch.information), free & ~self.panel.is_rate)
 
     def _first_batch(self, size: int) -> Batch:
-        batch = self._simulate(size)
-        try:
-            self._require_identified(batch, ~self.bounds.idle, statistics=False)
-        except DataError:  # a small batch may have missed a rare configuration
-            batch = self._simulate(_CHECK)
-            self._require_identified(batch, ~self.bounds.idle, statistics=False)
-        return batch
+        for count in (size, _CHECK):  # a small batch may miss a rare configuration
+            batch = self._simulate(count)
+            if not (which := self._without_bearing(batch, ~self.bounds.idle)).any():
+                return batch
+        raise identification.unidentified(self.panel, which)
 
     def search(self) -> Batch:
         """Move to the neighbourhood of the solution, and return the recent covariances."""
@@ -163,19 +178,12 @@ class Solver:
             self.parameters = self._moved(last + step)
             if distance < _ARRIVED:
                 break
-            for halvings in range(_HALVINGS + 1):
-                try:
-                    batch = self._simulate(size)
-                    if (
-                        self._distance(self.panel.vector(batch.deviation), recent, free)
-                        < _WORSE * distance + 1
-                    ):
-                        break
-                except DegeneracyError as runaway:
-                    if halvings == _HALVINGS:
-                        raise DegeneracyError(str(runaway), self.reached) from None
-                if halvings < _HALVINGS:
-                    self.parameters = (last + self.parameters) / 2
+            batch = self._simulate_or_retreat(size, last)
+            for _ in range(_HALVINGS):
+                if self._distance(self.panel.vector(batch.deviation), recent, free) < _WORSE * distance + 1:
+                    break
+                self.parameters = (last + self.parameters) / 2
+                batch = self._simulate_or_retreat(size, last)
             recent = Batch.pooled([recent, batch], [_MEMORY, 1])
         return recent
 
@@ -224,15 +232,12 @@ class Solver:
         kept: list[Batch] = []
         for number in range(_REFINEMENTS + int(precision**-2 / _LARGEST_BATCH)):
             self.run.report(1 - 0.75 * 0.6**number, "refining")
-            try:
-                batch = self._simulate(size)
-            except DegeneracyError as runaway:
-                raise DegeneracyError(str(runaway), self.reached) from None
+            batch = self._simulate_or_retreat(size, recent.parameters)
             recent = Batch.pooled([recent, batch], [_MEMORY, 1])
             deviation = panel.vector(batch.controlled(recent.slopes))
             free = self._free(deviation)
             if size >= check:
-                self._require_identified(batch, free, statistics=True)
+                self._require_varying(batch, free)
             # A batch is near if the recent derivative predicts a small change between it and the newest.
             derivative = panel.matrix(recent.derivative)
             kept = [
@@ -267,13 +272,7 @@ class Solver:
     def _failure(self, solution: Solution, noise: Floats) -> ConvergenceError:
         panel = self.panel
         if (weak := (noise > _WORST_ERROR_NOISE) & ~panel.is_rate).any():
-            names = dict.fromkeys(panel.name_of(int(each)) for each in np.argsort(-noise) if weak[each])
-            return ConvergenceError(
-                f"These data cannot identify {listing(names, 4)}: the statistics hardly respond to "
-                f"{'them' if len(names) > 1 else 'it'}, or no finite values reproduce the data. Leave out "
-                "the first, or add waves or groups.",
-                self.reached,
-            )
+            return identification.unattained(panel, weak, self.reached)
         worst = int(np.abs(solution.t_ratios).argmax())
         return ConvergenceError(
             f"The fit did not converge in {self.panels:,} simulated panels: the overall convergence ratio is "

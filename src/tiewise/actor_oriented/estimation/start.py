@@ -29,7 +29,7 @@ class Bounded:
     """Those of a process that did not change in any of their periods."""
 
 
-def _answering(period: Transition, process: int) -> float:
+def answering(period: Transition, process: int) -> float:
     """How many actors' changes were seen."""
     if process:
         return float(period.compiled.measured[process - 1].sum())
@@ -52,7 +52,7 @@ def starting_values(panel: Panel, observed: Floats) -> Bounded:
     for number, column in enumerate(panel.columns):
         if column.is_rate:
             changes = observed[:, number]
-            each = changes / [max(_answering(period, column.process), 1) for period in panel.periods]
+            each = changes / [max(answering(period, column.process), 1) for period in panel.periods]
             if not column.process and panel.specification.pairing == "forcing":
                 each = each / 2
             with np.errstate(divide="ignore"):
@@ -64,6 +64,5 @@ def starting_values(panel: Panel, observed: Floats) -> Bounded:
             lowest[:, number], highest[:, number] = start[:, number] + [[-_FURTHEST_OWN], [_FURTHEST_OWN]]
         changed[:, number] = changes
     uses = panel.vector(np.ones(shape))
-    return Bounded(
-        *(panel.vector(each) / uses for each in (start, lowest, highest)), panel.vector(changed) == 0
-    )
+    start, lowest, highest = (panel.vector(each) / uses for each in (start, lowest, highest))
+    return Bounded(start, lowest, highest, idle=panel.vector(changed) == 0)

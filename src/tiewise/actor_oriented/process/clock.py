@@ -6,6 +6,7 @@ with each actor weighted by u_i.
 """
 
 import math
+from typing import Any
 
 from tiewise.actor_oriented.process.choice import OUT
 from tiewise.actor_oriented.process.distant import update_appeal
@@ -36,7 +37,7 @@ class Runs(Struct):
 
 
 @inlined
-def _tree(state: State, process: int) -> Floats:
+def _tree(state: State, process: int) -> Any:
     return starting_at(state.opportunities, 2 * state.leaves * process)
 
 

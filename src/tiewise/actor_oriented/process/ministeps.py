@@ -6,7 +6,7 @@ to the score. Where distant alters are sampled, a second, independent draw stand
 mean and its covariance with any statistic are then still right.
 """
 
-from tiewise.actor_oriented.process.choice import DOWN, LEVELS, OUT, STAY, UP, is_among, values_of
+from tiewise.actor_oriented.process.choice import DOWN, LEVELS, OUT, STAY, UP, Choice, is_among, values_of
 from tiewise.actor_oriented.process.distant import NEAR, draw_distant, list_near_alters, set_bound
 from tiewise.actor_oriented.process.gains import clear_gains, gains_of, single_out, tie_gains
 from tiewise.actor_oriented.process.state import State
@@ -75,7 +75,7 @@ def weigh_options(state: State, i: int) -> float:
 
 
 @inlined
-def _score_option(state: State, choice: object, c: int, sign: float) -> None:
+def _score_option(state: State, choice: Choice, c: int, sign: float) -> None:
     first = state.period.effect_column[0]
     for column in range(first, state.period.rate_column[1]):
         state.scores[column] += sign * gains_of(choice, column - first)[c]

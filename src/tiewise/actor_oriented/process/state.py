@@ -12,7 +12,7 @@ from tiewise.actor_oriented.process.choice import LEVELS, OUT, UNIT, Choice, Pai
 from tiewise.actor_oriented.process.sums import LANES
 from tiewise.compiling import callee, compiled, inlined
 from tiewise.engine.graph import DEGREE, HEADER, START, Graph, degree, neighbour, row
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, private_copy
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, private_copy, wide
 from tiewise.engine.updates import consider, empty_graph, make_room, toggle
 from tiewise.network import Couples
 
@@ -170,7 +170,7 @@ def refill(graph: Graph, start: Start) -> None:
             graph.headers[at * HEADER + DEGREE] = 0
     graph.tie_count[0] = 0
     for tie in range(start.ties):
-        flip(graph, np.int64(start.source[tie]), np.int64(start.target[tie]))
+        flip(graph, wide(start.source[tie]), wide(start.target[tie]))
 
 
 @compiled
