@@ -14,13 +14,14 @@ from studies.calibration.truth import Truth, changes
 
 _BEFORE, _LEVELS = 2, 5
 """Periods before the first wave, from no ties; and the values of the habit."""
-_SPREAD = np.array([0.25, 0, 0, 0, 0, 0.3, 0, 0])
-"""Classes differ in their density and their linear shape."""
+_LEVELS_DIFFER = np.array([0.25, 0, 0, 0, 0, 0.3, 0, 0])
+_UNLIKE = np.array([0.25, 0.3, 0.15, 0.25, 0.1, 0.3, 0, 0])
+"""Spreads of the coefficients between classes: of density and linear shape alone, or of those on ties too."""
 _MATCHED = ("model", "behaviour")
 """The fit matches the habit's mean and variance, which leaves little of its distribution."""
 
 
-def draw(survey, random):
+def draw(survey, spread, random):
     """With one more wave than is observed. Those who do not answer give neither ties nor habit."""
     roster, present = survey.roster(random), survey.presence(random)
     means, sex = (
@@ -28,7 +29,7 @@ def draw(survey, random):
         1 * (roster["sex"] == "F").to_numpy(),
     )
     group = np.repeat(np.arange(len(survey.groups)), survey.groups)
-    coefficients = random.normal(means, _SPREAD * (len(survey.groups) > 1), (len(survey.groups), len(means)))
+    coefficients = random.normal(means, spread, (len(survey.groups), len(means)))
     ties, habit = np.zeros((len(roster), len(roster)), int), random.integers(0, _LEVELS, len(roster))
     networks, habits = [], []
     for wave in range(-_BEFORE, survey.waves + 1):
@@ -69,10 +70,15 @@ def forecast(fit, truth, seed):
 
 def designs():
     fit = partial(tw.saom, formula=FORMULA, behaviour=BEHAVIOUR, precision=0.1, n_jobs=1)
-    analyses = [Analysis("moments", fit, [gof, questions.suggestions, constant_by_effect, forecast])]
-    for title, survey in [
-        ("complete", Survey(groups=(60,), waves=3)),
-        ("non-response + leavers", Survey(groups=(60,), waves=3, silent=0.1, leaving=0.05)),
-        ("groups + non-response + leavers", Survey((16, 18, 22, 24, 28, 32), 3, silent=0.1, leaving=0.05)),
+    others = [questions.suggestions, constant_by_effect, forecast]
+    incomplete = partial(Survey, waves=3, silent=0.1, leaving=0.05)
+    classes = incomplete((16, 18, 22, 24, 28, 32))
+    # Simulations share the effects between classes, so where those differ, goodness of fit has no true null.
+    for title, survey, spread, found in [
+        ("complete", Survey(groups=(60,), waves=3), 0, [gof, *others]),
+        ("non-response + leavers", incomplete((60,)), 0, [gof, *others]),
+        ("groups + non-response + leavers", classes, _LEVELS_DIFFER, [gof, *others]),
+        ("unlike groups + non-response + leavers", classes, _UNLIKE, others),
     ]:
-        yield Design(f"after an actor-oriented fit: {title}", partial(draw, survey), analyses)
+        analyses = [Analysis("moments", fit, found)]
+        yield Design(f"after an actor-oriented fit: {title}", partial(draw, survey, spread), analyses)

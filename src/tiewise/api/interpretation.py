@@ -47,7 +47,8 @@ def log_odds(
             "predict() gives each pair's mean value."
         )
     if not isinstance(model, PStarModel):
-        raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use predict_dyads.")
+        instead = "selection_table" if fit.family == "saom" else "predict_dyads"
+        raise TiewiseError(f"log_odds is for fits by ergm and tergm. For {fit.family}, use {instead}.")
     return log_odds_table(model, fit.estimate, fit.contrast, situation, actors or {}, wave, relation)
 
 

@@ -46,8 +46,9 @@ def suggest(
     check_count("n", n, _FEWEST_SIMULATIONS)
     if not isinstance(model, Extensible):
         raise TiewiseError(
-            "suggest is for fits by ergm and tergm. A dyadic regression has no terms of closure, and its "
-            "simulations use actor effects that were fitted to the same ties, so they would hide a missing "
-            "predictor. Add the predictor and use test or compare, or fit the same terms with ergm."
+            "suggest is for fits by ergm, tergm, saom and alaam. A dyadic regression has no terms of "
+            "closure, and its simulations use actor effects that were fitted to the same ties, so they "
+            "would hide a missing predictor. Add the predictor and use test or compare, or fit the same "
+            "terms with ergm."
         )
     return model.suggestions(estimate, terms, groups_differ, n, chosen_seed(seed))
