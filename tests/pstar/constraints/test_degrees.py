@@ -91,6 +91,23 @@ def test_the_chains_reach_every_network_as_often_as_they_should(name):
     assert_moments(chain_for(exact, coefficients), exact, exact.probabilities(coefficients))
 
 
+@pytest.mark.parametrize("formula", ["memory", "Form(~mutual)"])
+@pytest.mark.parametrize(
+    ("constraints", "allows"),
+    [
+        ("degrees", keeps([0, 1])),
+        ("idegrees", keeps([0])),
+        ("odegrees", keeps([1])),
+        ("idegrees + bd(maxout=2)", both(keeps([0]), within(1, 0, 2))),
+        ("bd(minout=1, maxout=2)", within(1, 1, 2)),
+    ],
+)
+def test_the_chains_need_no_term_that_reads_the_modelled_wave_alone(formula, constraints, allows):
+    exact = Space(study("01 10 12 32", "01 02 12 23 30 31"), formula, constraints, allows=allows)
+    assert np.ptp(exact.statistics) > 0
+    assert_moments(chain_for(exact, [0.6]), exact, exact.probabilities([0.6]))
+
+
 @pytest.mark.parametrize(
     "name", ["undirected", "directed", "in", "in and maxout", "first mode", "second mode"]
 )
