@@ -179,8 +179,9 @@ class Problem:
             listed += self._draw_layers(base, conditional=False)
             if self.space.has_hidden:
                 listed += self._draw_layers(base, conditional=True)
-        read = [self.visible]
-        if self.constraints.bounds(self.frame).on_receivers:
+        read, moves = [self.visible], self.constraints.moves(0.0)
+        # These look up who sends ties to a node, which the graph otherwise lists only if a term does so.
+        if self.constraints.bounds(self.frame).on_receivers or moves.at_target or moves.cycle or moves.trail:
             read += modelled
         return Layout(self.binding, [*self.marks], listed, read)
 
