@@ -102,7 +102,7 @@ def large(board) -> None:
 
 
 def against_cusna(board) -> None:
-    """Its estimator at its defaults, on one core."""
+    """On one core, with about as many simulations as RSiena makes: its defaults are meant for a GPU."""
     if not importlib.util.find_spec("cusna"):
         print('Skipped: there is no cusna to compare with. pip install -e ".[benchmark]" brings it.')
         return
@@ -125,7 +125,7 @@ def against_cusna(board) -> None:
     ]
     estimator = partial(MomEstimator, data, effects=effects, backend="cpu", seed=board.seed)
     estimator(nsub=1, n2=(1,), batch2=8, n1=60, n3=60, nD=60).estimate(verbose=False)  # compiles
-    theirs = measure(partial(estimator().estimate, verbose=False))
+    theirs = measure(partial(estimator(batch2=6, n1=200, n3=1000, nD=200).estimate, verbose=False))
     tw.saom_statistics(network, case["formula"])
     ours = measure(partial(tw.saom, network, case["formula"], seed=board.seed, n_jobs=1))
     board.show(

@@ -128,9 +128,9 @@ def test_groups_have_their_own_density_and_errors_between_them():
 def test_few_groups_are_described_and_a_still_period_has_a_rate_of_zero():
     network, _ = draw((20, 20), 2, {"density": -1.4}, 0, np.random.default_rng(2))
     habit = network.attribute("habit").values
-    network = network.with_attribute("habit", np.where(network.group == 0, habit[0], habit))
+    network = network.with_attribute("habit", np.where(network.group == 1, habit[0], habit))
     fit = tw.saom(network, "density + recip", behaviour={"habit": "linear"}, seed=1, n_jobs=1)
-    assert fit.table.loc["habit~rate.c0.1", "estimate"] == 0
+    assert fit.table.loc["habit~rate.c1.1", "estimate"] == 0
     assert "about these groups only" in " ".join(fit.estimate.notes)
     densities = fit.group_effects.query("name == 'density'")["estimate"]
     assert list(densities) == pytest.approx(list(fit.estimate.arrays["coefficients"][:, 1]))

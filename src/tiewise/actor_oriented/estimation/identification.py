@@ -98,7 +98,7 @@ def _usual_relations(deviations: Floats) -> Floats:
     return np.asarray(axes[:, values < _ROUNDING])
 
 
-def require_finite(panel: Panel, simulations: Simulations, observed: Floats) -> None:
+def require_finite(panel: Panel, simulations: Simulations, observed: Floats, conditional: bool) -> None:
     """Refuse data in which a statistic, or a sum of several, is the least or the most that is possible.
 
     As the estimates run off, nearly all panels reproduce that sum exactly, and the rest lie on one side.
@@ -107,7 +107,8 @@ def require_finite(panel: Panel, simulations: Simulations, observed: Floats) -> 
     deviations[np.abs(deviations) < _ROUNDING * np.abs(observed).sum(axis=0)] = 0
     spread = np.sqrt(np.mean(deviations**2, axis=0))
     deviations = deviations / np.where(spread > 0, spread, 1)
-    for weights in _usual_relations(deviations).T:
+    given = int(conditional)  # the amount of change, which is the first column
+    for weights in np.pad(_usual_relations(deviations[:, given:]), [(given, 0), (0, 0)]).T:
         sums = deviations @ weights
         sides = np.unique(np.sign(sums[np.abs(sums) > _OFF]))
         if len(sides) > 1:

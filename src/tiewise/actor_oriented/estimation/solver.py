@@ -88,7 +88,7 @@ class Solver:
         simulations = self.simulator.draw(coefficients, count, self.random, self.run, self.conditional)
         self.panels += count
         if count >= _FIRST_REFINEMENT:
-            identification.require_finite(self.panel, simulations, observed)
+            identification.require_finite(self.panel, simulations, observed, self.conditional)
         return Batch.of(self.parameters, simulations, observed)
 
     def _simulate_or_retreat(self, count: int, safe: Floats) -> Batch:
