@@ -48,7 +48,8 @@ def _comparable(keys: dict[str, Hashable], what: str, notes: list[str]) -> list[
     which = f" for {listing(name for name in keys if name not in kept)}" if kept else ""
     notes.append(
         f"No {what} is shown{which}: "
-        "values for different pairs of actors, constraints or tapers are not comparable."
+        "values for different pairs of actors, constraints or tapers are not comparable, nor are those "
+        "for binary and valued ties."
     )
     return kept
 

@@ -56,6 +56,8 @@ class NetworkData:
     """
     mode_doubt: str = ""
     """Why the data may have two modes, when nobody has said."""
+    blank_doubt: str = ""
+    """A matrix whose blank cells were taken for 0, when nobody has said. A model of values asks."""
 
     @property
     def two_mode(self) -> bool:

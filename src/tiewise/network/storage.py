@@ -43,6 +43,8 @@ def export_network(network: Network) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays["mode"] = network.mode
     if network.mode_doubt:
         values["mode_doubt"] = network.mode_doubt
+    if network.blank_doubt:
+        values["blank_doubt"] = network.blank_doubt
     tables = {"tie_table": network.tie_table, "missing": network.missing, "impossible": network.impossible}
     if len(network.fixed):
         tables["fixed"] = network.fixed
@@ -165,6 +167,7 @@ def _rebuilt(values: Mapping[str, Any], arrays: Mapping[str, Array]) -> Network:
         group=group,
         mode=mode,
         mode_doubt=single("mode_doubt", str) if "mode_doubt" in values else "",
+        blank_doubt=single("blank_doubt", str) if "blank_doubt" in values else "",
         notes=_items(values["notes"], str, "notes"),
         attributes={entry["name"]: attribute(k, entry) for k, entry in enumerate(values["attributes"])},
         covariates={name: table(f"covariate{k}", EVERY) for k, name in enumerate(covariates)},

@@ -11,6 +11,7 @@ from markupsafe import Markup, escape
 
 from tiewise.errors import TiewiseError
 from tiewise.model.groups.effects import heterogeneity_table
+from tiewise.model.valued.protocol import Valued
 from tiewise.network import describe
 from tiewise.report.checks import GoodnessOfFit
 from tiewise.report.description import description_sheets
@@ -99,7 +100,9 @@ def page(
         figures["groups"] = _figures(
             "groups", partial(group_plot, estimate, model.network.group_names, level)
         )
-    description = describe(model.network)
+    # A model of values has settled what they mean.
+    valued = isinstance(model, Valued)
+    description = describe(replace(model.network, values_chosen=True) if valued else model.network)
     paragraph, references = methods(subject, 0 if isinstance(gof, str) else gof.simulations)
     templates = Environment(
         loader=PackageLoader("tiewise.report"), autoescape=True, undefined=StrictUndefined
@@ -108,6 +111,8 @@ def page(
     return templates.get_template("page.html").render(
         title=title or model.title,
         description=description,
+        network=model.network,
+        valued=valued,
         data=description_sheets(description),
         summary=summary.with_advice(),
         priors=None if priors is None else frame_sheet(priors),

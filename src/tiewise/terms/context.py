@@ -34,8 +34,12 @@ TieLabels = str | int | tuple[str | int, ...] | None
 
 _LARGEST = 1e15
 """Of an attribute or covariate. The square of its tenth power is still a finite float."""
-_OF_VALUES = ("sum", "nonzero", "atleast", "B", "CMP", "transitiveweights", "nodecovar", "nodeocovar")
-"""The commonest terms of `valued`, which this registry lacks."""
+OF_VALUES = {
+    *("sum", "nonzero", "atleast", "atmost", "greaterthan", "smallerthan", "equalto", "ininterval", "B"),
+    *("CMP", "CMB", "transitiveweights", "cyclicalweights", "nodecovar", "nodeocovar", "nodeicovar"),
+    *("nodesqrtcovar", "nodeosqrtcovar", "nodeisqrtcovar"),
+}
+"""The terms of `valued` that this registry lacks."""
 _TIME = re.compile(r"[12c]|lag[1-9]\d?")
 _TIME_WORDS = {"1": "before", "2": "now", "c": "kept"}
 
@@ -153,8 +157,8 @@ class Context:
             if is_operator(call.name):
                 raise self.error(f"Terms are joined by +, : or *, not by {call.name}.")
             advice = attribute if is_attribute else suggestion(call.name, anagrams or REGISTRY)
-            if call.name in _OF_VALUES:
-                advice = " It is a term of values. Give reference= (--reference), and keep it out of B()."
+            if call.name in OF_VALUES:
+                advice = " It is a term of values. Give reference= (--reference), or valued=True to count it."
             raise self.error(f"There is no term {call.name!r}.{advice or ' See the term reference.'}")
         return self._built(REGISTRY[call.name], call)
 

@@ -24,7 +24,7 @@ from tiewise.network import Network, TieTable
 from tiewise.network.description import counted
 from tiewise.network.limits import require_within
 from tiewise.network.measures import separates
-from tiewise.network.names import find
+from tiewise.network.names import as_text, find
 from tiewise.network.selection import with_modes
 
 
@@ -105,7 +105,13 @@ def assemble(found: Findings, options: Options) -> Network:
             network = replace(network, group_doubt=name)
     if network.mode is not None:
         network = with_modes(network, network.mode)
-    return replace(network, notes=tuple(dict.fromkeys(notes)))
+    return replace(network, notes=tuple(dict.fromkeys(notes)), blank_doubt=_blank_doubt(found.ties, options))
+
+
+def _blank_doubt(raws: Sequence[RawTies], options: Options) -> str:
+    """The first matrix in which a blank became 0 only because it writes no zeros."""
+    guessed = (raw for raw in raws if raw.blank == 0 and raw.value is not None and "" in raw.value.texts)
+    return "" if "" in map(as_text, options.codes) else next((raw.place.name for raw in guessed), "")
 
 
 def _with_one_kind_of_id(found: Findings) -> Findings:

@@ -75,6 +75,7 @@ def as_groups(networks: Mapping[str, Network], column: str = "group") -> Network
         direction_doubt=doubts[0] if doubts and all(doubts) else "",
         mode=np.concatenate(modes) if modes else None,
         mode_doubt=mode_doubts[0] if mode_doubts and all(mode_doubts) else "",
+        blank_doubt=max(member.blank_doubt for member in members),
         values_chosen=all(member.values_chosen for member in members),
         notes=(*notes, *_notes(networks)),
         citation=" ".join(dict.fromkeys(member.citation for member in members if member.citation)),

@@ -94,7 +94,9 @@ def with_values(network: Network, drawn: Mapping[int, ValuedCouples]) -> Network
     for wave, ties in drawn.items():
         seen = ties[~ties.among(network.unobserved_couples(wave))]
         parts.append(replace(TieTable.of(seen, wave, 0), value=seen.value.astype(float)))
-    return replace(network, tie_table=TieTable.joined(parts), values_chosen=False, origin="")
+    table = TieTable.joined(parts)
+    only_ones = bool((table.value == 1).all())
+    return replace(network, tie_table=table, values_chosen=only_ones, blank_doubt="", origin="")
 
 
 def _example(network: Network, table: TieTable) -> str:
@@ -121,6 +123,24 @@ def require_whole_numbers(network: Network, limit: int) -> None:
         )
 
 
+def require_values(network: Network, reference: "Reference | None" = None) -> None:
+    """Refuse data whose values were probably lost or guessed in reading."""
+    if reference and network.blank_doubt:
+        raise DataError(
+            f"{network.blank_doubt} has blank cells and no zeros, so a blank may be a 0 or an answer that is "
+            'missing. Say which when reading: codes={"": 0} or codes={"": "missing"} (--codes).'
+        )
+    values = network.tie_table.value
+    may_be_higher = reference is None or reference.most != 1
+    if may_be_higher and len(values) and (values == 1).all() and not network.values_chosen:
+        lost = [note for note in network.notes if "not used" in note or "repeated row" in note]
+        raise DataError(
+            'Every tie has the value 1. Name the values when reading, as in columns={"value": "contexts"} '
+            "(--columns), which is R's response=. If the values really are 0 and 1, say so with "
+            f"select(min_value=1) (--min-value). {' '.join(lost)}".strip()
+        )
+
+
 def require_in_range(frame: Nodes, depth: int, reference: "Reference", with_zeros: bool = True) -> None:
     """Of the waves that a model reads. `with_zeros` looks at the pairs that have no tie too."""
     network = frame.network
@@ -144,6 +164,6 @@ def require_in_range(frame: Nodes, depth: int, reference: "Reference", with_zero
         if zeros := int(frame.couples().sum()) - excused:
             raise DataError(
                 f"{allowed}, and the data have 0 for {counted(zeros, 'pair')}, as for any pair that is not "
-                "listed, and for blank cells of a matrix that has no zeros. Let the reference reach 0, or "
-                'give those pairs a code and declare it when reading, as in codes={9: "missing"}.'
+                "listed. Let the reference reach 0, or give those pairs a code and declare it when reading, "
+                'as in codes={9: "missing"}.'
             )

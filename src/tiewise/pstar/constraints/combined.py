@@ -70,6 +70,10 @@ class Constraints:
         """A forecast keeps them, so that their positions keep their meaning when actors leave."""
         return {name: levels for own in self._fixing for name, levels in own.levels.items()}
 
+    @property
+    def fixed_kinds(self) -> frozenset[str]:
+        return frozenset(label for own in self._fixing for label in own.labels)
+
     def require_steady(self, binding: Binding) -> None:
         """A forecast keeps the fixed couples as they last were. Refuse it if the data show otherwise."""
         if self.region and not self.region.holds(_changed(binding)).all():

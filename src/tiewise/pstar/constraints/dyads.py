@@ -71,6 +71,9 @@ class Dyads(FixedPairs):
         both = [terms for terms in (self._fix, self._vary) if terms]
         self.kinds = reduce(refined, [terms.binding.kinds for terms in both])
         self.unusual = stacked(terms.unusual for terms in both)
+        self.labels = tuple(
+            label.partition(" (reference: ")[0] for terms in both for label in terms.binding.labels
+        )
         # Matches are all that can vary here, so the table needs no entry for two different values.
         if fix is None and vary and [call.name for call in vary.calls] == ["nodematch"]:
             cells = both[0].binding.counts[0].cells

@@ -29,6 +29,8 @@ class FixedPairs(Constraint):
     unusual: Couples
     stated: Couples
     """The fixed couples whose state it gives itself, whether or not they were observed."""
+    labels: tuple[str, ...] = ()
+    """The kinds of pair that it names, in words. One position can name other levels in other data."""
 
     def __init__(self, call: Call, nodes: Nodes, levels: Levels) -> None:
         self.nodes, self.call, self.levels = nodes, call, dict(levels)

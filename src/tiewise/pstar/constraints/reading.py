@@ -61,8 +61,7 @@ def read_constraints(text: str | None, nodes: Nodes, levels: Levels | None = Non
             for call in calls[name]
         ]
     except BlankError as error:
-        # The blanks that a constraint reads are not imputed, so the message must not offer that.
-        raise DataError(error.args[0]) from None
+        raise DataError(f"{error.args[0]} What a constraint reads cannot be imputed.") from None
     if sum(isinstance(own, degrees.FixedAtOneEnd) for own in given) > 1 and not calls["degrees"]:
         given.append(degrees.FixedDegrees(Call("degrees", formula.span), nodes))
     found = Constraints(tuple(given))

@@ -29,6 +29,7 @@ from tiewise.model.imputation.attributes import (
 from tiewise.model.timing import modelled_frame
 from tiewise.network.description import counted
 from tiewise.options import check_count
+from tiewise.pstar.constraints import read_constraints
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.imputation import earlier_ties
 from tiewise.pstar.model import PStarModel
@@ -76,6 +77,8 @@ def fit_imputed(
     _check(number, settings)
     formula = parse(model.formula)
     frame, depth = modelled_frame(model.network, formula, model.temporal, model.lag)
+    # An imputed value must not decide which pairs are modelled, so this refuses blanks that constraints read.
+    read_constraints(model.constraints, frame)
     columns = columns_read([(frame, formula)], depth, model.lag)
     missing: Counter[str] = Counter()
     for column in columns:

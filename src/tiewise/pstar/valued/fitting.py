@@ -6,6 +6,7 @@ from typing import Any
 
 from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.estimate import Estimate
+from tiewise.model.valued.ties import require_values
 from tiewise.pstar.coefficients import at_own_decays, by_name
 from tiewise.pstar.fitting import fit
 from tiewise.pstar.mcmle import unbounded
@@ -53,6 +54,7 @@ def fit_values(
             "absent. Unobserved values need no imputing. For blank attributes, give imputations= tables that "
             "you have imputed."
         )
+    require_values(model.network, model.measure)
     for attempt, problem in enumerate(tails.wider_problems(model.problem)):
         try:
             estimate = fit(problem, settings, seed, run)

@@ -15,7 +15,13 @@ from tiewise.model.binding import bind
 from tiewise.model.counting import counter
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.timing import modelled_frame
-from tiewise.model.valued.ties import require_in_range, require_whole_numbers, values_at, with_values
+from tiewise.model.valued.ties import (
+    require_in_range,
+    require_values,
+    require_whole_numbers,
+    values_at,
+    with_values,
+)
 from tiewise.network import Network, TieTable
 from tiewise.pstar.coefficients import Values, far_along
 from tiewise.pstar.constraints import Constraints
@@ -38,6 +44,7 @@ SAMPLE_SPACE = "the values of ties"
 def valued_statistics(network: Network, formula: str, lag: int) -> pd.DataFrame:
     """By modelled wave. With no reference, the data's own range stands for one."""
     require_whole_numbers(network, MAX_SIMULATED)
+    require_values(network)
     values = network.tie_table.value
     reference = Reference("", int(values.min(initial=0)), int(values.max(initial=1)))
     parsed = parse(formula)

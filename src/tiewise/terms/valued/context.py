@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from tiewise.errors import suggestion
 from tiewise.formula import Call
-from tiewise.terms.context import Context
+from tiewise.terms.context import OF_VALUES, Context
 from tiewise.terms.count import Count
 from tiewise.terms.layers import Base, Cut
 from tiewise.terms.registry import REGISTRY, Build, Definition, Suits
@@ -18,7 +18,7 @@ from tiewise.terms.valued.references import Reference
 VALUED: dict[str, Definition] = {}
 PAIR_TERM = "term of a pair"
 """The entry of `VALUED` that takes any call of a binary term."""
-_OPERATORS = ("offset", "Offset", "ByWave", "ByGroup", "N", "Sum", "Label", "For")
+_OPERATORS = ("offset", "Offset", "ByWave", "ByGroup", "N", "Sum", "Label", "For", "I", "Passthrough")
 """They rename, scale and add their terms, whatever those count."""
 
 
@@ -49,6 +49,12 @@ class ValuedContext(Context):
             raise self.error(f"{what} needs values of 0 or more. Shift the scale so that it starts at 0.")
 
     def _bind_call(self, call: Call) -> list[Count]:
+        if self.binary and call.name in OF_VALUES:
+            raise self.error(
+                f"{call.name} is a term of values, and B, S, F, Symmetrize, Form and their like take terms "
+                "of ties that are present or absent. For the values of some pairs, multiply it by a term of "
+                'pairs, as in sum:nodematch("a"). For a threshold, write B(~terms, ~atleast(2)).'
+            )
         if self.binary or call.name in _OPERATORS:
             return super()._bind_call(call)
         if call.name == ":":
