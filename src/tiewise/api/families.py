@@ -206,6 +206,14 @@ _RECORDS = (
 FAMILIES = {family.name: family for family in _RECORDS}
 
 
+def for_exchanges(family: Family) -> Family:
+    """The words for a model whose constraints fix numbers of ties."""
+    return family._replace(
+        reading="Under these constraints a tie can only take the place of another. Each coefficient is the "
+        "change in the log-odds of such an exchange, for each unit that the exchange adds to its statistic."
+    )
+
+
 def for_values(family: Family, reference: str) -> Family:
     """The words for a model of values with this reference measure."""
     given = "all other values and the wave before" if family.name == "tergm" else "all other values"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
-from tiewise.api.families import FAMILIES, for_values
+from tiewise.api.families import FAMILIES, for_exchanges, for_values
 from tiewise.api.repeating import python_call
 from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
@@ -15,7 +15,7 @@ from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.groups.effects import group_table, heterogeneity_table
 from tiewise.model.posterior import prior_table
-from tiewise.model.protocol import Given, Model
+from tiewise.model.protocol import Constrained, Given, Model
 from tiewise.model.valued.protocol import Valued
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count
@@ -176,15 +176,11 @@ class Fit(Displayed):
     @property
     def _subject(self) -> Subject:
         family = FAMILIES[self.family]
-        return Subject(
-            for_values(family, self.model.measure.name) if isinstance(self.model, Valued) else family,
-            self.options,
-            self.model,
-            self.estimate,
-            self.level,
-            self.seed,
-            self.versions,
-        )
+        if isinstance(self.model, Valued):
+            family = for_values(family, self.model.measure.name)
+        elif isinstance(self.model, Constrained) and self.model.fixes_tie_counts:
+            family = for_exchanges(family)
+        return Subject(family, self.options, self.model, self.estimate, self.level, self.seed, self.versions)
 
     @property
     def sheets(self) -> Sequence[Sheet]:

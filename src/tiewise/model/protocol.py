@@ -101,6 +101,19 @@ class Model(Protocol):
 
 
 @runtime_checkable
+class Constrained(Protocol):
+    """A model whose constraints can change what its coefficients mean."""
+
+    @property
+    def fixes_tie_counts(self) -> bool:
+        """Whether a tie can only take the place of another."""
+
+    @property
+    def fixed_kinds(self) -> frozenset[str]:
+        """In words, the kinds of pair by which its constraints say what is fixed."""
+
+
+@runtime_checkable
 class Limited(Protocol):
     """A model that can have a limit on each actor's ties."""
 

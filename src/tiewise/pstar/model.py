@@ -231,6 +231,14 @@ class PStarModel:
     def dependent(self) -> bool:
         return self.problem.dependence is Dependence.NETWORK or self.tapered or bool(self.problem.constraints)
 
+    @property
+    def fixes_tie_counts(self) -> bool:
+        return not self.problem.constraints.single_toggles
+
+    @property
+    def fixed_kinds(self) -> frozenset[str]:
+        return self.problem.constraints.fixed_kinds
+
     def _imputes(self, estimate: Estimate) -> bool:
         """Whether unobserved ties must be simulated. Pseudolikelihood was fitted to guesses at them."""
         return self.dependent and self.problem.space.has_hidden and estimate.method != "mple"

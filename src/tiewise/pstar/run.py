@@ -38,6 +38,6 @@ def fit_model(
             f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
         ) from None
     except BlankError as error:
-        error.imputable = imputations is None and settings.method != "bayes"
+        error.imputable = imputations is None and settings.method != "bayes" and not isinstance(model, Valued)
         raise
     return model.at(estimate.values), estimate
