@@ -15,7 +15,6 @@ from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.building import model_of, plain_model
 from tiewise.pstar.coefficients import Values, true_values
-from tiewise.pstar.settings import Settings
 from tiewise.report.questions import Power
 from tiewise.running import Run, chosen_seed
 
@@ -91,7 +90,7 @@ def power(
     check_count("n", n, _FEWEST_DATA_SETS)
     check_level(alpha, "alpha", 0.05)
     check_choice("family", family, (None, *_DYADIC, "saom"))
-    Settings(method=method)
+    check_choice("method", method, ("mle", "mple"))
     if family != "saom":
         if behaviour or pairing:
             raise TiewiseError('behaviour= and pairing= are for an actor-oriented model. Give family="saom".')
