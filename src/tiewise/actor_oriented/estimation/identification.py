@@ -114,9 +114,15 @@ def require_finite(panel: Panel, simulations: Simulations, observed: Floats, con
         if len(sides) > 1:
             continue
         involved = np.abs(weights) > _PART * np.abs(weights).max()
+        names = [column.name for column, own in zip(panel.columns, involved, strict=True) if own]
+        if not len(sides) and len(names) == 1:
+            raise DataError(
+                f"These data cannot identify {names[0]}: every simulation has exactly the observed "
+                "statistic, as when its configuration never occurs and the estimate would be infinite. "
+                "Leave it out."
+            )
         if not len(sides):
             raise unidentified(panel, involved[panel.column_of])
-        names = [column.name for column, own in zip(panel.columns, involved, strict=True) if own]
         if len(names) > 1:
             raise DataError(
                 f"These data cannot identify {listing(names)}: together their statistics are as extreme as "
