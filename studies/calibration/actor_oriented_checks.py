@@ -14,6 +14,8 @@ from studies.calibration.truth import Truth, changes
 
 _BEFORE, _LEVELS = 2, 5
 """Periods before the first wave, from no ties; and the values of the habit."""
+_DENSITY = -1.75
+"""Denser than the fits' own designs, since so few actors must still show closure and influence."""
 _LEVELS_DIFFER = np.array([0.25, 0, 0, 0, 0, 0.3, 0, 0])
 _UNLIKE = np.array([0.25, 0.3, 0.15, 0.25, 0.1, 0.3, 0, 0])
 """Spreads of the coefficients between classes: of density and linear shape alone, or of those on ties too."""
@@ -25,7 +27,7 @@ def draw(survey, spread, random):
     """With one more wave than is observed. Those who do not answer give neither ties nor habit."""
     roster, present = survey.roster(random), survey.presence(random)
     means, sex = (
-        np.array([*(TIE_EFFECTS | HABIT_EFFECTS).values()], float),
+        np.array([*(TIE_EFFECTS | HABIT_EFFECTS | {"density": _DENSITY}).values()], float),
         1 * (roster["sex"] == "F").to_numpy(),
     )
     group = np.repeat(np.arange(len(survey.groups)), survey.groups)

@@ -229,12 +229,20 @@ def test_shares_are_of_what_each_effect_adds_however_it_is_centred():
         values = {"rate.1": 4, "density": -2, "recip": 2, f"{effect}.drinking": value}
         formula = f'density + recip + altX("drinking") + {effect}("drinking")'
         fit = stated(early, formula, values, {"drinking": "linear + quad + avAlt"})
-        shares = tw.autocorrelation_shares(fit, n=200, n_jobs=1, seed=len(found))
+        # The same error in either form: that of absDiffX, which is not centred, moves the density too.
+        distance = abs(drinking()[0, :, None] - drinking()[0]).mean() * (effect == "absDiffX")
+        moves = {f"{effect}.drinking": value / 2, "density": -distance * value / 2}
+        error = [moves.get(name, 0) for name in fit.estimate.names]
+        fit.estimate.arrays["parameter_covariance"] += np.outer(error, error)
+        shares = tw.autocorrelation_shares(fit, n=400, n_jobs=1, seed=len(found))
         assert (shares.selection, shares.influence) == ((f"{effect}.drinking",), ("drinking~avAlt",))
         table = shares.table
         assert table["share"].sum() == pytest.approx(1)
         assert abs(table["share"]["influence"]) < 4 * table["mc_error"]["influence"]
         assert table["share"]["selection"] > 8 * table["mc_error"]["selection"]
+        # Selection's part is about proportional to its coefficient, which is known to a half.
+        share = table["share"]["selection"]
+        assert table["std_error"]["selection"] == pytest.approx(share * (1 - share) / 2, rel=0.4)
         found.append(table.loc["selection"])
     assert abs(found[0]["share"] - found[1]["share"]) < 4 * np.hypot(*(each["mc_error"] for each in found))
     x, z = early.to_matrix(wave=2).to_numpy(), drinking()[1] - drinking()[1].mean()
