@@ -18,7 +18,9 @@ from tiewise.cli import main
 from tiewise.cli.commands import COMMANDS, SIMULATE_FROM_FORMULA
 from tiewise.cli.invocation import Invocation
 from tiewise.cli.options import options_of
+from tiewise.pstar.constraints.reading import REGISTRY as CONSTRAINTS
 from tiewise.terms.registry import REGISTRY
+from tiewise.terms.valued.library import VALUED
 
 _OPTION = re.compile(r"\b([a-z][a-z_]+)=")
 _TERM_CALL = re.compile(r"\b(?!select|read)\w+\([^()]*\)")
@@ -48,12 +50,14 @@ def test_every_option_and_flag_that_any_message_names_exists():
     parsers = [Invocation("", command).parser for command in [*COMMANDS.values(), SIMULATE_FROM_FORMULA]]
     flags = {flag for parser in parsers for flag in parser._option_string_actions} | {"--version"}
     functions = [*map(partial(getattr, tw), tw.__all__), *vars(tw.Fit).values(), *vars(tw.Network).values()]
-    functions += [entry.build for entry in REGISTRY.values()]
+    functions += [entry.build for entry in (*REGISTRY.values(), *VALUED.values())]
+    functions += [getattr(constraint, "read", None) for constraint in CONSTRAINTS.values()]
     options = {name for x in functions if inspect.isfunction(x) for name in inspect.signature(x).parameters}
     options |= {flag[2:].replace("-", "_") for flag in flags} | {"maxout"}
     text = "\n".join(messages())
     assert set(re.findall(r"--[a-z][a-z-]*[a-z]", text)) - flags - {"--no"} == set()
-    assert set(_OPTION.findall(text)) - options == set()
+    # A term's argument can be written with R's dots, as in fixed.dyads=.
+    assert set(_OPTION.findall(re.sub(r"(?<=[a-z])\.(?=[a-z]+=)", "_", text))) - options == set()
 
 
 @cache

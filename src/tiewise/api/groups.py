@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 from tiewise.api.families import FAMILIES
@@ -9,6 +10,7 @@ from tiewise.api.fit import Fit
 from tiewise.errors import DataError, TiewiseError, listing
 from tiewise.model.groups.separate import fit_each_group
 from tiewise.model.meta.analysis import group_predictors, meta_analysis
+from tiewise.model.protocol import Constrained
 from tiewise.network import Network
 from tiewise.network.description import counted
 from tiewise.options import check_level
@@ -90,6 +92,18 @@ def _require_alike_and_apart(fits: Mapping[str, Fit]) -> None:
             )
 
 
+def _require_same_fixed_pairs(fits: Mapping[str, Fit]) -> None:
+    """A group that lacks a level may fix fewer kinds of pair than the others, but not different ones."""
+    kinds = {name: fit.model.fixed_kinds for name, fit in fits.items() if isinstance(fit.model, Constrained)}
+    for one, other in combinations(kinds, 2):
+        if (own := kinds[one] - kinds[other]) and (theirs := kinds[other] - kinds[one]):
+            raise TiewiseError(
+                f"The constraints fix different kinds of pair in {one} ({min(own)}) and in {other} "
+                f"({min(theirs)}), so their coefficients differ in meaning. Levels are counted within each "
+                'group. Name them by value, as in levels="a", or fit all the groups at once.'
+            )
+
+
 def _notes(fits: Mapping[str, Fit], refused: Mapping[str, TiewiseError]) -> Iterator[str]:
     if refused:
         yield f"{counted(len(refused), 'more group')} could not be fitted: {listing(refused, len(refused))}."
@@ -118,6 +132,7 @@ def meta(
     check_level(level)
     named = _by_name(fits)
     _require_alike_and_apart(named)
+    _require_same_fixed_pairs(named)
     texts = [predictors] if isinstance(predictors, str) else predictors
     if not isinstance(texts, Sequence) or not all(isinstance(text, str) for text in texts):
         raise TiewiseError('predictors takes the names of attributes, as in ["treatment", "size"].')

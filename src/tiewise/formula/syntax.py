@@ -68,7 +68,8 @@ def expression(text: str) -> Value:
         raise FormulaError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     try:
         _check_nesting(text, list(_parser().lex(text)))
-        return _Builder(text).build(_parser().parse(text)).value
+        tree: Value = _Builder(text).build(_parser().parse(text)).value
+        return tree
     except UnexpectedInput as problem:
         token = getattr(problem, "token", None)
         if token is not None and token.type == "$END":

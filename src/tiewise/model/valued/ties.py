@@ -128,7 +128,8 @@ def require_values(network: Network, reference: "Reference | None" = None) -> No
     if reference and network.blank_doubt:
         raise DataError(
             f"{network.blank_doubt} has blank cells and no zeros, so a blank may be a 0 or an answer that is "
-            'missing. Say which when reading: codes={"": 0} or codes={"": "missing"} (--codes).'
+            'missing. Say which when reading: codes={"": 0} or codes={"": "missing"} '
+            """(--codes '{"": 0}')."""
         )
     values = network.tie_table.value
     may_be_higher = reference is None or reference.most != 1
@@ -136,7 +137,7 @@ def require_values(network: Network, reference: "Reference | None" = None) -> No
         lost = [note for note in network.notes if "not used" in note or "repeated row" in note]
         raise DataError(
             'Every tie has the value 1. Name the values when reading, as in columns={"value": "contexts"} '
-            "(--columns), which is R's response=. If the values really are 0 and 1, say so with "
+            "(--columns), as R's response argument does. If the values really are 0 and 1, say so with "
             f"select(min_value=1) (--min-value). {' '.join(lost)}".strip()
         )
 

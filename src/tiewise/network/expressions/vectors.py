@@ -53,7 +53,7 @@ class Vector:
             shown = [
                 as_text(bool(cell)) if self.kind == "logical" else f"{cell:.15g}" for cell in found + 0.0
             ]
-        return np.array([*shown, None], dtype=object)[codes].reshape(self.values.shape)
+        return np.reshape(np.array([*shown, None], dtype=object)[codes], self.values.shape)
 
     @property
     def numbers(self) -> Floats:

@@ -17,7 +17,7 @@ from tiewise.terms.count import Count
 from tiewise.terms.levels import factor
 from tiewise.terms.library.covariates import _per_block
 from tiewise.terms.library.interactions import product, statistic
-from tiewise.terms.library.operators import _prefixed
+from tiewise.terms.library.operators import prefixed
 from tiewise.terms.registry import term
 
 _MOST_TERMS = 200
@@ -199,7 +199,7 @@ def networks(
     words = (
         f"In groups with {typed(subset.expression)}" if isinstance(subset, Formula) else "Weighted by group"
     )
-    weighted = _prefixed(found, "", words, 1.0 * (scale != 0))
+    weighted = prefixed(found, "", words, 1.0 * (scale != 0))
     return [
         replace(new, names=old.names, scale=old.scale * scale)
         for new, old in zip(weighted, found, strict=True)

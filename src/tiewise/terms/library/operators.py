@@ -16,7 +16,7 @@ from tiewise.terms.layers import Layer
 from tiewise.terms.registry import term
 
 
-def _prefixed(counts: list[Count], name: str, words: str, scale: float | Floats = 1.0) -> list[Count]:
+def prefixed(counts: list[Count], name: str, words: str, scale: float | Floats = 1.0) -> list[Count]:
     return [
         replace(
             count,
@@ -26,7 +26,7 @@ def _prefixed(counts: list[Count], name: str, words: str, scale: float | Floats 
             ],
             scale=count.scale * scale,
             operator_scale=count.operator_scale * scale,
-            factors=_prefixed([*count.factors], name, words, scale),
+            factors=prefixed([*count.factors], name, words, scale),
             per_block=False,
         )
         for count in counts
@@ -37,7 +37,7 @@ def _register(name: str, words: str, combine: Callable[[Layer, Layer], Layer], s
     def build(context: Context, formula: Formula) -> list[Count]:
         context.outside_operators(name)
         inside = replace(context, operator=(name, combine(context.base(), context.base(1))))
-        counts = _prefixed(inside.bind(formula), name, words, sign)
+        counts = prefixed(inside.bind(formula), name, words, sign)
         if combine is not operator.xor:
             return counts
         # A new tie can undo a change, so an empty wave is no longer the lowest that a count can be.
@@ -65,7 +65,7 @@ def relation(context: Context, formula: Formula, name: str) -> list[Count]:
     context.outside_operators("Relation")
     if name not in context.relations:
         raise context.error(f"{name!r} is not among the selected relations, {listing(context.relations)}.")
-    return _prefixed(replace(context, relation=name).bind(formula), name, name)
+    return prefixed(replace(context, relation=name).bind(formula), name, name)
 
 
 def _each(context: Context, formula: Formula, kind: str, of_block: Ints, names: list[str]) -> list[Count]:
@@ -77,7 +77,7 @@ def _each(context: Context, formula: Formula, kind: str, of_block: Ints, names: 
         if counts and any(count.decay is not None for count in own):
             own = context.bind(formula)
         name = names[number]
-        counts += _prefixed(own, f"{kind}{name}", f"{kind.title()} {name}", 1.0 * (of_block == number))
+        counts += prefixed(own, f"{kind}{name}", f"{kind.title()} {name}", 1.0 * (of_block == number))
     return counts
 
 

@@ -19,7 +19,7 @@ from tiewise.terms.derived import filtered, symmetrized
 from tiewise.terms.levels import factor, sorts_alike, spelled
 from tiewise.terms.library.attributes import nodematch
 from tiewise.terms.library.mixing import cell_count
-from tiewise.terms.library.operators import _prefixed
+from tiewise.terms.library.operators import prefixed
 from tiewise.terms.registry import term
 
 _COMPARED = {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater}
@@ -104,11 +104,11 @@ def subgraph(
     if context.sides is not None:
         inside = replace(inside, sides=np.where(nodes, context.sides, -1))
     if len(sets) == 1:
-        return _prefixed(inside.bind(formula), prefix, f"Among actors {words[0]}")
+        return prefixed(inside.bind(formula), prefix, f"Among actors {words[0]}")
     if np.any(sets[0] & sets[1] & among):
         raise context.error("Some actors meet both conditions. The two sets must have no actor in common.")
     counts = _across(inside, formula, np.where(nodes, sets[1], -1))
-    return _prefixed(counts, prefix, f"From actors {words[0]} to those {words[1]}")
+    return prefixed(counts, prefix, f"From actors {words[0]} to those {words[1]}")
 
 
 def _across(context: Context, formula: Formula, sides: Ints) -> list[Count]:
@@ -173,7 +173,7 @@ def filter_(context: Context, formula: Formula, filter: Formula) -> list[Count]:
         words = test.labels[0][0].lower() + test.labels[0][1:]
     inside = replace(context, derived=True).bind(formula)
     counts = [filtered(count, test, f"with {words}", passing, threshold) for count in inside]
-    return _prefixed(counts, f"F({_with_lag(deparsed(filter.expression), test)})", f"On pairs with {words}")
+    return prefixed(counts, f"F({_with_lag(deparsed(filter.expression), test)})", f"On pairs with {words}")
 
 
 def _with_lag(name: str, test: Count) -> str:
@@ -192,7 +192,7 @@ def nodematch_filter(context: Context, formula: Formula, attrname: AttributeName
     ]
     parts = attrname if isinstance(attrname, tuple) else (attrname,)
     name = ",".join(context.column(part).name for part in parts)
-    return _prefixed(counts, f"NodematchFilter({name})", f"On pairs of the {words}")
+    return prefixed(counts, f"NodematchFilter({name})", f"On pairs of the {words}")
 
 
 @term('Symmetrize(~edges + gwesp(0.5), "strong")', suits="directed", instead="the terms alone")
@@ -209,4 +209,4 @@ def symmetrize(
     if own in ("upper", "lower"):
         context.distinctions.append(context.frame.actor)
     counts = [symmetrized(count, own) for count in context.undirected("Symmetrize").bind(formula)]
-    return _prefixed(counts, f"Symmetrize({own})", f"On pairs with {_RULE_WORDS[own]}")
+    return prefixed(counts, f"Symmetrize({own})", f"On pairs with {_RULE_WORDS[own]}")

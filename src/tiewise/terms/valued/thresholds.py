@@ -9,23 +9,10 @@ import numpy as np
 from tiewise.formula import Call, Formula
 from tiewise.terms.count import Count
 from tiewise.terms.levels import spelled
+from tiewise.terms.library.operators import prefixed
 from tiewise.terms.valued.context import ValuedContext, valued_term
 from tiewise.terms.valued.pairs import describes_pair
 from tiewise.terms.valued.sums import FORMS, range_of, weighted
-
-
-def _renamed(counts: list[Count], test: str, words: str) -> list[Count]:
-    return [
-        replace(
-            count,
-            names=[f"B({test})~{name}" for name in count.names],
-            labels=[
-                f"{words}: {label[0].lower()}{label[1:]}".replace("density: ", "") for label in count.labels
-            ],
-            per_block=False,
-        )
-        for count in counts
-    ]
 
 
 def _between(context: ValuedContext, formula: Formula, low: float, high: float) -> list[Count]:
@@ -44,13 +31,13 @@ def binary(
     `~atleast(2:4)` gives the terms once for each threshold. Earlier waves are cut at the same values.
     """
     if form == "nonzero":
-        return _renamed(context.within().bind(formula), "nonzero", "Ties of any value")
+        return prefixed(context.within().bind(formula), "B(nonzero)", "Ties of any value")
     if isinstance(form, str):
         counts = context.within().bind(formula)
         if not all(describes_pair(context, count) for count in counts):
             raise context.error('With "sum", B takes only terms of attributes and covariates. Use "nonzero".')
         counts = [weighted(context, count, FORMS["sum"], [*count.names], "") for count in counts]
-        return _renamed(counts, "sum", "Sum of the values")
+        return prefixed(counts, "B(sum)", "Sum of the values")
     tests, counts = context.bind(form), []
     for test in tests:
         if len(form.calls) > 1 or (between := range_of(test)) is None:
@@ -66,7 +53,7 @@ def binary(
             .replace("Any tie: value is not 0", "Ties of any value")
         )
         name = _as_written(form.calls[0], test, several=len(tests) > 1)
-        counts += _renamed(_between(context, formula, *between), name, words)
+        counts += prefixed(_between(context, formula, *between), f"B({name})", words)
         context.limit(sum(len(count.names) for count in counts))
     return counts
 
