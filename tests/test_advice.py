@@ -87,7 +87,7 @@ def fitted(source, **options):
     return tw.ergm(tw.read(source, **options), "edges")
 
 
-fitted.advised = tw.read
+fitted.advised = tw.ergm
 AGE, MOOD = 'nodecov("age")', 'absdiff("mood")'
 RING = ties("ab", "bc", "cd")
 ROOMS = {"source": ties("ab", "ba", "cd"), "nodes": pd.DataFrame({"id": [*"abcdef"], "group": [*"xxyyxy"]})}
@@ -190,7 +190,11 @@ CASES = {
     "out-degrees of undirected ties": (
         tw.ergm,
         {"network": lambda: wave().undirected(), "formula": 'nodematch("side")', "constraints": "odegrees"},
-        {"Use edges": {"constraints": "edges"}, "bd(maxout=)": {"constraints": "bd(maxout=12)"}},
+        {
+            "Use degrees": {"constraints": "degrees"},
+            "edges or": {"constraints": "edges"},
+            "bd(maxout=)": {"constraints": "bd(maxout=12)"},
+        },
     ),
     "attributes beside fixed effects": (
         tw.p1,
@@ -255,7 +259,10 @@ CASES = {
     "a forecast of one wave": (
         tw.Fit.forecast,
         {"self": lambda: fit_of("p1"), "n": 30},
-        {"Fit tergm": {"self": lambda: fit_of("exact")}, "simulate": lambda: fit_of("p1").simulate()},
+        {
+            "Fit a temporal model": {"self": lambda: fit_of("exact")},
+            "simulate": lambda: fit_of("p1").simulate(),
+        },
     ),
     "a situation in a dyadic regression": (
         tw.log_odds,
