@@ -86,7 +86,8 @@ def network_of(data):
     ids = [str(k + 1) for k in range(len(data["values"]))]
     values, near = (pd.DataFrame(data[key], ids, ids) for key in ("values", "near"))
     nodes = pd.DataFrame({"id": ids, **data["attributes"]})
-    return tw.read(values, nodes=nodes, directed=data["directed"], covariates={"near": near}, groups=False)
+    network = tw.read(values, nodes=nodes, directed=data["directed"], covariates={"near": near}, groups=False)
+    return network.select(min_value=1)  # by chance every value may be 1
 
 
 def main():
