@@ -70,3 +70,9 @@ def test_ctrl_c_stops_a_fit_and_its_threads(monks):
         timer.join()
         signal.signal(signal.SIGINT, handler)
     assert not [thread for thread in set(threading.enumerate()) - before if not thread.daemon]
+
+
+def test_a_great_precision_is_reached():
+    network = tw.read([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4)], directed=False)
+    table = tw.ergm(network, "edges + triangle", precision=0.007, seed=1, n_jobs=1).table
+    assert (table["mc_error"] <= 0.007 * table["std_error"]).all()
