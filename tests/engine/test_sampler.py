@@ -50,7 +50,7 @@ def test_each_move_when_it_is_favoured(name):
     for favoured in np.eye(proposal.moves):
         weights = 1 + 8 * favoured
         weights[RETURN] *= exact.study.directed
-        chains.set(proposal=with_weights(proposal, weights / weights.sum()))
+        chains.set(proposal=with_weights(proposal, weights / weights.sum()), scans=False)
         assert_moments(chains, exact, exact.probabilities(coefficients))
 
 
@@ -59,7 +59,7 @@ def test_each_move_when_it_is_favoured(name):
 def test_each_kind_of_double_step_when_it_is_favoured(name, kind):
     exact, coefficients = FOR_SIMULATION[name]
     chains = chain_for(exact, coefficients)
-    chains.set(kinds=np.where(np.arange(len(chains.samplers[0].kinds)) < kind, 0.2, 1.0))
+    chains.set(kinds=np.where(np.arange(len(chains.samplers[0].kinds)) < kind, 0.2, 1.0), scans=False)
     assert_moments(chains, exact, exact.probabilities(coefficients))
 
 

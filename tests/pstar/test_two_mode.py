@@ -50,8 +50,9 @@ def test_fits_are_those_of_r(case):
     fit = model(network, case["formula"], method="mple", errors="naive")
     assert_within(fit.table["estimate"], case["mple"], 1e-3)
     if "mle" in case:
+        # On Davis's data, R's own Monte Carlo error takes up half of the tolerance. So ours is kept smaller.
         table, errors = (
-            model(network, case["formula"], seed=1, n_jobs=1).table,
+            model(network, case["formula"], precision=0.03, seed=1, n_jobs=1).table,
             series(case["mle"]["std_error"]),
         )
         assert_within(table["estimate"], case["mle"]["estimate"], 0.25 * errors)
@@ -66,7 +67,7 @@ def test_the_sampler_with_each_move_favoured(name):
     assert_moments(chains, exact, exact.probabilities(coefficients))
     for move in range(proposal.moves):
         weights = 1 + 10.0 * (np.arange(proposal.moves) == move)
-        chains.set(proposal=with_weights(proposal, weights / weights.sum()))
+        chains.set(proposal=with_weights(proposal, weights / weights.sum()), scans=False)
         assert_moments(chains, exact, exact.probabilities(coefficients))
 
 

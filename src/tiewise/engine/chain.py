@@ -8,6 +8,7 @@ import numpy as np
 from tiewise.arrays import Floats
 from tiewise.engine.native import private_copy
 from tiewise.engine.sampler import Sampler, advance
+from tiewise.engine.scan import copy_tape, lengthen
 from tiewise.engine.statistics import copy_tracked
 from tiewise.engine.streams import new_stream
 from tiewise.engine.updates import focus, make_room
@@ -33,7 +34,16 @@ def branch(sampler: Sampler, seed: np.random.SeedSequence) -> Sampler:
     tracked = copy_tracked(sampler.tracked)
     stream, changes = private_copy(new_stream(seed)), private_copy(np.zeros(2 * tracked.size))
     trail = private_copy(np.zeros(2 * sampler.longest_trail, np.int64))
-    return sampler.sharing(tracked=tracked, stream=stream, changes=changes, trail=trail)
+    twin = sampler.sharing(tracked=tracked, stream=stream, changes=changes, trail=trail)
+    if sampler.scans:
+        twin.tape = copy_tape(sampler.tape)
+    return twin
+
+
+def _drop_tape(sampler: Sampler) -> None:
+    """Have it laid afresh, since the listed ties may no longer be those that it holds."""
+    if sampler.scans:
+        sampler.tape.left = 0
 
 
 def _enter_window(sampler: Sampler) -> None:
@@ -59,11 +69,14 @@ def _take_turn(sampler: Sampler) -> bool:
         if sampler.windows > 1 and sampler.stay_left == 0:
             sampler.window, sampler.stay_left = (sampler.window + 1) % sampler.windows, sampler.stay
             _enter_window(sampler)
+            _drop_tape(sampler)
         wanted = min(piece, left, sampler.stay_left or left)
         done = advance(sampler, wanted)
         sampler.stay_left = max(sampler.stay_left - done, 0)
         if graph.full:
             make_room(graph)
+        elif sampler.scans and sampler.tape.size > sampler.tape.room:
+            lengthen(sampler.tape)
         elif done < wanted:
             return False
         if time.perf_counter() - begun < _TURN_SECONDS / 20:
@@ -78,6 +91,7 @@ def draw(samplers: Sequence[Sampler], count: int, interval: int, run: Run) -> Fl
     for sampler, own in zip(samplers, records, strict=True):
         sampler.records, sampler.record_size, sampler.recorded = own, shape[0] * shape[1], 0
         sampler.interval = sampler.countdown = interval
+        _drop_tape(sampler)
     windowed = [sampler for sampler in samplers if sampler.windows > 1]
     for sampler in windowed:
         _enter_window(sampler)

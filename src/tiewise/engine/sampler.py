@@ -11,6 +11,8 @@ in y'. The reverse of two toggles makes them in the opposite order, through the 
 q(y' | y) is that of proposing the first couple in y times that of choosing the second in the middle state,
 and q(y | y') likewise from the other end. The two choices are equally likely, except in an undirected SWAP.
 A proposal that changes a frozen couple or breaks a bound is rejected.
+
+Where most steps make one toggle, those take their couples in turn and have other ratios. See `scan`.
 """
 
 import math
@@ -19,6 +21,7 @@ from tiewise.compiling import compiled, inlined
 from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, present, step
 from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at, wide
 from tiewise.engine.proposals import Proposal, any_sides, proposal_probabilities, propose
+from tiewise.engine.scan import Tape, accepts, can_fill, is_open, lay, next_cell
 from tiewise.engine.statistics import TrackedGraph, collect, measure, totals_at
 from tiewise.engine.streams import below, uniform
 from tiewise.engine.updates import consider, toggle
@@ -54,6 +57,9 @@ class Sampler(Struct):
     most_received: Int32s
     kinds: Float64s
     """The cumulative shares of SINGLE, DYAD and REWIRE."""
+    scans: int
+    tape: Tape
+    """If the sampler `scans`, this makes its SINGLE steps."""
     at_target: int
     """Whether REWIRE keeps the receiver of a tie and not its sender. With two modes, its second end."""
     other_share: float
@@ -172,14 +178,23 @@ def _tie_weight(graph: Graph, base: int, i: int, j: int) -> float:
 def _step(sampler: Sampler) -> None:
     """One or two toggles, accepted or undone together."""
     tracked, stream, proposal = sampler.tracked, sampler.stream, sampler.proposal
-    graph = tracked.graph
+    graph, tape = tracked.graph, sampler.tape
     base = below(stream, sampler.relations) if sampler.relations > 1 else 0
-    kind = SINGLE
-    if sampler.kinds[0] < 1:
+    kind, i, j, single = SINGLE, 0, 0, sampler.kinds[0]
+    scanning = sampler.scans != 0 and tape.left > 0
+    if scanning:
+        proposal = tape.proposal
+        tape.owed += 1 / single - 1
+        i, j = next_cell(tape)
+    elif single < 1:
         chosen = uniform(stream)
+        if sampler.scans:
+            chosen = single + (1 - single) * chosen
+            tape.owed -= 1
         kind = (chosen >= sampler.kinds[0]) + (chosen >= sampler.kinds[1]) + (chosen >= sampler.kinds[2])
-    sides = any_sides(graph, stream)
-    i, j = propose(proposal, graph, base, sides, stream)
+    sides, proposed = any_sides(graph, stream), i == j
+    if proposed:
+        i, j = propose(proposal, graph, base, sides, stream)
     if kind == REWIRE and not graph.directed:
         i, j = min(i, j), max(i, j)
     first_i, first_j = i, j
@@ -192,17 +207,24 @@ def _step(sampler: Sampler) -> None:
             kind >= REWIRE and present(graph, base) != second
         ):
             break
+        if scanning and proposed and not can_fill(tape, graph, i, j):
+            break
         change = starting_at(sampler.changes, second * tracked.size)
         for k in range(tracked.size):
             change[k] = 0.0
         measure(tracked, i, j)
         log_ratio += log_weight_change(sampler, base, i, j, change)
-        before, after = proposal_probabilities(proposal, graph, base, sides, i, j)
+        before, after = 1.0, 1.0
+        if not scanning or is_open(tape):
+            before, after = proposal_probabilities(proposal, graph, base, sides, i, j)
         forward = forward if second else before
         if second and kind == SWAP:
             forward *= _tie_weight(graph, base, i, j) / _tie_weight(graph, base, first_i, first_j)
         last = kind == SINGLE or second == 1
-        if last and not uniform(stream) * forward < math.exp(log_ratio) * after:
+        if scanning:
+            if not accepts(tape, graph, stream, i, j, math.exp(log_ratio), before if proposed else after):
+                break
+        elif last and not uniform(stream) * forward < math.exp(log_ratio) * after:
             break
         toggle(graph, i, j)
         add_to_totals(tracked, i, change, 1.0)
@@ -238,9 +260,12 @@ def _steer(sampler: Sampler) -> None:
 @compiled
 def advance(sampler: Sampler, steps: int) -> int:
     """Take steps, recording the totals at intervals. Return how many: fewer if full or over the ceiling."""
-    graph = sampler.tracked.graph
+    graph, tape = sampler.tracked.graph, sampler.tape
     for done in range(steps):
         if graph.full or graph.tie_count[0] > sampler.ceiling:
+            return done
+        due = sampler.scans != 0 and tape.left == 0 and tape.owed < 1
+        if due and not lay(tape, graph, sampler.window, sampler.stream):
             return done
         if sampler.other_step and uniform(sampler.stream) < sampler.other_share:
             call(sampler.other_step, (sampler,))

@@ -15,6 +15,7 @@ from tiewise.engine.proposals import (
     with_weights,
 )
 from tiewise.engine.sampler import Sampler
+from tiewise.engine.scan import copy_tape, new_tape
 from tiewise.engine.statistics import TrackedGraph
 from tiewise.engine.tuning import fitted_weights, list_sizes, returned_share
 from tiewise.model.layout import regrouped
@@ -34,6 +35,10 @@ _TIMES_HIGHEST = 40
 """A geometric count, whose tail is the longest, exceeds this many times its mean once in e⁴⁰ draws."""
 _MOSTLY_RETURNED, _DYAD_SHARES = 0.6, (0.01, 0.7)
 """Above this share of returned ties, steps on whole dyads rise between these shares. Chosen by trial."""
+_MOST_LAPS, _PAUSE = 24, 0.25
+"""A tape lasts so many laps, or until this share of a lap is owed to steps of two toggles."""
+_LONGEST_LAP = 1.5
+"""In sweeps. Where nearly all the likely couples are in one state, visiting each of them wastes steps."""
 
 
 class Chains:
@@ -149,6 +154,19 @@ class Chains:
         if large and moves.single and not moves.trail:
             windows = problem.frame.nodes // _WINDOW
             self.set(windows=windows, stay=int(_SWEEPS_PER_VISIT * self.sweep / windows) + 1)
+        self._choose_scan(moves.single)
+
+    def _choose_scan(self, single: float) -> None:
+        """Take the ties in turn where that pays. `single` is the share of steps that make one toggle."""
+        first = self.samplers[0]
+        new, kept, ended = list_sizes(self._proposal, first.tracked.graph)
+        laps = int(_PAUSE * single / max(1 - single, _PAUSE / _MOST_LAPS))
+        plain = first.relations == 1 and not first.other_step and not self.conditional
+        self.set(scans=plain and laps > 0 and 2 * new + kept + ended < _LONGEST_LAP * self.sweep)
+        if first.scans:
+            tape = new_tape(first.proposal, first.windows, laps)
+            for sampler in self.samplers:
+                sampler.tape = copy_tape(tape)
 
     def _tuned_to_values(self, weights: Floats) -> Floats:
         """Let values jump to those of the first chain, and give lasting ties their share of the steps."""

@@ -110,7 +110,8 @@ def check_distant_starts(
 
     def after(start: TrackedGraph, steps: int, most: int) -> TrackedGraph:
         chains = Chains(problem, seed, 1, start=start)
-        chains.set(coefficients=coefficients, ceiling=most)
+        # The numbers of steps are meant for ties that are taken at random.
+        chains.set(coefficients=coefficients, ceiling=most, scans=False)
         chains.set_group_effects(group_effects)
         chains.draw(1, steps, run)
         return chains.samplers[0].tracked
