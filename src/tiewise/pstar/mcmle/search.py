@@ -83,6 +83,8 @@ _RUN_LENGTHS = (0.06, 2)
 """The shortest and the longest run, over the draws in hand."""
 _MOST_DRAWS = 4000
 """Per chain. Beyond it, every second draw is dropped, which bounds the memory and the cost of weighting."""
+_DRAWS_PER_EFFECTIVE = 2.5
+"""A great precision needs 1 / precision² effective draws, so a chain then keeps this many times that."""
 _TOO_SHORT_TO_THIN, _SHORTEST_RUN = 8, 16
 """In draws. An effective size needs a few from each half of each chain."""
 _BURN_IN_PARTS = 5
@@ -227,6 +229,7 @@ class Search:
         basis = self.parameters.basis
         first_step = self.steps
         budget = _MOST_SWEEPS * self.sweep * max(1, _USUAL_PRECISION / precision) ** 2
+        most_draws = max(_MOST_DRAWS, _DRAWS_PER_EFFECTIVE / precision**2)
         shortfall = _FORESIGHT
         rounds: list[_Round] = []
         count = self.count + _DRAWS_PER_COEFFICIENT * basis.shape[1]
@@ -263,7 +266,7 @@ class Search:
             needed = (self.steps - first_step) * min(shortfall, _FORESIGHT)
             if strays > 1 or misses > _MOST_MISSES or needed > budget or self.steps - first_step > most_steps:
                 raise Unsettled(free.summed - self.observed.sum(axis=0), strays > 1, needed > budget)
-            while drawn + count > _MOST_DRAWS:
+            while drawn + count > most_draws:
                 rounds = [each[1::2] for each in rounds if each.free.shape[1] > _TOO_SHORT_TO_THIN]
                 self.interval *= 2
                 drawn, count = drawn // 2, max(count // 2, _SHORTEST_RUN)
