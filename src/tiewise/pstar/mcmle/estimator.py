@@ -25,7 +25,8 @@ from tiewise.model.linalg import inverse
 from tiewise.pstar.logit.centring import centred_columns
 from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.mcmle.search import Search, Unsettled
-from tiewise.pstar.mcmle.start import Start
+from tiewise.pstar.mcmle.start import Start, independent_part
+from tiewise.pstar.mcmle.stepping import step_from
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import Chains
@@ -185,6 +186,9 @@ class MonteCarloFit:
                 found = search.settle(precision, guessed, patient=spread is not None)
                 break
             except (OverCeiling, Unsettled) as failure:
+                if self.problem.variable == "outcome":
+                    found = self._from_independence(precision, failure)
+                    break
                 # The weakest taper holds the chains only if they start from the maximum under the last.
                 if r is None or (r == WEAKER[-1] and spread is None):
                     raise
@@ -199,6 +203,13 @@ class MonteCarloFit:
                 spread = self._come_closer(r, self._guessed_covariance(r) if spread is None else spread)
         self._check_sound(_deviations(found))
         return found
+
+    def _from_independence(self, precision: float, failure: Exception) -> Maximum:
+        search, parameters = self.search, self.start.parameters
+        values = independent_part(self.problem, parameters, np.random.default_rng(self.seed), search.run)[2]
+        if (spread := step_from(search, parameters.projected(values))) is None:
+            raise failure
+        return search.settle(precision, spread, patient=True)
 
     def _check_sound(self, deviations: Floats, group_effects: Floats | None = None) -> None:
         search = self.search

@@ -153,6 +153,12 @@ class Search:
         given = [(each.given, self.values - each.values) for each in rounds if each.given is not None]
         return free, Draws.pooled(given) if given else Draws.even(self.observed[None, None])
 
+    def deviations(self, count: int) -> Floats:
+        """Chains by draws by statistics: one run at the present values, less the target."""
+        latest = self._draw(count)
+        target = self.observed if latest.given is None else latest.given.mean(axis=(0, 1))
+        return np.asarray((latest.free - target).sum(axis=2))
+
     def look(self) -> Maximum:
         """One run at the present values, as if they were the maximum."""
         free, given = self._pooled([self._draw(self.count)])
