@@ -180,12 +180,6 @@ def _without_mutual_ties(network):
             {},
             "cannot identify density and sameX.sex.*infinite",
         ),
-        (
-            lambda own: own.with_ties({(1, 0): own.tie_couples(0) | own.tie_couples(1)}),
-            "density + recip",
-            {},
-            "cannot identify rate and density.*no tie ends",
-        ),
         (lambda own: own.select(waves=1), "density", {}, "two waves or more"),
         (lambda own: own.undirected(), "density", {}, 'pairing="confirmation"'),
         (

@@ -104,7 +104,7 @@ def three_actors(directed, **fields):
     study = random_study(3, directed, 4, 0.4, **fields)
     ties = np.zeros((2, 3, 3), int)
     ties[:, 0, 1] = 1
-    attributes = {"v": np.tile([0.0, 1.0, 3.0], (2, 1)), "z": np.array([[1, 2, 1], [2, 2, 1]])}
+    attributes = {"v": np.tile([0.0, 1.0, 3.0], (2, 1)), "z": np.array([[1, 2, 1], [2, 1, 2]])}
     pairs = np.tile([[0, 0, 0], [0, 0, 1.5], [0, 1.5 * (not directed), 0]], (2, 1, 1))
     ties = ties if directed else ties + ties.swapaxes(1, 2)
     return replace(study, ties={"ties": ties}, attributes=attributes, covariates={"w": pairs})

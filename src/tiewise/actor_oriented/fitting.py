@@ -1,6 +1,6 @@
 """From a panel to its estimate."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from numbers import Real
 
@@ -42,12 +42,25 @@ def _given_start(panel: Panel, bounds: Bounded, start: Mapping[str, float]) -> B
     return replace(bounds, start=np.clip(values, bounds.lowest, bounds.highest))
 
 
+def _on_one_way_change(panel: Panel) -> Iterator[str]:
+    for process, (name, only) in enumerate(zip(("", *panel.behaviours), panel.periods[0].only, strict=True)):
+        if only:
+            never = f"Nobody's {name} {'fell' if only > 0 else 'rose'}"
+            if not name:
+                never = f"No tie {'ended' if only > 0 else 'was formed'}"
+            held = [each.name for each in panel.columns if each.held and each.process == process]
+            yield f"{never} from one wave to the next, so the model does not allow it." + "".join(
+                f" The rates then say all that {each} could, and it is held at 0." for each in held
+            )
+
+
 def _notes(panel: Panel, bounds: Bounded, solution: Solution) -> list[str]:
     notes = [
         f"Overall maximum convergence ratio {solution.overall_ratio:.3f}, and largest t-ratio for "
         f"convergence {np.abs(solution.t_ratios).max():.3f}, in {solution.checked_on:,} fresh panels; they "
         f"should be under {MOST_OVERALL_RATIO} and {MOST_T_RATIO}."
     ]
+    notes += _on_one_way_change(panel)
     if stopped := [panel.name_of(int(each)) for each in np.flatnonzero(panel.is_rate & bounds.idle)]:
         notes.append(f"Rates of 0, since no change was seen in their periods: {listing(stopped)}.")
     if held := [
@@ -62,9 +75,10 @@ def _notes(panel: Panel, bounds: Bounded, solution: Solution) -> list[str]:
 
 def _advice(panel: Panel) -> list[str]:
     names = {column.name for column in panel.columns}
-    lacking = [
-        name for name in ("density", *(f"{each}~linear" for each in panel.behaviours)) if name not in names
-    ]
+    levels = zip(
+        ("density", *(f"{each}~linear" for each in panel.behaviours)), panel.periods[0].only, strict=True
+    )
+    lacking = [name for name, only in levels if name not in names and not only]
     return (
         [f"Add {listing(lacking)}: like an intercept, it keeps the other effects from standing in for it."]
         if lacking

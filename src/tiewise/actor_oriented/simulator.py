@@ -36,6 +36,17 @@ class Simulations:
     """Panels by periods: 1, unless the runs were conditional."""
 
 
+def _remedies(panel: Panel) -> str:
+    """For those of the model's effects by which ties breed ties."""
+    tamer = {"transTrip": "gwespFF", "transMedTrip": "gwespBF", "transTriads": "gwesp"}
+    tamer |= {name: f"{name}Sqrt" for name in ("inPop", "outPop", "inAct", "outAct")}
+    names = [column.name for column in panel.columns]
+    tries = [f"{tamer[name]} in place of {name}" for name in names if name in tamer]
+    tries += [f"the model without {name}" for name in names if name in ("outRate", "inRate")]
+    why = "At these coefficients, ties lead to ever more ties."
+    return f"{why} Try {'; or '.join(tries) or 'fewer effects, or adding outActSqrt'}."
+
+
 class Simulator:
     """`coefficients` are by column, or periods by columns, with each basic rate as its logarithm."""
 
@@ -87,8 +98,7 @@ class Simulator:
             if not state.graph.full:
                 raise DegeneracyError(
                     f"The simulation of {self.panel.period_name(self.panel.periods[number])[1]} ran away, "
-                    "with far more ties or changes than the data have. Try gwespFF in place of transTrip, "
-                    "the square roots of degree effects, or outAct; and leave out rate effects of degrees."
+                    f"with far more ties or changes than the data have. {_remedies(self.panel)}"
                 )
             make_room(state.graph)
         return state

@@ -13,7 +13,8 @@ import pandas as pd
 
 from tiewise.arrays import Floats, Ints
 from tiewise.errors import DataError, listing
-from tiewise.network import Couples, Network
+from tiewise.network import Attribute, Couples, Network
+from tiewise.network.conditions import computed
 
 MOST_LEVELS = 101
 """Of a behaviour: enough for percentages. It moves a step at a time, so more would need huge rates."""
@@ -82,6 +83,8 @@ class Group:
     """Whether a behaviour's range is that seen in this group, as in RSiena, or that seen in any."""
     variables: dict[str, Variable] = field(default_factory=dict)
     """The behaviours, and the covariates that effects have asked for."""
+    expressions: dict[str, str] = field(default_factory=dict)
+    """Those of the covariates that a formula computes, by name."""
 
     def __post_init__(self) -> None:
         for name in self.behaviours:
@@ -107,8 +110,13 @@ class Group:
             self.variables[name] = self._covariate(name)
         return self.variables[name]
 
+    def attribute(self, name: str) -> Attribute:
+        if name in self.expressions:
+            return computed(self.network, self.expressions[name])
+        return self.network.attribute(name)
+
     def _covariate(self, name: str) -> Variable:
-        attribute, words, texts = self.network.attribute(name), name, []
+        attribute, words, texts = self.attribute(name), name, []
         values = attribute.values
         if not attribute.numeric:
             found = set(values.ravel()) - {None}

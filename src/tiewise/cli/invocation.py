@@ -8,15 +8,18 @@ from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
+import pandas as pd
+
 import tiewise
 from tiewise.api.fit import Fit, load
 from tiewise.cli import data
 from tiewise.cli.commands import COMMANDS, SIMULATE_FROM_FORMULA, Command
 from tiewise.cli.options import Option, Parser, documentation, given, options_of
-from tiewise.cli.output import Output
+from tiewise.cli.output import Output, tie_list
 from tiewise.errors import ConvergenceError, TiewiseError, listing
 from tiewise.io.tables.survey_advice import OptionsNeeded
-from tiewise.model.behaviour import behaviour_table
+from tiewise.model.behaviour import behaviour_table, behaviours_of
+from tiewise.model.protocol import Model
 from tiewise.network import Network
 
 _OTHER_SIMULATE = (
@@ -94,13 +97,20 @@ class Invocation:
         if isinstance(result, Fit):
             seed = [] if "seed" in arguments else ["--seed", str(result.seed)]
             result = replace(result, command=f"{self.parser.prog} {shlex.join([*words, *seed])}")
-        elif (
-            isinstance(result, list)
-            and "self" in arguments
-            and not arguments["self"].model.modelled_relations
-        ):
-            result = behaviour_table(arguments["self"].model, result)
+        elif isinstance(result, list) and "self" in arguments:
+            result = _with_behaviours(arguments["self"].model, result)
         self.output.deliver(result, parsed)
+
+
+def _with_behaviours(model: Model, draws: list[Network]) -> list[Network] | pd.DataFrame:
+    """A simulation's ties are followed by a row for each actor at each wave, with its behaviours."""
+    if not behaviours_of(model, model.network):
+        return draws
+    actors = behaviour_table(model, draws)
+    if not model.modelled_relations:
+        return actors
+    both = pd.concat([tie_list(draws).convert_dtypes(), actors.convert_dtypes()])
+    return both.sort_values("simulation", kind="stable", ignore_index=True)
 
 
 def _as_words(options: dict[str, Any]) -> Iterator[str]:

@@ -15,6 +15,7 @@ from tiewise.cli.commands import Command
 from tiewise.cli.options import Parser, given, options_of
 from tiewise.errors import TiewiseError
 from tiewise.io.reading import files_read, read_from_folder
+from tiewise.network import Network
 from tiewise.report.display import FIGURE_SUFFIXES, TABLE_SUFFIXES, Displayed, Format, Tabular, frame_sheet
 from tiewise.report.files import replacing, writable
 from tiewise.report.rows import chosen_rows
@@ -62,13 +63,17 @@ class _Printed(Tabular):
         return str(self._result)
 
 
+def tie_list(networks: list[Network]) -> pd.DataFrame:
+    ties = [network.ties for network in networks]
+    numbered = pd.concat(ties, keys=range(1, len(ties) + 1), names=["simulation", None])
+    return numbered.reset_index(level=0).reset_index(drop=True)
+
+
 def _displayed(result: Any) -> Displayed:
     if result is None:
         raise TiewiseError("This model has none of those.")
     if isinstance(result, list):
-        ties = [network.ties for network in result]
-        numbered = pd.concat(ties, keys=range(1, len(ties) + 1), names=["simulation", None])
-        result = numbered.reset_index(level=0).reset_index(drop=True)
+        result = tie_list(result)
     if isinstance(result, pd.Series):
         one_estimate = "std_error" in result or "p_value" in result
         result = result.to_frame().T.infer_objects() if one_estimate else result.to_frame("value")

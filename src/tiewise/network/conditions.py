@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from tiewise.arrays import Array, Floats
-from tiewise.errors import DataError
+from tiewise.errors import DataError, listing
 from tiewise.network.data import NetworkData
 from tiewise.network.expressions import Vector, evaluate
 from tiewise.network.names import WAVE, as_text, find
+from tiewise.network.parts import Attribute
 
 
 def truth_of(network: NetworkData, condition: str, aliases: Mapping[str, str] | None = None) -> Floats:
@@ -22,6 +23,18 @@ def truth_of(network: NetworkData, condition: str, aliases: Mapping[str, str] | 
         raise DataError(f"{condition!r} is not true or false. Compare it with a value, with == or <.")
     rows = len(result.values) if result.values.ndim else 1
     return np.broadcast_to(result.values, (rows, len(network.ids)))
+
+
+def computed(network: NetworkData, expression: str) -> Attribute:
+    """An expression of the attributes as another. True and false are 1 and 0."""
+    result = evaluate(expression, partial(_values, network, {}))
+    values = result.texts if result.is_text else result.values
+    if values.ndim < 2:
+        raise DataError(f"{expression!r} reads no attribute, so it is the same for all actors.")
+    if not result.is_text and (infinite := np.isinf(values).any(axis=0)).any():
+        actors = listing(network.ids[actor] for actor in np.flatnonzero(infinite))
+        raise DataError(f"{expression!r} is infinite for {actors}. Write one that is finite for all.")
+    return Attribute(values, order=result.labels)
 
 
 def names_in(network: NetworkData, condition: str) -> set[str]:

@@ -42,7 +42,7 @@ def _following(period: Transition, longer: Network) -> Transition:
     effects = tuple(bound_effects(group, wave, name, parse(text)) for name, text in formulas)
     later = Group(longer, group.number, group.behaviours, group.own_ranges)
     later.variables.update({name: _carried(variable) for name, variable in group.variables.items()})
-    return Transition(later, wave, specification, effects, period.limit)
+    return Transition(later, wave, specification, effects, period.limit, period.only)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from tiewise.actor_oriented.process.state import Acts
 from tiewise.arrays import Floats
 from tiewise.errors import TiewiseError, listing
 from tiewise.model.estimate import Estimate
+from tiewise.network.conditions import names_in
 
 Values = Sequence[float | str] | None
 
@@ -61,7 +62,8 @@ def usual_degree(panel: Panel) -> int:
 
 def levels_of(panel: Panel, name: str, stated: Values = None) -> pd.Series:
     """The numbers that the model has for some of an attribute's values, by those values."""
-    attribute, periods = panel.network.attribute(name), first_periods(panel)
+    periods = first_periods(panel)
+    attribute = periods[0].group.attribute(name)
     shown = np.broadcast_to(attribute.values, panel.network.absent.shape)
     coded = pd.concat(
         pd.Series(each.group.variable(name).values.ravel(), shown[:, each.group.members].ravel())
@@ -123,6 +125,12 @@ def selection_table(
             if known
             else 'This fit uses no attribute. Add an effect of one, such as simX("age").'
         )
+    for other, expression in periods[0].group.expressions.items():
+        if name in names_in(panel.network, expression):
+            raise TiewiseError(
+                f"The model also has {other}, which a table of {name} would hold still. For a square, use "
+                "egoSqX or altSqX."
+            )
     levels = levels_of(panel, name, stated)
     tables = [
         objective.of_tie(each, choosing(each, 0), each.group.variable(name), levels.to_numpy())

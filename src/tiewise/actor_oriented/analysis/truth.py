@@ -37,6 +37,10 @@ def stated_coefficients(panel: Panel, stated: Mapping[str, float] | Sequence[flo
         raise TiewiseError(
             f"coefficients lacks {listing(lacking)}. One rate for all periods can be given as rate."
         )
+    if held := [column.name for column in panel.columns if column.held and given[column.name]]:
+        raise TiewiseError(
+            f"These data change in only one direction, so a fit holds {listing(held)} at 0. Give that value."
+        )
     values = np.array([given[name] for name in rows], float)[panel.row_of]
     values[panel.is_rate] = np.log(values[panel.is_rate])
     return np.asarray(values[panel.slots])

@@ -15,8 +15,9 @@ from tiewise.arrays import Bools, Floats, Ints
 from tiewise.formula import Formula, parse
 from tiewise.network import Network
 
-_OWN_BY_GROUP = ("density", "linear")
-"""If groups had to share these, their different levels would pass for selection or influence."""
+_LEVELS = ("density", "linear")
+"""If groups had to share these, their different levels would pass for selection or influence. In a process
+that goes only one way, their statistics say no more than the rates' do."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class Column:
     is_rate: bool = False
     own: bool = False
     """Whether each group has its own coefficient."""
+    held: bool = False
+    """Whether it is held at 0, since its process goes only one way."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,9 +158,9 @@ def _columns(period: Transition, groups_differ: bool) -> tuple[Column, ...]:
         columns.append(Column(f"{prefix}rate", f"Rate of change in {name or 'ties'}", process, is_rate=True))
         for each in effects:
             label = f"{name}: {each.label[0].lower()}{each.label[1:]}" if name else each.label
-            columns.append(
-                Column(prefix + each.name, label, process, own=groups_differ and each.name in _OWN_BY_GROUP)
-            )
+            held = each.name in _LEVELS and period.only[process] != 0
+            own = each.name in _LEVELS and groups_differ and not held
+            columns.append(Column(prefix + each.name, label, process, own=own, held=held))
     return tuple(columns)
 
 
@@ -172,5 +175,7 @@ def bind(network: Network, specification: Specification) -> Panel:
         for wave in range(len(network.wave_names) - 1):
             effects = tuple(bound_effects(group, wave, name, formula) for name, formula in formulas.items())
             periods.append(Transition(group, wave, specification, effects, limits[wave + 1, group.members]))
+    falls, rises = np.any([period.moves() for period in periods], axis=0).T
+    periods = [replace(period, only=tuple((1 * rises - falls).tolist())) for period in periods]
     columns = _columns(periods[0], specification.groups_differ and len(numbers) > 1)
     return Panel(network, specification, tuple(periods), columns)

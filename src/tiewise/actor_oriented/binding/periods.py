@@ -43,6 +43,8 @@ class Transition:
     effects: tuple[tuple[Effect, ...], ...]
     """By process, with the rate effects first."""
     limit: Ints
+    only: tuple[int, ...] = ()
+    """By process: 1 if it can only rise, -1 if it can only fall, and else 0."""
 
     @property
     def actors(self) -> int:
@@ -99,6 +101,15 @@ class Transition:
         size = int(self.counted.sum())
         return size * (size - 1) // (1 if self.group.network.directed else 2) - len(self.excluded)
 
+    def moves(self) -> Bools:
+        """By process: whether anything was seen to fall, and to rise."""
+        first, last = (self.counted_of(self.ties(self.wave + end)) for end in (0, 1))
+        found = [(len(first - last) > 0, len(last - first) > 0)]
+        for name in self.group.behaviours:
+            before, after = self.group.variable(name).values[self.wave : self.wave + 2]
+            found.append(((after < before).any(), (after > before).any()))
+        return np.array(found)
+
     def values_at(self, wave: int) -> Floats:
         """Variables by actors, not centred, with no blanks."""
         rows = [variable.filled(wave) for variable in self.group.variables.values()]
@@ -135,6 +146,7 @@ class Transition:
             limit=_by_node(self.limit),
             limited=(self.limit < NO_LIMIT).any(),
             confirmation=self.specification.pairing == "confirmation",
+            only=self.only or [0] * len(self.effects),
             lowest=[each.lowest - each.mean for each in behaviours],
             highest=[each.highest - each.mean for each in behaviours],
             counted=_by_node(self.counted),

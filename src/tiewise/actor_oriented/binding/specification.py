@@ -97,8 +97,8 @@ class Specification:
             sent = network.tie_couples(wave).sent(len(network.ids), network.directed)
             if len(over := np.flatnonzero(sent > limits[wave])):
                 raise DataError(
-                    f"At wave {name}, {listing(network.ids[actor] for actor in over)} sent more ties than "
-                    f"{self.constraints} allows: up to {sent[over].max()}. Raise the limit, or correct the "
-                    "data."
+                    f"At wave {name}, these actors sent more ties than {self.constraints} allows, up to "
+                    f"{sent[over].max()}: {listing(network.ids[actor] for actor in over)}. Raise the limit, "
+                    "or correct the data."
                 )
         return limits.astype(np.int64)

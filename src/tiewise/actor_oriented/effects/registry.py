@@ -9,8 +9,11 @@ from tiewise.actor_oriented.process.state import PROBES, Acts
 from tiewise.actor_oriented.variables import Group, Variable
 from tiewise.arrays import Floats
 from tiewise.errors import DataError, FormulaError, TiewiseError, suggestion
-from tiewise.formula import Call, Formula, Span
+from tiewise.formula import Call, Formula, Span, Value, parse
+from tiewise.formula.tree import is_call
+from tiewise.formula.writer import deparsed, typed
 from tiewise.network import Couples
+from tiewise.network.conditions import names_in
 from tiewise.terms.registry import REGISTRY as TERMS
 from tiewise.terms.registry import Definition, Suits
 
@@ -29,6 +32,8 @@ _FROM_PSTAR = {
     "nodeocov": "egoX",
     "edgecov": "X",
 }
+_UNDER_OTHER_NAMES = {"outdegree": "density", "degree": "density", "reciprocity": "recip"}
+"""What RSiena prints for them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +125,20 @@ class EffectContext:
         return [each for call in calls for each in replace(self, span=call.span)._bind_call(call)]
 
     def _bind_call(self, call: Call) -> list[Effect]:
+        if call.name in ("creation", "endow") and any(
+            is_call(each, ":", "*", "+") for each in call.arguments
+        ):
+            # With no ~ before it, a product or a sum was read as arithmetic.
+            call = replace(call, arguments=tuple(parse(typed(each)) for each in call.arguments))
         if call.name == ":":
             call = replace(call, arguments=(call.arguments,))
         if call.name not in EFFECTS:
             raise self.error(f"There is no effect {call.name!r}.{self._advice(call.name)}")
         definition, part = EFFECTS[call.name]
+        if call.name in ("creation", "endow") and self.behaviour:
+            raise self.error(
+                f"{call.name} is for ties only. An effect on a behaviour acts alike on steps up and down."
+            )
         if part == "ties" and self.behaviour:
             raise self.error(f"{call.name} is an effect on ties. Move it to the formula for the ties.")
         if part == "behaviour" and not self.behaviour:
@@ -136,16 +150,38 @@ class EffectContext:
         if definition.suits not in ("any", actual):
             advice = f"Use {definition.instead}" if definition.instead else "Leave it out"
             raise self.error(f"{call.name} needs {definition.suits} ties, and these are {actual}. {advice}.")
+        if definition.signature.startswith(f"{call.name}(attr"):
+            keywords = {key: self._named(value) for key, value in call.keywords.items()}
+            call = replace(call, arguments=tuple(map(self._named, call.arguments)), keywords=keywords)
         built: Any = definition.build(self, **definition.arguments(call))
         return [
             replace(each, part=part or each.part) for each in (built if isinstance(built, list) else [built])
         ]
+
+    def _named(self, value: Value) -> Value:
+        """An attribute that is computed, as `~log(age)`, is known from here on by that name."""
+        if not isinstance(value, Formula) or value.left is not None:
+            return value
+        tree = value.calls[0].name if value.expression is None else value.expression
+        if isinstance(tree, str):
+            return str(tree)
+        if moving := sorted(names_in(self.group.network, typed(tree)) & set(self.group.behaviours)):
+            raise self.error(
+                f"{moving[0]!r} changes during a period, and what is computed from it would not follow. Use "
+                "it as it stands, or recode it with with_attribute() and model that as the behaviour."
+            )
+        self.group.expressions[deparsed(tree)] = typed(tree)
+        return deparsed(tree)
 
     def _advice(self, name: str) -> str:
         if name in self.group.network.attributes:
             return f' For the attribute, write {"effFrom" if self.behaviour else "simX"}("{name}").'
         if name in _FROM_PSTAR:
             return f" That is a term of ergm; here write {_FROM_PSTAR[name]}."
+        if name in _UNDER_OTHER_NAMES and not self.behaviour:
+            return f" Write {_UNDER_OTHER_NAMES[name]}."
+        if name in ("rate", "Rate"):
+            return " Each period has its basic rate already, so leave it out."
         kind = " That is a term of ergm." if name in TERMS else ""
         return kind + (suggestion(name, EFFECTS) or " See the table of effects in the manual.")
 

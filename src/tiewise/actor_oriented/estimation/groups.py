@@ -22,17 +22,17 @@ from tiewise.model.groups.random_effects import RandomEffects
 from tiewise.model.groups.random_slopes import TOO_FEW, means_note, with_random_slopes
 
 
-def _coefficients_of(panel: Panel) -> Ints:
-    """Groups by effects: their parameters."""
-    firsts = np.unique(panel.group_of, return_index=True)[1]
-    return np.asarray(panel.slots[firsts][:, [not column.is_rate for column in panel.columns]])
+def _coefficients_of(panel: Panel, solution: Solution) -> Ints:
+    """Groups by the effects that were estimated in any of them: their parameters."""
+    slots = panel.slots[np.unique(panel.group_of, return_index=True)[1]]
+    return np.asarray(slots[:, (solution.free & ~panel.is_rate)[slots].any(axis=0)])
 
 
 def _quadratics(panel: Panel, solution: Solution) -> tuple[Floats, Floats]:
     """Each group's s and H, as `RandomEffects` takes them."""
     pooled, scores, informations = solution.pooled, [], []
     deviation = pooled.controlled(pooled.slopes)
-    for group, coefficients in zip(np.unique(panel.group_of), _coefficients_of(panel), strict=True):
+    for group, coefficients in zip(np.unique(panel.group_of), _coefficients_of(panel, solution), strict=True):
         own = panel.group_of == group
         used = np.append(coefficients, panel.slots[own][:, [column.is_rate for column in panel.columns]])
         sums = (panel.slots[own][:, None, :] == used[:, None]) * solution.free[used][:, None]
@@ -53,8 +53,9 @@ def _quadratics(panel: Panel, solution: Solution) -> tuple[Floats, Floats]:
 
 def over_groups(panel: Panel, solution: Solution, estimate: Estimate) -> Estimate:
     """The means in the population of groups that these stand for, if they are enough to show it."""
+    if not (parameters := _coefficients_of(panel, solution)).size:
+        return estimate
     scores, information = _quadratics(panel, solution)
-    parameters = _coefficients_of(panel)
     rows, informative = panel.row_of[parameters[0]], np.asarray(information.any(axis=(1, 2)))
     # In units of a mean group's information, since covariates may have any scale.
     units = 1 / np.sqrt(np.diag(information.mean(axis=0)))

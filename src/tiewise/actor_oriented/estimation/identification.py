@@ -89,6 +89,14 @@ def unattained(panel: Panel, which: Bools, reached: Mapping[str, float]) -> Conv
     )
 
 
+def ran_off(panel: Panel, furthest: int, reached: Mapping[str, float]) -> ConvergenceError:
+    return ConvergenceError(
+        f"No finite values reproduce these data: the estimates ran off, and {panel.name_of(furthest)} "
+        "furthest. Leave it out. If it has a covariate with a few extreme values, try the logarithm.",
+        reached,
+    )
+
+
 def _usual_relations(deviations: Floats) -> Floats:
     """As columns, the sums of deviations that are 0 in all panels but a few, which stand out by leverage."""
     for _ in range(_TRIMMINGS):
@@ -107,8 +115,9 @@ def require_finite(panel: Panel, simulations: Simulations, observed: Floats, con
     deviations[np.abs(deviations) < _ROUNDING * np.abs(observed).sum(axis=0)] = 0
     spread = np.sqrt(np.mean(deviations**2, axis=0))
     deviations = deviations / np.where(spread > 0, spread, 1)
-    given = int(conditional)  # the amount of change, which is the first column
-    for weights in np.pad(_usual_relations(deviations[:, given:]), [(given, 0), (0, 0)]).T:
+    matched = np.array([not column.held for column in panel.columns])
+    matched[0] = not conditional  # the amount of change
+    for weights in (np.eye(len(matched))[:, matched] @ _usual_relations(deviations[:, matched])).T:
         sums = deviations @ weights
         sides = np.unique(np.sign(sums[np.abs(sums) > _OFF]))
         if len(sides) > 1:
@@ -126,7 +135,7 @@ def require_finite(panel: Panel, simulations: Simulations, observed: Floats, con
         if len(names) > 1:
             raise DataError(
                 f"These data cannot identify {listing(names)}: together their statistics are as extreme as "
-                "is possible, as when every tie joins the same sex or no tie ends, so the estimates would "
+                "is possible, as when every tie joins the same sex, so the estimates would "
                 "be infinite. Leave out an effect, or give the pairs that cannot change as impossible= or "
                 "fixed= when reading."
             )

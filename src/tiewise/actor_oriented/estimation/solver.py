@@ -40,6 +40,8 @@ _MEMORY = 0.6
 _ARRIVED, _POOLED = 0.4, 0.2
 """The root mean square deviation, in SDs, that ends the search; and that of a pooled batch."""
 _WORSE = 2.0
+_RUN_OFF = 10.0
+"""An effect that changes the log-odds of a usual option by so much leaves nothing to chance."""
 _RIDGE = 1e-6
 """Added to the correlations, for an effect that a small batch never meets."""
 _FIRST_REFINEMENT, _CHECK, _CHECK_PER_STATISTIC = 150, 700, 35
@@ -74,6 +76,8 @@ class Solver:
         self.conditional = False
         self.panels = 0
         """How many have been simulated."""
+        self._reach = np.zeros(self.panel.size)
+        """By parameter: the root mean square change of its statistic in a ministep, at the start."""
 
     @property
     def reached(self) -> dict[str, float]:
@@ -147,7 +151,7 @@ class Solver:
     def _require_varying(self, batch: Batch, free: Bools) -> None:
         """Effects that could be told apart at the start, and no longer can, have left nothing to chance."""
         if (which := self._without_bearing(batch, free)).any():
-            raise identification.unattained(self.panel, which, self.reached)
+            raise self._ran_off() or identification.unattained(self.panel, which, self.reached)
         # Groups' own parameters are left to their bounds.
         among = free & ~self.panel.is_own
         if (which := identification.dependent(self.panel.matrix(batch.variance), among)).any():
@@ -169,6 +173,10 @@ class Solver:
         columns = len(self.panel.columns)
         size = _SEARCH_PANELS + _PANELS_PER_COLUMN * columns
         batch = recent = self._first_batch(size)
+        squares = np.diagonal(batch.information, axis1=1, axis2=2)
+        processes = np.array([column.process for column in self.panel.columns])
+        ministeps = squares[:, np.searchsorted(processes, processes)]
+        self._reach = np.sqrt(self.panel.vector(squares) / np.maximum(self.panel.vector(ministeps), 1))
         for number in range(_SEARCH_STEPS):
             self.run.report(0.25 * (1 - 0.85**number), "searching")
             deviation = self.panel.vector(batch.deviation)
@@ -267,7 +275,14 @@ class Solver:
                 size = int(np.clip(1.05 * needed - pooled.count, check, max(check, _LARGEST_BATCH)))
             elif self._distance(deviation, recent, free) < _ARRIVED or number > _REFINEMENTS // 4:
                 size = check if 4 * size > check else 3 * size
-        raise self._failure(*self._solution(pooled, batch, free))
+        raise self._ran_off() or self._failure(*self._solution(pooled, batch, free))
+
+    def _ran_off(self) -> ConvergenceError | None:
+        """One effect with no finite estimate drags the others after it, so only the furthest is named."""
+        moved = np.abs(self.parameters - self.bounds.start) * self._reach * ~self.panel.is_rate
+        if moved.max() < _RUN_OFF:
+            return None
+        return identification.ran_off(self.panel, int(moved.argmax()), self.reached)
 
     def _failure(self, solution: Solution, noise: Floats) -> ConvergenceError:
         panel = self.panel

@@ -26,7 +26,7 @@ class Bounded:
     lowest: Floats
     highest: Floats
     idle: Bools
-    """Those of a process that did not change in any of their periods."""
+    """Those of a process that did not change in any of their periods, and those that are held at 0."""
 
 
 def answering(period: Transition, process: int) -> float:
@@ -58,11 +58,11 @@ def starting_values(panel: Panel, observed: Floats) -> Bounded:
             with np.errstate(divide="ignore"):
                 start[:, number] = np.maximum(np.log(_OPPORTUNITIES_PER_CHANGE * each), STOPPED)
             highest[:, number] = np.log(np.maximum(_MOST_PER_CHANGE * each, _LEAST_CEILING))
-        elif column.name == "density":
+        elif column.name == "density" and not column.held:
             start[:, number] = [_density(period) for period in panel.periods]
         if column.own:
             lowest[:, number], highest[:, number] = start[:, number] + [[-_FURTHEST_OWN], [_FURTHEST_OWN]]
-        changed[:, number] = changes
+        changed[:, number] = changes * (not column.held)
     uses = panel.vector(np.ones(shape))
     start, lowest, highest = (panel.vector(each) / uses for each in (start, lowest, highest))
     return Bounded(start, lowest, highest, idle=panel.vector(changed) == 0)

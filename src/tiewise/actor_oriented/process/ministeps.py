@@ -29,14 +29,22 @@ def _negate_at_ties(state: State, i: int) -> None:
 
 
 @inlined
+def _may_add(state: State, i: int) -> bool:
+    return bool(degree(state.graph, OUT, i) < state.period.limit[i] and state.period.only[0] >= 0)
+
+
+@inlined
 def _rule_out(state: State, i: int) -> None:
-    """Give no weight to frozen pairs, or to a new tie that passes a limit."""
+    """Give no weight to frozen pairs, to a new tie that passes a limit, or to a change the wrong way."""
     period, graph, choice = state.period, state.graph, state.options
     for place in range(period.frozen.starts[i], period.frozen.starts[i + 1]):
         c = choice.place[period.frozen.targets[place]]
         if c >= 0:
             state.weights[c] = 0.0
-    at_limit = degree(graph, OUT, i) >= period.limit[i]
+    if period.only[0] > 0:
+        for rank in range(degree(graph, OUT, i)):
+            state.weights[choice.place[neighbour(graph, OUT, i, rank)]] = 0.0
+    at_limit = not _may_add(state, i)
     if at_limit or (period.limited and not graph.directed):
         for c in range(choice.count):
             j = wide(choice.alters[c])
@@ -115,7 +123,7 @@ def choose_tie(state: State, i: int) -> int:
         list_near_alters(state, i)
     total = weigh_options(state, i)
     j = second = NEAR
-    if period.sparse and degree(state.graph, OUT, i) < period.limit[i]:
+    if period.sparse and _may_add(state, i):
         set_bound(state)
         j = draw_distant(state, i, total)
         if j != NEAR:
@@ -166,6 +174,8 @@ def change_behaviour(state: State, process: int, i: int) -> None:
         up += coefficients[row] * (out[UP] - out[STAY])
     weights[DOWN] = exponential(down) * (values[i] > period.lowest[process - 1] + _HALF_STEP)
     weights[UP] = exponential(up) * (values[i] < period.highest[process - 1] - _HALF_STEP)
+    if period.only[process]:
+        weights[DOWN if period.only[process] > 0 else UP] = 0.0
     weights[STAY] = 1.0
     total = weights[DOWN] + weights[STAY] + weights[UP]
     level = pick(weights, UP + 1, uniform(state.stream) * total, STAY)

@@ -69,6 +69,8 @@ class Period(Struct):
     """The most ties of each actor."""
     limited: int
     confirmation: int
+    only: Int64s
+    """Per process: 1 if it can only rise, -1 if it can only fall, and else 0."""
     lowest: Float64s
     highest: Float64s
     """Per behaviour, centred."""
