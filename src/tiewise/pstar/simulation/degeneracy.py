@@ -27,6 +27,8 @@ than this has two modes, unless it spreads over too few whole numbers to tell.""
 def ceiling(problem: Problem) -> int:
     """More ties of the first relation than any model that fits the data would give."""
     ties, couples = len(problem.ties[problem.binding.modelled[0]]), problem.space.couples
+    if problem.variable == "outcome":  # a sound model may now and then give it to nearly all actors
+        return NO_CEILING
     deviation = math.sqrt(max(ties, 4) * (1 - ties / couples))
     return int(ties + min(ties + _EXTRA_TIES, _SHARE_OF_EMPTY * (couples - ties)) + _DEVIATIONS * deviation)
 
