@@ -40,10 +40,12 @@ def assert_effects_agree(fit, other):
 @pytest.mark.parametrize("silent", [0, 0.15])
 def test_edges_and_mutual_agree_with_p2(silent):
     network = drawn(DYADS, silent=silent)[0]
-    fit, p2 = tw.ergm(network, "edges + mutual", **QUICK), tw.p2(network, method="laplace")
+    # The two methods' errors differ by 11% here, which leaves no room for the noise of a quick fit.
+    fit = tw.ergm(network, "edges + mutual", **QUICK | {"precision": 0.05})
+    p2 = tw.p2(network, method="laplace")
     assert_agree(fit, p2, {"density": "edges", "reciprocity": "mutual"})
     assert_effects_agree(fit, p2)
-    assert (fit.table["mc_error"] <= 0.11 * fit.table["std_error"]).all()
+    assert (fit.table["mc_error"] <= 0.055 * fit.table["std_error"]).all()
 
 
 def test_undirected_ties_agree_with_b2():
