@@ -204,12 +204,14 @@ class MonteCarloFit:
         self._check_sound(_deviations(found))
         return found
 
+    def _independent_values(self) -> Floats:
+        parameters, random = self.start.parameters, np.random.default_rng(self.seed)
+        return parameters.projected(independent_part(self.problem, parameters, random, self.search.run)[2])
+
     def _from_independence(self, precision: float, failure: Exception) -> Maximum:
-        search, parameters = self.search, self.start.parameters
-        values = independent_part(self.problem, parameters, np.random.default_rng(self.seed), search.run)[2]
-        if (spread := step_from(search, parameters.projected(values))) is None:
+        if (spread := step_from(self.search, self._independent_values())) is None:
             raise failure
-        return search.settle(precision, spread, patient=True)
+        return self.search.settle(precision, spread, patient=True)
 
     def _check_sound(self, deviations: Floats, group_effects: Floats | None = None) -> None:
         search = self.search
