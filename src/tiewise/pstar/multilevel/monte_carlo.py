@@ -40,6 +40,8 @@ _REACH, _USUAL_REACH = 2.5, 0.6
 """The largest and the mean d², in a group's standard errors. Draws keep exp(-d²) of their worth."""
 _LONGEST_MOVE = 6.0
 """Likewise, of a move with no taper."""
+_SHORT_MOVE, _MOST_SHORT_MOVES, _STEPPING_DRAWS = 0.4, 40, 1000
+"""Likewise, of a move on the way from independence; their number; and the draws per chain for each."""
 _ASTRAY = 100.0
 """Likewise: a distance that no start near the maximum gives."""
 _SETTLED = 1e-4
@@ -134,6 +136,10 @@ class GroupedMonteCarloFit(MonteCarloFit):
                 solution = self._settle(None, precision)
                 break
             except (OverCeiling, Unsettled) as failure:
+                if self.problem.variable == "outcome":
+                    self._step_from_independence()
+                    solution = self._settle(None, precision, _SHORT_MOVE, _STEPPING_DRAWS)
+                    break
                 if r is None or (isinstance(failure, Unsettled) and failure.exhausted):
                     raise
             search.chains.samplers, self._mode, self._screened = near, mode, False
@@ -143,9 +149,26 @@ class GroupedMonteCarloFit(MonteCarloFit):
         self._check_sound(solution.trace, solution.groups.effects)
         return solution
 
-    def _settle(self, r: float | None, precision: float | None) -> Solution:
+    def _step_from_independence(self) -> None:
+        """Come near the maximum by short moves, for the reason that `mcmle.stepping` gives."""
+        self._mode = Mode.pooled(replace(self._design, origin=self._independent_values()))
+        self._interval, self._screened = self.search.sweep, False
+        for _ in range(_MOST_SHORT_MOVES):
+            target = self._newton_step(self._first_draws(None, None, _STEPPING_DRAWS))[0]
+            furthest = self._mode.distances(target).max()
+            self._move(self._mode.toward(target, math.sqrt(_SHORT_MOVE / max(furthest, _SHORT_MOVE))))
+            if furthest < _SHORT_MOVE:
+                return
+
+    def _settle(
+        self,
+        r: float | None,
+        precision: float | None,
+        longest: float = _LONGEST_MOVE,
+        count: int = _FIRST_DRAWS,
+    ) -> Solution:
         """Move and draw until the maximum is known to that precision, or with None until it is in reach."""
-        count, self._interval = _FIRST_DRAWS, math.ceil(self.search.sweep / (1 if precision else 2))
+        self._interval = math.ceil(self.search.sweep / (1 if precision else 2))
         for _ in range(_MOST_MOVES):
             self.search.run.report(0, "fitting the groups")
             samples = self._first_draws(r, precision, count)
@@ -164,7 +187,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
                 samples = self._more(samples, lacking, precision)
             target, expansion = self._newton_step(samples)
             distances = origin.distances(target)
-            shares = np.sqrt(_LONGEST_MOVE / np.maximum(distances, _LONGEST_MOVE))
+            shares = np.sqrt(longest / np.maximum(distances, longest))
             self._move(origin.toward(target, 1 if r else shares))
             if precision is None and distances.max() < _LONGEST_MOVE:
                 return self._solution_at(target, expansion, samples)
