@@ -28,3 +28,12 @@ def test_every_seed_finds_it():
     step = covariance @ (fits[0].model.statistics(last).iloc[0].to_numpy() - drawn.mean(axis=0))
     assert np.all(abs(step) < 0.15 * errors.mean(axis=0))
     np.testing.assert_allclose(errors.mean(axis=0), np.sqrt(np.diag(covariance)), rtol=0.1)
+
+
+def test_groups_with_their_own_densities_find_one_maximum_too():
+    schools = tw.example("simulated_schools").select(waves=3)
+    formula = "density + sender + receiver + contagion + reciprocal_contagion"
+    one, other = (
+        tw.alaam(schools, "smoked", formula, precision=0.1, seed=seed, n_jobs=1).table for seed in (1, 2)
+    )
+    assert np.all(abs(one["estimate"] - other["estimate"]) < 4 * np.hypot(one["mc_error"], other["mc_error"]))
