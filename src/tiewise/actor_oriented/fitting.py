@@ -61,6 +61,8 @@ def _notes(panel: Panel, bounds: Bounded, solution: Solution) -> list[str]:
         f"should be under {MOST_OVERALL_RATIO} and {MOST_T_RATIO}."
     ]
     notes += _on_one_way_change(panel)
+    if any(each.compiled.turnover for each in panel.periods):
+        notes.append("Actors who join or leave are taken to do so in the middle of their period.")
     if stopped := [panel.name_of(int(each)) for each in np.flatnonzero(panel.is_rate & bounds.idle)]:
         notes.append(f"Rates of 0, since no change was seen in their periods: {listing(stopped)}.")
     if held := [
