@@ -37,7 +37,7 @@ def classes(sizes, unlike, alike, **_):
                 np.argwhere(((girl[:, None] == girl) == same) & ~np.eye(size, dtype=bool))[:count]
             ].tolist()
     table = pd.DataFrame(ties, columns=["source", "target"])
-    return tw.read(table, nodes=pd.concat(nodes), groups="class", directed=True)
+    return tw.read(table, nodes=pd.concat(nodes), groups="class", directed=True, two_mode=False)
 
 
 @pytest.mark.parametrize("name", LME4)

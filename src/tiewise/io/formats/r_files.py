@@ -25,7 +25,8 @@ from tiewise.network.names import as_text
 
 
 def read_r(path: Path, options: Options) -> Contents:
-    with reading(path, "an R file"), warnings.catch_warnings(action="ignore"):
+    with reading(path, "an R file"), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="rdata|tiewise")
         objects = decoded(path)
         if path.suffix.casefold() == ".rds" or not isinstance(objects, dict):
             objects = {"": objects}

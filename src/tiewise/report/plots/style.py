@@ -125,10 +125,17 @@ class Plot(Figure):
 
     def _repr_svg_(self) -> str:
         text = io.StringIO()
-        with _RENDERING, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
+        with _any_letters():
             self.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
         return "<svg" + text.getvalue().partition("<svg")[2]
+
+
+@contextmanager
+def _any_letters() -> Iterator[None]:
+    """No warning of letters that the font lacks. The filter is narrow, as another thread may make it last."""
+    with _RENDERING, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        yield
 
 
 def wrapped(text: str, width: int, lines: int = 2) -> str:
@@ -143,6 +150,6 @@ def shortened(text: str, letters: int) -> str:
 
 def inches(text: str, size: float = 8) -> float:
     """The width of a line of text."""
-    with _RENDERING, warnings.catch_warnings(action="ignore"):  # about letters that the font lacks
+    with _any_letters():
         points, _, _ = text_to_path.get_text_width_height_descent(text, FontProperties(size=size), False)
     return float(points) / 72
