@@ -118,8 +118,12 @@ def test_an_offset_is_held(offset):
     data = study("01 12 23 31 02")
     fit = fitted(Enumeration(data, "edges + ttriple + offset(mutual)"), offset_coef=offset)
     exact = Enumeration(data, "edges + ttriple + mutual")
-    grid = np.stack(np.meshgrid(np.linspace(-12, 20, 65), np.linspace(-14, 5, 58)), axis=-1).reshape(-1, 2)
-    log_density = np.array([exact.log_likelihood([*point, offset]) for point in grid])
+    # A coarser grid than this shifts the tails' probabilities by 0.01.
+    grid = np.stack(np.meshgrid(np.linspace(-12, 20, 193), np.linspace(-14, 5, 229)), axis=-1).reshape(-1, 2)
+    states, counts = np.unique(exact.statistics, axis=0, return_counts=True)
+    held = np.where(states[:, 2] > 0, offset, 0) * states[:, 2] + np.log(counts)
+    (observed,) = exact.statistics[exact.compatible, :2]
+    log_density = grid @ observed - logsumexp(grid @ states[:, :2].T + held, axis=1)
     log_density += sum(prior.logpdf(values) for prior, values in zip(priors_of(fit), grid.T, strict=True))
     assert_agrees(fit.table.iloc[:2], grid, softmax(log_density))
     assert fit.table["estimate"].iloc[2] == offset
