@@ -61,6 +61,7 @@ def test_density_divides_by_the_pairs_that_join_the_modes():
         ("gwb1degree(attr='age')", "cannot be estimated"),
         ("Proj1(~transitiveweights)", "only terms of the number of shared partners"),
         ("b1degree(1, levels=2)", "Name the attribute"),
+        ('b1degree(1, "colour", TRUE)', "by name"),
     ],
 )
 def test_what_two_modes_refuse(formula, message):

@@ -135,8 +135,8 @@ def _register(side: Side) -> None:
         context: Context,
         d: int | tuple[int, ...],
         by: AttributeName | None = None,
+        *,  # R takes a third argument for `homophily`
         levels: Levels = None,
-        *,
         lag: int | None = None,
     ) -> Count:
         """The actors of {mode} whose degree is `d`; with `by`, for each level of that attribute."""
