@@ -119,10 +119,10 @@ def graphs(network):
 
 
 def school(actors, seed):
-    """Pupils in classes of 25 with no ties, and coefficients of CLASSES that give about three ties each."""
+    """Shuffled pupils in classes of 25 with no ties, and coefficients of CLASSES for three ties each."""
     random = np.random.default_rng(seed)
     columns = {
-        "class": np.arange(actors) // 25,
+        "class": random.permutation(actors) // 25,
         "score": random.normal(size=actors),
         "sex": random.choice(["f", "m"], actors),
     }

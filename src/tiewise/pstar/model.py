@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 import numpy as np
@@ -35,6 +35,7 @@ from tiewise.pstar.fitting import by_likelihood
 from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.mcmle.path_sampling import log_likelihood
+from tiewise.pstar.numbering import well_numbered
 from tiewise.pstar.prediction import probabilities as prediction
 from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.problem import Problem
@@ -45,7 +46,7 @@ from tiewise.pstar.tapering import Taper
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 from tiewise.terms.layers import Base
-from tiewise.terms.nodes import Nodes
+from tiewise.terms.nodes import Nodes, OrderMatters
 
 MAX_LISTED_COUPLES = 20_000_000
 
@@ -64,9 +65,11 @@ class PStarModel:
 
     @cached_property
     def problem(self) -> Problem:
-        parsed = parse(self.formula)
-        frame, depth = modelled_frame(self.network, parsed, self.temporal, self.lag)
-        binding = bind(frame, parsed, depth, self.decays, lag=self.lag)
+        frame, depth = modelled_frame(self.network, parse(self.formula), self.temporal, self.lag)
+        return well_numbered(frame, partial(self._problem_on, depth=depth))
+
+    def _problem_on(self, frame: Nodes, depth: int) -> Problem:
+        binding = bind(frame, parse(self.formula), depth, self.decays, lag=self.lag)
         return Problem.of(binding, read_constraints(self.constraints, frame), self.held)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -109,7 +112,7 @@ class PStarModel:
                 f"There are {problem.space.couples:,} possible ties, and the limit for a row per tie is "
                 f"{MAX_LISTED_COUPLES:,}. Select a group or fewer waves."
             )
-        return frame.to_actors(wave, problem.space.listed(wave, self._base(relation)))
+        return frame.in_roster_order(frame.to_actors(wave, problem.space.listed(wave, self._base(relation))))
 
     def held_couples(self, wave: int, relation: int) -> Couples:
         held = self.problem.frame.to_actors(wave, self.problem.space.doubtful.distinct())
@@ -332,7 +335,15 @@ class PStarModel:
                 ) from None
             estimate = replace(refit, degrees_of_freedom=estimate.degrees_of_freedom)
         with Run("Suggesting terms") as run:
-            return suggestions(model.distribution(estimate), estimate, terms, groups_differ, n, seed, run)
+            fitted, options = model.distribution(estimate), (estimate, terms, groups_differ, n, seed, run)
+            try:
+                return suggestions(fitted, *options)
+            except OrderMatters:
+                binding = fitted.problem.binding
+                listed = model._problem_on(
+                    Nodes.of(self.network, binding.frame.waves, binding.depth), binding.depth
+                )
+                return suggestions(replace(fitted, problem=listed), *options)
 
     def for_path(self, estimate: Estimate, run: Run) -> Distribution:
         """Where path sampling ends."""

@@ -272,7 +272,7 @@ class Problem:
 
     @cached_property
     def partitions(self) -> dict[tuple[int, ...], Ints]:
-        """The nodes' cells by block and each subset of the first few matched attributes.
+        """The nodes' cells by block and each subset of the few matched attributes with most values.
 
         Where the free couples lie within smaller cells, those stand for the blocks.
         """
@@ -284,7 +284,8 @@ class Problem:
         attributes, region = list(given.values()), self.space.region
         if region and region.kind.max() > region.cell.max() and self.frame.mode is None:
             attributes.append(region.kind)
-        attributes = attributes[:_MOST_CELLS]
+        finest = sorted(range(len(attributes)), key=lambda k: -attributes[k].max())[:_MOST_CELLS]
+        attributes = [attributes[k] for k in sorted(finest)]
         cells: dict[tuple[int, ...], Ints] = {(): region.cell if region else self.frame.block}
         for size in range(1, len(attributes) + 1):
             for subset in combinations(range(len(attributes)), size):

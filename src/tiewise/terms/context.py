@@ -174,6 +174,7 @@ class Context:
         if definition.temporal:
             self.need_waves(1, call.name, definition.instead)
         if not definition.built_in:
+            self.frame.require_roster_order()
             self.distinctions.append(self.frame.actor)
         built = definition.build(self, **definition.arguments(call))
         counts = built if isinstance(built, list) else [built]

@@ -1,7 +1,7 @@
 """The nodes of a model: each actor at each modelled wave, numbered block by block."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,11 +11,16 @@ from tiewise.errors import DataError
 from tiewise.network import Attribute, Couples, Network
 
 
+class OrderMatters(Exception):
+    """Something reads the order of the roster, and the nodes are in another."""
+
+
 @dataclass(frozen=True, eq=False)
 class Nodes:
     """A block is one group at one modelled wave. Any two nodes of a block can have a tie.
 
     With two modes, they must be of different modes, and a block's nodes of the first mode come first.
+    A block's nodes follow the roster, unless they were `reordered`.
     """
 
     network: Network
@@ -23,6 +28,9 @@ class Nodes:
     actor: Ints
     wave: Ints
     block: Ints
+    renumbered: bool = False
+    turns: bool = False
+    """Whether the ends of undirected couples must be exchanged at times, to keep the lower one first."""
 
     @classmethod
     def of(cls, network: Network, waves: tuple[int, ...], depth: int) -> "Nodes":
@@ -43,6 +51,23 @@ class Nodes:
         starts = np.ones(len(actor), bool)
         starts[1:] = (np.diff(wave) != 0) | (np.diff(network.group[actor]) != 0)
         return cls(network, waves, actor, wave, np.cumsum(starts) - 1)
+
+    def reordered(self, order: Ints) -> "Nodes":
+        """With the nodes in this order, which keeps each block in its place. For one mode only."""
+        assert self.mode is None
+        assert np.array_equal(self.block[order], self.block)
+        return replace(self, actor=self.actor[order], renumbered=True, turns=not self.network.directed)
+
+    def ordered_like(self, other: "Nodes") -> "Nodes":
+        """With the actors in the order that they have at the last wave of `other`."""
+        if not other.renumbered:
+            return self
+        return self.reordered(np.lexsort([other._node_of[other.waves[-1], self.actor], self.block]))
+
+    def require_roster_order(self) -> None:
+        """For what takes the lower of two nodes to be the actor who comes first on the roster."""
+        if self.renumbered:
+            raise OrderMatters
 
     @property
     def nodes(self) -> int:
@@ -116,12 +141,20 @@ class Nodes:
     def to_nodes(self, wave: int, actors: Couples) -> Couples:
         """The couples that the frame `holds`, as nodes."""
         kept = actors[self.holds(wave, actors)]
-        return Couples(self._node_of[wave, kept.source], self._node_of[wave, kept.target])
+        nodes = Couples(self._node_of[wave, kept.source], self._node_of[wave, kept.target])
+        return nodes.ascending() if self.turns else nodes
 
     def to_actors(self, wave: int, nodes: Couples) -> Couples:
         """Those of these couples of nodes that are of this wave, as actors."""
         kept = nodes[self.wave[nodes.source] == wave]
-        return Couples(self.actor[kept.source], self.actor[kept.target])
+        actors = Couples(self.actor[kept.source], self.actor[kept.target])
+        return actors.ascending() if self.turns else actors
+
+    def in_roster_order(self, actors: Couples) -> Couples:
+        """Couples that were listed block by block, as they would be if the nodes followed the roster."""
+        if not self.renumbered:
+            return actors
+        return actors[np.lexsort([actors.keys, self.network.group[actors.source]])]
 
     def values(self, attribute: Attribute, lag: int) -> Array:
         """An attribute's value per node."""

@@ -18,4 +18,5 @@ class BlockDiagonal(FixedPairs):
         if noncontig == "split":
             if self.nodes.network.two_mode:
                 raise self.call.span.error("With two modes, give each block a value of its own instead.")
+            self.nodes.require_roster_order()
             self.cells = np.cumsum(np.diff(self.cells, prepend=self.cells[0]) != 0)

@@ -64,7 +64,7 @@ def futures(
     new_waves, extended = range(last + 1, last + 1 + steps), continued(network, steps)
     ahead = {}
     for wave in new_waves:
-        frame = Nodes.of(extended, (wave,), binding.depth)
+        frame = Nodes.of(extended, (wave,), binding.depth).ordered_like(binding.frame)
         later = binding.rebound(frame)
         if later.names != binding.names:
             raise TiewiseError(

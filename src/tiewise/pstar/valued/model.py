@@ -72,12 +72,9 @@ class ValuedModel(PStarModel):
         highest = int(self.network.tie_table.value.max(initial=reference.nearest_to_zero))
         return replace(reference, highest=highest)
 
-    @cached_property
-    def problem(self) -> Problem:
-        parsed = parse(self.formula)
-        frame, depth = modelled_frame(self.network, parsed, self.temporal, self.lag)
+    def _problem_on(self, frame: Nodes, depth: int) -> Problem:
         require_in_range(frame, depth, self.measure, self.observed)
-        binding = bind(frame, parsed, depth, self.decays, lag=self.lag, reference=self.measure)
+        binding = bind(frame, parse(self.formula), depth, self.decays, lag=self.lag, reference=self.measure)
         return Problem.of(binding, Constraints(), self.held)
 
     def __reduce__(self) -> tuple[object, ...]:

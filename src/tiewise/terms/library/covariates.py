@@ -101,6 +101,9 @@ def couple_count(context: Context, name: str, label: str, couples: Couples, valu
     ints = np.append(np.searchsorted(couples.source, np.arange(context.frame.nodes + 1)), couples.target)
     back = couples.reversed().keys
     alike = np.array_equal(np.sort(back), couples.keys) and np.array_equal(values[np.argsort(back)], values)
+    if not (context.directed or context.frame.turns or alike):
+        # Inside Symmetrize a directed covariate is read from the actor who comes first.
+        context.frame.require_roster_order()
     count = Count(_by_couple, [name], [label], [context.layer], ints, values, Dependence.NONE, likely=couples)
     return replace(count, symmetric=alike)
 

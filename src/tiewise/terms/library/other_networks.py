@@ -87,6 +87,7 @@ def dyadcov(context: Context, x: str, attrname: str | None = None, *, lag: int |
     name, label = count.names[0].replace("edgecov", "dyadcov", 1), count.labels[0]
     if not context.directed:
         return replace(count, names=[name])
+    context.frame.require_roster_order()
     states = {"mutual": "ties both ways", "utri": "only the tie to the earlier actor"}
     states["ltri"] = "only the tie to the later actor"
     names, labels = [f"{name}.{state}" for state in states], [f"{label}: {own}" for own in states.values()]

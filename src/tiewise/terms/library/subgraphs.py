@@ -207,6 +207,7 @@ def symmetrize(
     """
     own = {"max": "weak", "min": "strong"}.get(rule, rule)
     if own in ("upper", "lower"):
+        context.frame.require_roster_order()
         context.distinctions.append(context.frame.actor)
     counts = [symmetrized(count, own) for count in context.undirected("Symmetrize").bind(formula)]
     return prefixed(counts, f"Symmetrize({own})", f"On pairs with {_RULE_WORDS[own]}")
