@@ -61,6 +61,29 @@ def test_a_full_disk_means_no_cache(folder, monkeypatch):
     assert not loads_from_cache()
 
 
+def test_a_helper_compiles_once_for_every_constant_and_caller():
+    @compiling.inlined
+    def doubled(number):
+        return 2 * number
+
+    @compiling.callee
+    def more(number):
+        return doubled(number) + doubled(1)
+
+    assert compiling.compiled(lambda number: more(number) + doubled(3))(5) == 18
+    assert doubled._numba_type_.dispatcher.signatures == [(types.int64,)]
+
+
+def test_code_from_the_cache_runs_without_the_rest_of_the_compiler():
+    script = """
+import sys, tiewise as tw
+found = tw.statistics(tw.example("florentine").select(relation="marriage"), "edges")
+print(found.iloc[0].sum(), "numba.np.linalg" in sys.modules)
+"""
+    tiewise.statistics(tiewise.example("florentine").select(relation="marriage"), "edges")
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["20.0", "False"]
+
+
 def test_compiled_sources_are_found_at_any_depth(tmp_path):
     (tmp_path / "a" / "b").mkdir(parents=True)
     (tmp_path / "a" / "b" / "deep.py").write_text("@inlined\ndef one(): ...")

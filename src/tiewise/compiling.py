@@ -12,8 +12,13 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar, cast
 
 import numba
+from llvmlite import binding as llvm
 from numba.core.caching import FunctionCache, NullCache
 from numba.core.ccallback import CFunc
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 from tiewise.errors import TiewiseError
@@ -23,6 +28,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parent
 _SETTING = threading.RLock()
 _OPTIONS = {"error_model": "numpy"}
+_HELPERS: list[Any] = []
+"""Numba's types hold only weak references to them."""
 _DECLARATION = re.compile(rb"@(?:compiled|inlined|callee|intrinsic)\b")
 _CONSTANTS = {"compiling.py", "model/actors/variances.py"}
 """Files that compile nothing, but hold options or constants that compiled code takes in."""
@@ -58,7 +65,9 @@ class _DispensableCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            # Numba would first import all that it needs to compile, which is a fifth of a small fit.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         except Exception:
             with suppress(OSError):
                 self.flush()
@@ -102,14 +111,53 @@ def compiled(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """A helper's code, which is optimised and made into machine code only as a part of its callers.
+
+    With `_Helper`, this halves the time of a first fit.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        # Numba stores the helper's environment in a global variable, so that alone must exist.
+        code = self._final_module
+        variables = [str(variable) for variable in code.global_variables if "NumbaEnv" in variable.name]
+        self._final_module = llvm.parse_assembly("\n".join(variables))
+        super()._finalize_final_module()
+        self._final_module = code
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _Helper(CPUDispatcher):  # type: ignore[misc]
+    """Compiled once for its arguments' types, not again for each constant and each kind of caller."""
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        return super().get_call_template(tuple(map(numba.types.unliteral, arguments)), keywords)
+
+
+def _for_compiled_callers(function: Function, inline: bool) -> Function:
+    options = {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": inline}
+    helper = _Helper(function, {}, options | _OPTIONS, _HelperCompiler)
+    function._numba_type_ = numba.types.Dispatcher(helper)  # type: ignore[attr-defined]
+    _HELPERS.append(helper)
+    return function
+
+
 def inlined(function: Function) -> Function:
     """Compile a small function into its compiled callers. Python cannot call it."""
-    return cast(Function, numba.extending.register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _for_compiled_callers(function, inline=True)
 
 
 def callee(function: Function) -> Function:
     """Compile a larger function for compiled callers alone."""
-    return cast(Function, numba.extending.register_jitable(**_OPTIONS)(function))
+    return _for_compiled_callers(function, inline=False)
 
 
 def addressable(function: Callable[..., Any], signature: Any) -> Callable[[], int]:

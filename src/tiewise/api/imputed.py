@@ -11,15 +11,13 @@ import pandas as pd
 from tiewise.api.families import FAMILIES
 from tiewise.api.fit import Fit
 from tiewise.errors import BlankError, ConvergenceError, DataError
-from tiewise.io.imputed import completed_networks, filled_cells
-from tiewise.jobs import spread
 from tiewise.model.estimate import Estimate
-from tiewise.model.imputation import rubin
-from tiewise.model.imputation.attributes import FIRST_IMPUTATION, marked_as_imputed
 from tiewise.network import Network
 from tiewise.network.description import counted
 from tiewise.report.files import PathLike
 from tiewise.running import SEEDS, OutOfTime, Run
+
+# Every fit imports this file, so what only imputations need is imported where it is used.
 
 Imputations: TypeAlias = int | PathLike | pd.DataFrame | Sequence[PathLike | pd.DataFrame] | None
 TABLES = (
@@ -35,6 +33,9 @@ def gives_tables(imputations: object) -> bool:
 
 def from_tables(network: Network, imputations: Any) -> tuple[list[Network], list[str]]:
     """The completed data, and the tables as a fit records them."""
+    from tiewise.io.imputed import completed_networks
+    from tiewise.model.imputation import rubin
+
     if not isinstance(network, Network):
         raise DataError(f"The data must be a Network, not {type(network).__name__}. Make one with read.")
     sources = imputations if isinstance(imputations, list | tuple) else [imputations]
@@ -58,6 +59,8 @@ def _one_fit(work: Work, family: str, options: dict[str, Any], run: Run) -> Fit:
 
 def fit_each(work: Work, family: str, options: Mapping[str, Any], networks: Sequence[Network]) -> list[Fit]:
     """`work` on each completed data set, with a seed of its own and one thread."""
+    from tiewise.jobs import spread
+
     seeds = np.random.default_rng(options["seed"]).integers(SEEDS, size=len(networks)).tolist()
     plain = {**options, "imputations": None} | ({"n_jobs": 1} if "n_jobs" in options else {})
     jobs = [
@@ -73,6 +76,10 @@ def fit_each(work: Work, family: str, options: Mapping[str, Any], networks: Sequ
 
 def pooled_fit(network: Network, first: Fit, estimate: Estimate, options: Mapping[str, Any]) -> Fit:
     """The pooled estimate as a fit of the first imputation. `network` has the blanks."""
+    from tiewise.io.imputed import filled_cells
+    from tiewise.model.imputation import rubin
+    from tiewise.model.imputation.attributes import FIRST_IMPUTATION, marked_as_imputed
+
     filled = filled_cells(network, first.network)
     what = [f"{counted(count, 'missing value')} of {name}" for name, count in filled.items()]
     drawn = not gives_tables(options["imputations"])

@@ -17,7 +17,6 @@ from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.bayes.options import check_bayesian
 from tiewise.pstar.building import model_of, plain_model
-from tiewise.pstar.imputation.pooling import pooled
 from tiewise.pstar.run import fit_model
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run, chosen_seed
@@ -63,6 +62,8 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
     }
     options["priors"] = plain(options["priors"])
     if imputed.gives_tables(options["imputations"]):
+        from tiewise.pstar.imputation.pooling import pooled
+
         networks, options["imputations"] = imputed.from_tables(network, options["imputations"])
         fits = imputed.fit_each(_fit, family, options, networks)
         return imputed.pooled_fit(network, fits[0], pooled([fit.estimate for fit in fits]), options)

@@ -8,9 +8,8 @@ from typing import Any, get_args
 
 import pandas as pd
 
-from tiewise.api.comparing import compare
+import tiewise
 from tiewise.api.fit import Fit
-from tiewise.api.groups import meta
 from tiewise.cli.commands import Command
 from tiewise.cli.options import Parser, given, options_of
 from tiewise.errors import TiewiseError
@@ -163,10 +162,10 @@ class Output:
         elif self._gives == "fit":
             showing: dict[str, Any] = {"log_likelihood": False} | given(self._showing, parsed, self._parser)
             try:
-                comparison = compare(result, **showing)
+                comparison = tiewise.compare(result, **showing)
             except TiewiseError:  # a slip in --rows must not lose the fits
                 showing["rows"] = None
-                self._print(compare(result, **showing).render(parsed.format))
+                self._print(tiewise.compare(result, **showing).render(parsed.format))
                 raise
             if parsed.meta is not None:
                 self._deliver_meta(result, comparison, parsed)
@@ -189,7 +188,7 @@ class Output:
 
     def _deliver_meta(self, fits: dict[str, Fit], comparison: Displayed, parsed: Namespace) -> None:
         try:
-            combined = meta(fits, predictors=parsed.meta, level=next(iter(fits.values())).level)
+            combined = tiewise.meta(fits, predictors=parsed.meta, level=next(iter(fits.values())).level)
         except TiewiseError:  # a slip in --meta must not lose the fits
             self._print(comparison.render(parsed.format))
             raise

@@ -3,9 +3,7 @@
 from tiewise.errors import BlankError, ConvergenceError
 from tiewise.model.estimate import Estimate
 from tiewise.model.valued.protocol import Valued
-from tiewise.pstar.bootstrap import with_resampled_errors
 from tiewise.pstar.fitting import fit
-from tiewise.pstar.imputation.pooling import fit_imputed
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run
@@ -28,8 +26,12 @@ def fit_model(
 
             estimate = fit_values(model, settings, imputations, seed, run)
         elif imputations is not None:
+            from tiewise.pstar.imputation.pooling import fit_imputed
+
             model, estimate = fit_imputed(model, settings, imputations, seed, run)
         elif settings.resampled:
+            from tiewise.pstar.bootstrap import with_resampled_errors
+
             estimate = with_resampled_errors(model, settings, seed, run)
         else:
             estimate = fit(model.problem, settings, seed, run)

@@ -16,7 +16,6 @@ import numpy as np
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
 from tiewise.api.saved.estimates import export_estimate, import_estimate, under
-from tiewise.api.saved.old_formulas import renamed, restated
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.network import Network
@@ -114,6 +113,8 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> SavedFit:
 
 
 def _from_format_1(saved: SavedFit) -> SavedFit:
+    from tiewise.api.saved.old_formulas import renamed, restated
+
     family, options = FAMILIES[saved.family], restated(saved.options, saved.network)
     if family.from_format_1:
         options |= family.from_format_1(saved.network, options)
