@@ -13,6 +13,7 @@ from benchmarks.harness import (
     Scoreboard,
     apart,
     available,
+    effective_draws,
     graphs,
     measure,
     peer_package,
@@ -180,7 +181,7 @@ def after_a_fit(board, name, network, formula):
         )
     )
     ours = np.vstack([fit.model.statistics(draw) for draw in own.result])
-    sizes = [effective_size(np.asarray(draws, float)[None]).min() for draws in (ours, peer.result)]
+    sizes = effective_draws(ours), effective_size(np.asarray(peer.result, float)[None]).min()
     peer.cpu, peer.wall = (seconds * sizes[0] / sizes[1] for seconds in (peer.cpu, peer.wall))
     board.beside(f"simulation, {name}", own, peer, 5, f"| effective sizes {sizes[0]:.0f} and {sizes[1]:.0f}")
 

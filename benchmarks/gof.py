@@ -1,7 +1,8 @@
 """Goodness of fit with 100 simulations, beside ergmx and at scale: `python -m benchmarks.gof`.
 
 Each package checks its own fit with its own defaults. Ours add the triad census and the overall tests.
-`ess` is the effective number among the 100 draws, for the worst of the model's statistics.
+`ess` is the effective number among the 100 draws, for the worst of the model's statistics. The target is
+per effective draw.
 """
 
 import argparse
@@ -12,10 +13,11 @@ import numpy as np
 import pandas as pd
 
 import tiewise as tw
-from benchmarks.harness import CLASSES, available, school
+from benchmarks.harness import CLASSES, available, effective_draws, measure, school
 from tiewise.model.diagnostics import effective_size
 
-TARGET, SIMULATIONS, REPEATS = 2, 100, 3
+TARGET, SIMULATIONS, REPEATS = 5, 100, 5
+MOST_SECONDS_PER_ACTOR = 60 / 100_000
 FORMULAS = {
     "faux.mesa.high": (
         "edges + nodefactor('Sex') + nodematch('Grade') + nodematch('Race') + gwesp(0.5, fixed=TRUE)"
@@ -35,10 +37,6 @@ def timed(work, *arguments, **options):
     return time.process_time() - start, result
 
 
-def worst_size(draws):
-    return effective_size(np.asarray(draws, float)[None]).min()
-
-
 def beside_ergmx(name, seed):
     import ergmx
 
@@ -54,7 +52,8 @@ def beside_ergmx(name, seed):
         partners = our_draws["shared_partners"].observed
         if not np.array_equal(partners, np.asarray(their_result["espartners"].observed)[: len(partners)]):
             raise SystemExit(f"The two packages count different shared partners in {name}.")
-        sizes = worst_size(our_draws["model"].simulated), worst_size(their_result["model"].simulated)
+        one_chain = np.asarray(their_result["model"].simulated, float)[None]
+        sizes = effective_draws(our_draws["model"].simulated), effective_size(one_chain).min()
         rows.append([our_time, their_time, *sizes])
     row = pd.DataFrame(rows, columns=["tiewise_s", "ergmx_s", "tiewise_ess", "ergmx_ess"]).median()
     ratio = row["ergmx_s"] / row["tiewise_s"]
@@ -64,9 +63,9 @@ def beside_ergmx(name, seed):
 def at_scale(actors, seed):
     roster, truth = school(actors, seed)
     (network,) = tw.simulate(roster, CLASSES, truth, seed=seed)
-    fit = tw.ergm(network, CLASSES, method="mple", seed=seed)
-    total, _ = timed(fit.gof, n=SIMULATIONS, seed=seed)
-    return {"ties": len(network.ties), "gof_s": total}
+    fit = tw.ergm(network, CLASSES, seed=seed)
+    cost = measure(lambda: fit.gof(n=SIMULATIONS, seed=seed))
+    return {"ties": len(network.ties), "cpu_s": cost.cpu, "wall_s": cost.wall, "peak_mb": cost.megabytes}
 
 
 def main():
@@ -79,7 +78,9 @@ def main():
     sizes = {actors: at_scale(actors, options.seed) for actors in options.actors}
     for rows in filter(None, [peers, sizes]):
         print(pd.DataFrame.from_dict(rows, orient="index").round(2).to_string())
-    return 0 if all(row["ratio"] >= TARGET for row in peers.values()) else 1
+    quick = all(row["per_effective_draw"] >= TARGET for row in peers.values())
+    in_time = all(row["wall_s"] < MOST_SECONDS_PER_ACTOR * actors for actors, row in sizes.items())
+    return 0 if quick and in_time else 1
 
 
 if __name__ == "__main__":

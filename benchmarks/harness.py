@@ -15,6 +15,8 @@ import pandas as pd
 
 import tiewise as tw
 from tests.datasets import network_of, reference, why_absent
+from tiewise.model.diagnostics import effective_size
+from tiewise.running import PIECES
 
 CLASSES = 'edges + mutual + nodematch("class") + gwesp(0.25, fixed=TRUE)'
 SEPARABLE = "Form(~edges + mutual + gwesp(0.25, fixed=TRUE)) + Persist(~edges + mutual)"
@@ -129,6 +131,13 @@ def school(actors, seed):
     across = np.log(100_000 / actors)
     roster = tw.read([], nodes=pd.DataFrame({"id": np.arange(actors), **columns}), directed=True)
     return roster, [-12 + across, 2, 8.8 - across, 0.7]
+
+
+def effective_draws(draws) -> float:
+    """For the worst statistic of draws by statistics, which up to eight chains may have made in turn."""
+    draws = np.asarray(draws, float)
+    in_turn = draws[len(draws) % PIECES :].reshape(-1, PIECES, draws.shape[1]).swapaxes(0, 1)
+    return float(min(effective_size(draws[None]).min(), effective_size(in_turn).min()))
 
 
 def apart(fit, estimates) -> float:

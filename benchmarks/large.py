@@ -9,7 +9,7 @@ from benchmarks.harness import CLASSES, Scoreboard, apart, available, measure, p
 from tests.datasets import load
 
 MESSAGES = "Form(~edges + mutual + gwidegree(0.5) + gwodegree(0.5) + gwesp(0.25)) + Persist(~edges + mutual)"
-MOST_MEGABYTES = 4096
+MOST_MEGABYTES, MILLION_MEGABYTES, MILLION_SECONDS = 4096, 12 * 1024, 1800
 
 
 def classes(board, name, formula, extra, allowance):
@@ -21,22 +21,34 @@ def classes(board, name, formula, extra, allowance):
     facts = f"{ties / 1e5:.2f} ties each, {in_class / ties:.0%} in class"
     board.show(f"{name}: simulation", drawn, facts, met=drawn.wall < 60 * allowance)
     board.show(f"{name}: statistics", counted)
-    for method, seconds in (("mple", 20), ("mle", 300)):
-        cost = measure(lambda method=method: tw.ergm(drawn.result, formula, method=method, seed=board.seed))
-        gap, error = apart(cost.result, truth), precision(cost.result)
-        met = (
-            cost.wall < seconds * allowance and cost.megabytes < MOST_MEGABYTES and gap < 4 and error <= 0.05
-        )
-        board.show(
-            f"{name}: {method}", cost, f"at most {gap:.1f} SE from the truth, error {error:.3f} SE", met=met
-        )
+    for method, seconds in (("mple", 20), ("mle", 60)):
+        fit = fitted(board, name, drawn.result, formula, method, truth, seconds * allowance, MOST_MEGABYTES)
+    cost = measure(lambda: fit.gof(seed=board.seed))
+    board.show(f"{name}: goodness of fit", cost, met=cost.wall < 60 * allowance)
+
+
+def fitted(board, name, network, formula, method, truth, seconds, megabytes):
+    cost = measure(lambda: tw.ergm(network, formula, method=method, seed=board.seed))
+    gap, error = apart(cost.result, truth), precision(cost.result)
+    met = cost.wall < seconds and cost.megabytes < megabytes and gap < 4 and error <= 0.05
+    board.show(
+        f"{name}: {method}", cost, f"at most {gap:.1f} SE from the truth, error {error:.3f} SE", met=met
+    )
+    return cost.result
+
+
+def million(board, name="1,000,000 in classes"):
+    roster, truth = school(1_000_000, board.seed)
+    drawn = measure(lambda: tw.simulate(roster, CLASSES, truth, seed=board.seed)[0])
+    board.show(f"{name}: simulation", drawn, met=drawn.megabytes < MILLION_MEGABYTES)
+    fitted(board, name, drawn.result, CLASSES, "mle", truth, MILLION_SECONDS, MILLION_MEGABYTES)
 
 
 def main():
-    board = Scoreboard(__doc__)
+    board = Scoreboard(__doc__, ("--million", "also fit a million actors, which can take half an hour"))
     roster, truth = school(100, board.seed)
     small = tw.simulate(roster, CLASSES, truth, seed=board.seed)[0]
-    tw.ergm(small, CLASSES + ' + absdiff("score") + gwidegree(0.5)', precision=0.3)
+    tw.ergm(small, CLASSES + ' + absdiff("score") + gwidegree(0.5)', precision=0.3).gof(seed=board.seed)
     if board.wants("ucirvine") and available("ucirvine"):
         network = load("ucirvine").select(waves=[3, 4], min_value=1)
         cost = measure(lambda: tw.tergm(network, MESSAGES, seed=board.seed))
@@ -54,6 +66,8 @@ def main():
         classes(board, "100,000 in classes", CLASSES, [], 1)
     if board.wants("absdiff"):
         classes(board, "with absdiff", CLASSES + ' + absdiff("score")', [-0.1], 2)
+    if board.options.million:
+        million(board)
     return board.misses
 
 

@@ -4,9 +4,10 @@ import secrets
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
@@ -19,6 +20,8 @@ Result = TypeVar("Result")
 
 SEEDS = 2**31
 """Seeds that tiewise chooses lie below this, so that they fit the integers of any program, R's included."""
+PIECES = 8
+"""Long work is done in so many pieces at a time, however many cores there are."""
 _QUIET_SECONDS = 1.5
 """A job that ends sooner shows no progress bar."""
 
@@ -104,6 +107,14 @@ class Run:
         results = list(mapper(work, items))
         self.check()
         return results
+
+    def stream(
+        self, work: Callable[[Item], Result], items: Iterable[Item], threaded: bool = True
+    ) -> Iterator[Result]:
+        """As `map`, for more items or results than memory should hold."""
+        left = iter(items)
+        while some := list(islice(left, PIECES if threaded else 1)):
+            yield from self.map(work, some)
 
     def report(self, share: float, stage: str = "") -> None:
         """Say how much of the job is done, from 0 to 1, then `check`."""

@@ -24,11 +24,14 @@ _CACHE_LINES = 128
 """Bytes that a processor fetches together."""
 
 
-def private_copy(array: Array) -> Array:
-    """A copy with empty memory on both sides. Threads that write close together slow each other down."""
+def private_copy(array: Array, rows: int | None = None) -> Array:
+    """A copy with empty memory on both sides. Threads that write close together slow each other down.
+
+    Beyond its first `rows` it is left unwritten.
+    """
     margin = _CACHE_LINES // array.itemsize
     copy = np.empty(array.size + 2 * margin, array.dtype)[margin:-margin].reshape(array.shape)
-    copy[...] = array
+    copy[:rows] = array[:rows]
     return copy
 
 

@@ -211,14 +211,19 @@ class Problem:
     def modelled_ties(self, tracked: TrackedGraph) -> Ties:
         """The modelled ties of a state, with those that may not vary."""
         return {
-            base: stacked([free, self.ties[base] & self.space.frozen(base)])
-            for base, free in self.free_ties(tracked).items()
+            base: stacked([free, self._frozen_ties[base]]) for base, free in self.free_ties(tracked).items()
         }
 
     @cached_property
-    def observed_panel(self) -> Panel:
+    def _frozen_ties(self) -> Ties:
+        return {base: self.ties[base] & self.space.frozen(base) for base in self.binding.modelled}
+
+    @cached_property
+    def unmodelled_ties(self) -> Panel:
+        """Those of the modelled waves whose actors take no part in them."""
         places = product(self.frame.waves, self.binding.relations)
-        return {place: self.network.tie_couples(*place) for place in places}
+        observed = {place: self.network.tie_couples(*place) for place in places}
+        return {place: ties[~self.frame.holds(place[0], ties)] for place, ties in observed.items()}
 
     def as_actors(self, tracked: TrackedGraph, others: Panel) -> Panel:
         """A state's ties between actors, and the ties of `others` whose actors take no part in their wave."""

@@ -41,8 +41,8 @@ def test_successive_networks_are_uncorrelated(lawyers, fitted):
         networks = tw.simulate(lawyers.network, CLUSTERED, values, number, seed=3)
     statistics = np.array([lawyers.model.statistics(each).to_numpy()[0] for each in networks])
     scores = (statistics - statistics.mean(axis=0)) / statistics.std(axis=0)
-    # Two chains take turns, so one chain's next draw is two places on.
-    for lag in (1, 2):
+    # Two chains or eight take turns, so one chain's next draw is so many places on.
+    for lag in (1, 2, 8):
         assert np.all((scores[lag:] * scores[:-lag]).mean(axis=0) < 0.1)
 
 

@@ -27,7 +27,7 @@ from tiewise.model.suggestions import Extensible
 from tiewise.model.valued.protocol import Valued
 from tiewise.network import Network
 from tiewise.options import check_count, check_level
-from tiewise.running import Run, chosen_seed
+from tiewise.running import PIECES, Run, chosen_seed
 
 FEWEST_SIMULATIONS = 20
 """With fewer, no p-value could fall below 0.05."""
@@ -48,6 +48,8 @@ _ANY_VALUE = "Degrees, partners, distances and triads count the ties of any valu
 _TITLES = {"model": "Model statistics", SHAPES: "Shapes at thresholds", "formula": "Further statistics"}
 _BATCH = 30_000
 """About how many actors and ties to count at once."""
+_LARGE = 5_000
+"""Networks with so many actors and ties are counted on threads."""
 
 
 @dataclass(frozen=True)
@@ -157,19 +159,32 @@ def _compared(
     networks = chain([network], model.simulate(estimate, n, seed, max(spacing, _EFFECTIVE / n)))
     degrees: list[Floats] = []
     fixed_effects = isinstance(model, FixedEffects) and model.fixed_actor_effects
-    at_once = 1 + _BATCH // (len(network.ids) + len(network.tie_table))
-    with Run("Goodness of fit", n_jobs=1) as run:
-        while batch := list(islice(networks, at_once)):
-            for compared in compared_parts:
-                graphs = compared.graphs(batch)
-                for name, family in chosen.items():
-                    rows[compared.relation, name][compared.wave].append(family.count(compared, graphs))
-            behaviours.add(batch, wanted)
-            by_value.add(batch)
-            for name, counter in counters.items():
-                tables[name] += map(counter, batch)
+    size = len(network.ids) + len(network.tie_table)
+    at_once, pieces = 1 + _BATCH // size, PIECES if size >= _LARGE else 1
+
+    def counted(
+        batch: list[Network],
+    ) -> tuple[dict[tuple[int, str, int], Array], dict[str, list[pd.DataFrame]]]:
+        """The families by relation, name and wave; and the terms."""
+        found = {}
+        for compared in compared_parts:
+            graphs = compared.graphs(batch)
+            for name, family in chosen.items():
+                found[compared.relation, name, compared.wave] = family.count(compared, graphs)
+        return found, {name: [*map(counter, batch)] for name, counter in counters.items()}
+
+    with Run("Goodness of fit", n_jobs=None if pieces > 1 else 1) as run:
+        while drawn := list(islice(networks, at_once * pieces)):
+            batches = [drawn[first : first + at_once] for first in range(0, len(drawn), at_once)]
+            for of_families, of_terms in run.map(counted, batches):
+                for (relation, name, wave), values in of_families.items():
+                    rows[relation, name][wave].append(values)
+                for name, found in of_terms.items():
+                    tables[name] += found
+            behaviours.add(drawn, wanted)
+            by_value.add(drawn)
             if fixed_effects:
-                degrees += [_degree_summary(each, compared_parts) for each in batch]
+                degrees += [_degree_summary(each, compared_parts) for each in drawn]
             run.report(len(tables["model"]) / n)
         counts = [
             _Counts(name, each.title, each.unit, "", labels, values, ordered=True)

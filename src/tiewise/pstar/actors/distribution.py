@@ -7,14 +7,14 @@ degrees that are too even. A *row* holds one draw: the coefficients, and then th
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import cycle, islice, product
+from itertools import cycle, islice
 
 import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
 from tiewise.engine.statistics import TrackedGraph
-from tiewise.model.observed import Ties, guessed_panel
+from tiewise.model.observed import Ties
 from tiewise.network import Network
 from tiewise.pstar.actors.effects import with_effects
 from tiewise.pstar.simulation.chains import Chains
@@ -81,11 +81,4 @@ class ActorDistribution(Distribution):
 
     def panels(self, n: int, seed: np.random.SeedSequence, run: Run) -> Iterator[Network]:
         """Each wave follows the drawn one before it, and an actor keeps its effects through a panel."""
-        waves, relations = self.problem.frame.waves, self.problem.binding.relations
-        data, transitions = guessed_panel(self.problem.network, relations), Transitions(self, seed, run)
-        for done, row in enumerate(self.shuffled_rows(n, seed)):
-            run.report(done / n, "simulating")
-            panel = dict(data)
-            for place in product(waves, relations):
-                panel[place] = transitions.draw(dict.fromkeys(waves, panel), row)[place]
-            yield self.problem.network.with_ties({place: panel[place] for place in product(waves, relations)})
+        return Transitions(self, seed, run).panels([*self.shuffled_rows(n, seed)])

@@ -12,7 +12,6 @@ from tiewise.engine.statistics import TrackedGraph
 from tiewise.errors import TiewiseError
 from tiewise.model.diagnostics import spaced
 from tiewise.model.estimate import Estimate, Likelihood
-from tiewise.model.observed import guessed_panel
 from tiewise.model.posterior import EffectDraws
 from tiewise.model.priors import Prior
 from tiewise.model.protocol import Given
@@ -25,12 +24,10 @@ from tiewise.pstar.model import PStarModel
 from tiewise.pstar.prediction.probabilities import given_other_pairs
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.panels import Transitions
-from tiewise.running import Run
+from tiewise.running import PIECES, Run
 
 _AVERAGED = 200
 """The draws behind a mean probability, whose Monte Carlo error is then 0.07 of its posterior SD."""
-_AT_ONCE = 2
-"""The networks that are simulated side by side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +67,8 @@ class PosteriorModel(PStarModel):
     ) -> Iterator[TrackedGraph]:
         """A draw of the modelled waves for each row of coefficients, given the observed waves before them."""
         runner = Runner(self.distribution(estimate), np.random.SeedSequence(seed), run)
-        for number, samplers in enumerate(runner.started(coefficients, _AT_ONCE)):
-            run.report(number * _AT_ONCE / len(coefficients), "simulating")
+        for number, samplers in enumerate(runner.started(coefficients, PIECES)):
+            run.report(number * PIECES / len(coefficients), "simulating")
             yield from (sampler.tracked for sampler in samplers)
 
     def simulate(
@@ -83,15 +80,7 @@ class PosteriorModel(PStarModel):
             if given == "observed" or not self.problem.binding.depth or len(waves) == 1:
                 yield from map(centre.network, self._states(estimate, coefficients, seed, run))
                 return
-            # All the waves of a panel share their coefficients, so each is drawn by a run of its own.
-            transitions = Transitions(centre, np.random.SeedSequence(seed), run)
-            for done, row in enumerate(coefficients):
-                run.report(done / n, "simulating")
-                panel = guessed_panel(self.network, self.modelled_relations)
-                for wave in waves:
-                    drawn = transitions.draw(dict.fromkeys(waves, panel), row)
-                    panel |= {place: ties for place, ties in drawn.items() if place[0] == wave}
-                yield self.network.with_ties({place: panel[place] for place in drawn})
+            yield from Transitions(centre, np.random.SeedSequence(seed), run).panels([*coefficients])
 
     def _averaged(self, estimate: Estimate, probabilities: Callable[[Estimate], Floats]) -> Floats:
         draws = spaced(self.kept_draws(estimate), _AVERAGED)

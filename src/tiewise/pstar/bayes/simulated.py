@@ -31,7 +31,7 @@ from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.draws import Distribution
-from tiewise.running import Run
+from tiewise.running import PIECES, Run
 
 _RUNS, _SHORTEST_RUN = 32, 12 * DRAWS_PER_TIME
 """A round's runs, and the fewest draws of each. Shorter ones would mostly be spent on their start."""
@@ -120,7 +120,7 @@ class SimulatedPosterior:
         for number in range(_MOST_ROUNDS):
             design = self._effective(spaced(points, _RUNS))
             for sign, runner in runners.items():
-                self._runs[sign] += runner.runs(design, estimated, length, self._chains)
+                self._runs[sign] += runner.runs(design, estimated, length, max(self._chains, PIECES))
             weighted, before = to_weight(self._runs[-1]), points.mean(axis=0)
             found = {sign: surrogate(runs, weighted, sign) for sign, runs in self._runs.items()}
             chains, draws, points = self._sample(

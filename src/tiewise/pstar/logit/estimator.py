@@ -14,14 +14,16 @@ In a large network, the pairs with no tie nearby are sampled and weighted. A pil
 roughly. Further samples give the score there, until its noise is small enough, and one Newton step follows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.errors import ConvergenceError, DataError
 from tiewise.model.linalg import TINY, inverse
+from tiewise.network import Couples
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import separation
 from tiewise.pstar.logit.centring import check_centred
@@ -44,8 +46,18 @@ LEAST_SAMPLES = 20
 """The spread between samples gives the Monte Carlo error, and that of 20 is known to about a sixth."""
 MARGIN = 0.8
 """Sampling aims at this share of the variance allowed, since the variance is itself estimated."""
+_FEW_NODES = 1_000
+"""Their tables are not worth handing to threads."""
 _NO_NOISE, _NO_VALUE_NOISE = 1e-9, 1e-6
 """Smaller Monte Carlo errors, of a coefficient and of the log-likelihood, are rounding."""
+
+
+def _tables(
+    problem: Problem, chunks: Iterable[tuple[Couples, Floats | None]], joint: bool, run: Run
+) -> Iterator[Outcomes]:
+    """Of pairs with their weights. Threads would each need a copy of the graph for dyads or values."""
+    threaded = not joint and not problem.binding.reference and problem.tracked.graph.nodes > _FEW_NODES
+    return run.stream(lambda chunk: table_of(problem, chunk[0], joint, chunk[1]), chunks, threaded)
 
 
 def pilot_outcomes(
@@ -53,18 +65,14 @@ def pilot_outcomes(
 ) -> Outcomes:
     """Of the listed pairs, and of a few samples of the rest, each of this size."""
 
-    def tables() -> Iterator[Outcomes]:
-        for chunk in pairs.listed():
-            run.check()
-            yield table_of(problem, chunk, joint)
-        for chunk, weight in pairs.represented():
-            run.check()
-            yield table_of(problem, chunk, joint, weight)
+    def chunks() -> Iterator[tuple[Couples, Floats | None]]:
+        yield from ((chunk, None) for chunk in pairs.listed())
+        yield from pairs.represented()
         for _ in range(_PILOT_SAMPLES if pairs.sampled else 0):
             chunk, weight = pairs.sample(size)
-            yield table_of(problem, chunk, joint, weight / _PILOT_SAMPLES)
+            yield chunk, weight / _PILOT_SAMPLES
 
-    table = collected(tables())
+    table = collected(_tables(problem, chunks(), joint, run))
     if not len(table.weight):
         raise DataError(
             "There is nothing to fit: every possible tie is unobserved, fixed or impossible. Check who is "
@@ -156,18 +164,17 @@ def regress(
 
     sums = _no_sums(problem)
     if pairs.sampled:
-        for chunk in pairs.listed():
-            run.check()
-            sums.add(table_of(problem, chunk, joint), coefficients)
+        for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run):
+            sums.add(part, coefficients)
     else:
         sums.add(table, coefficients)
     noise, value_noise = np.zeros(len(values)), 0.0
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
+        samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run)
         while len(history) <= LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * MARGIN):
-            chunk, weight = pairs.sample(SAMPLE_SIZE)
-            rest.add(table_of(problem, chunk, joint, weight), coefficients)
+            rest.add(next(samples), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
             errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
             noise, value_noise = errors[:-1], errors[-1]

@@ -22,8 +22,8 @@ _CHUNK_CELLS = 400_000
 """Change statistics worked out at a time, which bounds the memory and the wait for Ctrl-C."""
 _FEW_PAIRS = 2_000
 """Fewer pairs than this are simply listed."""
-_MOST_PATHS = 20_000_000
-"""With more two-paths than this, listing their ends would take too much memory, and they are sampled."""
+_MOST_PATHS, _PATHS_PER_NODE = 20_000_000, 40
+"""With more two-paths than both of these, listing their ends takes too much memory, and they are sampled."""
 _MOST_THREE_PATHS = 1_000_000
 """The same for two modes. Beyond this many, samples meet enough of their ends."""
 
@@ -115,8 +115,8 @@ def _near_pairs(problem: Problem) -> Couples:
         paths = _Within(np.append(links.source, links.target), np.append(links.target, links.source))
         if problem.network.two_mode:
             near.append(_three_path_ends(links, problem.frame.nodes))
-        elif paths.count <= _MOST_PATHS:
-            near.append(paths[np.arange(paths.count)])
+        elif paths.count <= max(_MOST_PATHS, _PATHS_PER_NODE * problem.frame.nodes):
+            near += (ends.ascending().distinct() for ends in paths.chunks(_CHUNK_CELLS))
     return stacked(near).ascending().distinct()
 
 

@@ -1,6 +1,5 @@
 """Drawing networks at given coefficients."""
 
-import itertools
 import math
 from collections import deque
 from collections.abc import Iterator
@@ -18,10 +17,11 @@ from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import MAX_TIES, Chains
 from tiewise.pstar.tapering import Taper
-from tiewise.running import Run
+from tiewise.running import PIECES, Run
 
-_CHAINS = 2
-"""Fixed, so that a seed gives the same networks on any number of cores."""
+_FEW_CHAINS, LONG_WORK = 2, 2_000_000
+"""Work of so many steps, about 0.2 s, gets many chains. No number depends on the cores, so that a seed gives
+the same networks on any machine."""
 _MOST_SWEEPS = 200_000
 """A burn-in that has not settled by then is given up."""
 _QUICK_STEPS, _MANY_STEPS = 20_000, 2_000_000
@@ -35,6 +35,8 @@ INDEPENDENT = 3
 If a share w of the variance fades slowly, s correlation times leave a correlation of w exp(-2ws). That is at
 most 0.18 / s, so 3 keeps it under 0.1 even where the time was understated by a third.
 """
+_ONCE_MEASURED = 2
+"""The same, once a run has measured the correlation time of its own draws."""
 _FORGETTING = 4
 """The correlation times after which a chain no longer remembers the data."""
 RELAXATION = 12
@@ -129,12 +131,9 @@ class Distribution:
             ):
                 raise OverCeiling(chains.samplers[0])
             yield chains.samplers[0].tracked
-            chains.fork(min(_CHAINS, n))
-            walk = _spaced(chains, steps, times, run)
-            for done in range(1, n, _CHAINS):
+            for done, tracked in enumerate(_spaced(chains, n - 1, steps, times, run), 1):
                 run.report(done / n, "simulating")
-                next(walk)
-                yield from (sampler.tracked for sampler in chains.samplers[: n - done])
+                yield tracked
         except OverCeiling as runaway:
             raise self.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
 
@@ -144,20 +143,36 @@ class Distribution:
             from tiewise.model.valued.ties import with_values
 
             return with_values(self.problem.network, self.problem.values_as_actors(tracked))
-        return self.problem.network.with_ties(self.problem.as_actors(tracked, self.problem.observed_panel))
+        return self.problem.network.with_ties(self.problem.as_actors(tracked, self.problem.unmodelled_ties))
 
 
-def _spaced(chains: Chains, steps: float, times: float, run: Run) -> Iterator[None]:
-    """Advance to each next draw. A long run improves on the correlation time of `steps` as it goes."""
-    for stage in itertools.count():
-        apart = max(times * steps, min(2 * steps, _CHEAP_STEPS), _FEWEST_SWEEPS * chains.sweep)
+def _spaced(chains: Chains, n: int, steps: float, times: float, run: Run) -> Iterator[TrackedGraph]:
+    """Draws from each chain in turn. A long run improves on the correlation time of `steps` as it goes.
+
+    The chains double in number each correlation time. Many that set out from one state would all resemble it.
+    """
+
+    def distance() -> float:
+        return max(times * steps, min(2 * steps, _CHEAP_STEPS), _FEWEST_SWEEPS * chains.sweep)
+
+    apart, since_fork, telling = distance(), math.inf, _TELLING
+    most = PIECES if n * apart >= LONG_WORK else _FEW_CHAINS
+    records: list[Floats] = []
+    while n:
+        number = len(chains.samplers)
+        if number < min(most, n) and since_fork >= steps:
+            chains.fork(number := min(2 * number, n))
+            records, since_fork = [], 0
+        del chains.samplers[n:]
         interval = math.ceil(apart / _LOOKS)
-        records: list[Floats] = []
-        while len(records) * _CHAINS * min(apart / steps, 1) < _TELLING << stage:
-            records.append(chains.draw(_LOOKS, interval, run).sum(axis=2))
-            yield
-        # One jump between modes would otherwise ask for a run without end.
-        steps = min(correlation_time(np.hstack(records), interval), 4 * steps)
+        records.append(chains.draw(_LOOKS, interval, run).sum(axis=2))
+        yield from (sampler.tracked for sampler in chains.samplers)
+        n, since_fork = n - len(chains.samplers), since_fork + apart
+        if n and len(records) * number * min(apart / steps, 1) >= telling:
+            # One jump between modes would otherwise ask for a run without end.
+            steps = min(correlation_time(np.hstack(records), interval), 4 * steps)
+            times = min(times, _ONCE_MEASURED)
+            apart, records, telling = distance(), [], 2 * telling
 
 
 def _varying(draws: Floats) -> Floats:

@@ -80,12 +80,16 @@ def futures(
         unfitted = replace(fitted, problem=unseen, fitted=False, correlation_time=None)
         ahead[wave] = Transitions(unfitted, seed, run)
 
-    future = guessed_panel(extended, binding.relations)
-    for row, past in zip(coefficients, _completed(fitted, coefficients, seed, run), strict=True):
-        future |= past
+    start, pasts = guessed_panel(extended, binding.relations), _completed(fitted, coefficients, seed, run)
+    size = ahead[last + 1].at_once(len(coefficients))
+    for done in range(0, len(coefficients), size):
+        rows = [*coefficients[done : done + size]]
+        panels = [start | next(pasts) for _ in rows]
         for wave, transitions in ahead.items():
-            future |= transitions.draw({wave: future}, row)
-        yield extended.with_ties({place: ties for place, ties in future.items() if place[0] >= last})
+            each = transitions.draw_each([{wave: future} for future in panels], rows)
+            panels = [future | drawn for future, drawn in zip(panels, each, strict=True)]
+        for future in panels:
+            yield extended.with_ties({place: ties for place, ties in future.items() if place[0] >= last})
 
 
 def _completed(

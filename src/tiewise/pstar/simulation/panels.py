@@ -6,26 +6,32 @@ the sampler until it has forgotten its last draw, after the earlier waves have b
 
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.engine.chain import OverCeiling
+from tiewise.engine.chain import OverCeiling, draw
+from tiewise.engine.sampler import Sampler
+from tiewise.engine.statistics import copy_tracked
 from tiewise.model.observed import Panel, guessed_panel, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.draws import RELAXATION, Distribution, burn_in
-from tiewise.running import Run
+from tiewise.pstar.simulation.draws import LONG_WORK, RELAXATION, Distribution, burn_in
+from tiewise.running import PIECES, Run
+
+_PANELS_PER_WASTE = 10
+"""A line of panels wastes some runs as it starts, and must yield this many panels for each."""
 
 
 class Transitions:
-    """One chain that draws the modelled waves again and again, each time given other earlier waves.
+    """Chains that draw the modelled waves again and again, each time given other earlier waves.
 
-    If `conditional`, it draws only the unobserved ties.
+    If `conditional`, they draw only the unobserved ties.
     """
 
     def __init__(
@@ -44,12 +50,38 @@ class Transitions:
         marks = [self._problem.space.hidden(base) for base in old.binding.modelled if conditional]
         self._steps = math.ceil(RELAXATION * max(time, self._chains.sweep, sum(map(len, marks))))
 
+    def at_once(self, n: int) -> int:
+        """How many of `n` draws to make side by side."""
+        return PIECES if n * self._steps >= LONG_WORK else 1
+
     def draw(self, earlier: Mapping[int, Panel], coefficients: Floats) -> Panel:
         """Each modelled wave, given the waves before it in its panel of `earlier`.
 
         The ties of actors who take no part in a transition stay as they are in that panel.
         """
-        problem, (sampler,) = self._problem, self._chains.samplers
+        return self.draw_each([earlier], [coefficients])[0]
+
+    def draw_each(
+        self, earlier: Sequence[Mapping[int, Panel]], coefficients: Sequence[Floats]
+    ) -> list[Panel]:
+        """As `draw`, for each of several side by side, on threads."""
+        if len(self._chains.samplers) < len(earlier):
+            self._chains.fork(len(earlier))
+        samplers, problem = self._chains.samplers[: len(earlier)], self._problem
+        for job in zip(samplers, earlier, coefficients, strict=True):
+            self._prepare(*job)
+        try:
+            draw(samplers, 1, self._steps, self._run)
+        except OverCeiling as runaway:
+            raise self._distribution.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
+        places = list(product(problem.frame.waves, problem.binding.relations))
+        return [
+            problem.as_actors(sampler.tracked, {place: own[place[0]][place] for place in places})
+            for sampler, own in zip(samplers, earlier, strict=True)
+        ]
+
+    def _prepare(self, sampler: Sampler, earlier: Mapping[int, Panel], coefficients: Floats) -> None:
+        problem, alone = self._problem, copy(self._chains)
         binding, frame = problem.binding, problem.frame
         ties = problem.modelled_ties(sampler.tracked)
         for base, relation in zip(binding.modelled, binding.relations, strict=True):
@@ -57,14 +89,26 @@ class Transitions:
                 ties[replace(base, lag=lag)] = stacked(
                     frame.to_nodes(wave, earlier[wave][wave - lag, relation]) for wave in frame.waves
                 )
-        self._chains.set(tracked=problem.tracking(ties))
-        self._distribution.set_parameters(self._chains, coefficients)
-        try:
-            self._chains.draw(1, self._steps, self._run)
-        except OverCeiling:
-            raise self._distribution.runaway(sampler.tracked.totals.sum(axis=0)) from None
-        places = product(frame.waves, binding.relations)
-        return problem.as_actors(sampler.tracked, {place: earlier[place[0]][place] for place in places})
+        tracked, alone.samplers = problem.tracking(ties), [sampler]
+        # A copy has empty memory around it, which a thread needs.
+        sampler.tracked = copy_tracked(tracked) if len(self._chains.samplers) > 1 else tracked
+        self._distribution.set_parameters(alone, coefficients)
+
+    def panels(self, coefficients: Sequence[Floats]) -> Iterator[Network]:
+        """A panel at each row of `coefficients`. Its waves share them, so each takes a run of its own."""
+        problem, size = self._problem, self.at_once(len(coefficients))
+        waves, relations = problem.frame.waves, problem.binding.relations
+        data = guessed_panel(problem.network, relations)
+        for done in range(0, len(coefficients), size):
+            self._run.report(done / len(coefficients), "simulating")
+            rows = coefficients[done : done + size]
+            panels = [dict(data) for _ in rows]
+            for wave in waves:
+                each = self.draw_each([dict.fromkeys(waves, panel) for panel in panels], rows)
+                for panel, drawn in zip(panels, each, strict=True):
+                    panel |= {place: ties for place, ties in drawn.items() if place[0] == wave}
+            for panel in panels:
+                yield problem.network.with_ties({place: panel[place] for place in product(waves, relations)})
 
 
 def drawn_networks(
@@ -92,13 +136,16 @@ def _panels(distribution: Distribution, n: int, seed: np.random.SeedSequence, ru
     waves, relations = problem.frame.waves, problem.binding.relations
     data, transitions = guessed_panel(problem.network, relations), Transitions(distribution, seed, run)
     # One run of the chain draws every wave, so each wave serves another panel, as on an assembly line.
-    under_way = deque((dict(data) for _ in waves), maxlen=len(waves))
-    for done in range(1 - len(waves), n):
+    number = min(transitions.at_once(n), 1 + n // (_PANELS_PER_WASTE * (len(waves) - 1)))
+    lines = [deque((dict(data) for _ in waves), maxlen=len(waves)) for _ in range(number)]
+    for done in range((1 - len(waves)) * number, n, number):
         run.report(max(done, 0) / n, "simulating")
-        earlier = dict(zip(waves, under_way, strict=True))
-        drawn = transitions.draw(earlier, distribution.coefficients)
-        for wave, relation in drawn:
-            earlier[wave][wave, relation] = drawn[wave, relation]
-        if done >= 0:
-            yield problem.network.with_ties({place: under_way[-1][place] for place in drawn})
-        under_way.appendleft(dict(data))
+        del lines[n - done :]
+        earlier = [dict(zip(waves, line, strict=True)) for line in lines]
+        each = transitions.draw_each(earlier, [distribution.coefficients] * len(lines))
+        for line, panels, drawn in zip(lines, earlier, each, strict=True):
+            for wave, relation in drawn:
+                panels[wave][wave, relation] = drawn[wave, relation]
+            if done >= 0:
+                yield problem.network.with_ties({place: line[-1][place] for place in drawn})
+            line.appendleft(dict(data))
