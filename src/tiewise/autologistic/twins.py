@@ -151,6 +151,7 @@ class OutcomeProblem(Problem):
     """Its chains and tables visit the pairs of twins alone."""
 
     variable: ClassVar[str] = "outcome"
+    several_modes: ClassVar[bool] = True
     within_groups: ClassVar[bool] = True
 
     @cached_property
