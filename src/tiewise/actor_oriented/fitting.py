@@ -10,7 +10,13 @@ from tiewise.actor_oriented.analysis.constancy import with_constancy
 from tiewise.actor_oriented.binding.panel import Panel
 from tiewise.actor_oriented.estimation.groups import over_groups
 from tiewise.actor_oriented.estimation.identification import require_change
-from tiewise.actor_oriented.estimation.solver import MOST_OVERALL_RATIO, MOST_T_RATIO, Solution, Solver
+from tiewise.actor_oriented.estimation.solver import (
+    MOST_OVERALL_RATIO,
+    MOST_T_RATIO,
+    Solution,
+    Solver,
+    error_noise_sought,
+)
 from tiewise.actor_oriented.estimation.start import Bounded, starting_values
 from tiewise.actor_oriented.simulator import Simulator
 from tiewise.errors import ConvergenceError, TiewiseError, listing, suggestion
@@ -61,6 +67,11 @@ def _notes(panel: Panel, bounds: Bounded, solution: Solution) -> list[str]:
         f"should be under {MOST_OVERALL_RATIO} and {MOST_T_RATIO}."
     ]
     notes += _on_one_way_change(panel)
+    if solution.runaway_share:
+        notes.append(
+            f"About one simulated panel in {1 / solution.runaway_share:,.0f} ran away, with far more ties or "
+            "changes than the data have. The estimates rest on the others."
+        )
     if any(each.compiled.turnover for each in panel.periods):
         notes.append("Actors who join or leave are taken to do so in the middle of their period.")
     if stopped := [panel.name_of(int(each)) for each in np.flatnonzero(panel.is_rate & bounds.idle)]:
@@ -73,6 +84,16 @@ def _notes(panel: Panel, bounds: Bounded, solution: Solution) -> list[str]:
             f"{listing(held)}."
         )
     return notes
+
+
+def _on_noisy_errors(panel: Panel, solution: Solution, precision: float) -> Iterator[str]:
+    noise = solution.error_noise
+    if noisy := np.array(list(panel.rows))[noise > error_noise_sought(precision)].tolist():
+        yield (
+            f"The data say little about {listing(noisy)}, so another seed would change "
+            f"{'its standard error by about' if len(noisy) == 1 else 'their standard errors by up to'} "
+            f"{noise.max():.0%}."
+        )
 
 
 def _advice(panel: Panel) -> list[str]:
@@ -150,7 +171,9 @@ def fit_panel(
             "error's `reached` can be given as start=.",
             solver.reached,
         ) from None
-    estimate = with_constancy(panel, solution, _estimate(panel, bounds, solution, conditional))
+    estimate = _estimate(panel, bounds, solution, conditional)
+    estimate = replace(estimate, notes=(*estimate.notes, *_on_noisy_errors(panel, solution, precision)))
+    estimate = with_constancy(panel, solution, estimate)
     if panel.specification.groups_differ and np.ptp(panel.group_of):
         return over_groups(panel, solution, estimate)
     return estimate

@@ -1,7 +1,9 @@
 """Running the periods of a panel: for their statistics and scores, or for their last states."""
 
+import itertools
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +36,8 @@ class Simulations:
     """The derivatives of a run's log-probability in the coefficients, and in the logs of the basic rates."""
     durations: Floats
     """Panels by periods: 1, unless the runs were conditional."""
+    redrawn: int = 0
+    """How many runs ran away, and were made again."""
 
 
 def _remedies(panel: Panel) -> str:
@@ -85,6 +89,7 @@ class Simulator:
         span: range,
         duration: float = 1.0,
         distance: int = -1,
+        may_redraw: Callable[[], bool] = lambda: False,
     ) -> State:
         state, period = self._state(number), self._periods[number]
         state.coefficients[:] = coefficients
@@ -95,12 +100,16 @@ class Simulator:
         state.most_ministeps = int(_HURRIED * self._ministeps(number, coefficients)) + _SPARE_MINISTEPS
         done = span.start
         while (done := run_period(state, runs, done, span.stop)) < span.stop:
-            if not state.graph.full:
+            if state.graph.full:
+                make_room(state.graph)
+            elif may_redraw():
+                stream = runs.streams.reshape(-1, STREAM_WORDS)[done].view(np.uint64)
+                stream[:] = np.random.PCG64(stream).random_raw(STREAM_WORDS)
+            else:
                 raise DegeneracyError(
                     f"The simulation of {self.panel.period_name(self.panel.periods[number])[1]} ran away, "
                     f"with far more ties or changes than the data have. {_remedies(self.panel)}"
                 )
-            make_room(state.graph)
         return state
 
     @cached_property
@@ -128,10 +137,12 @@ class Simulator:
         random: np.random.Generator,
         run: Run,
         conditional: bool = False,
+        spare: int = 0,
     ) -> Simulations:
         """`count` panels, each period from its observed start.
 
-        A conditional run lasts until as many pairs differ from the start as do in the data.
+        A conditional run lasts until as many pairs differ from the start as do in the data. Up to `spare`
+        runs that run away are made again.
         """
         every = [self._runs(number, None, count, random) for number in range(len(self._periods))]
         pieces = []
@@ -140,16 +151,22 @@ class Simulator:
             pieces += [(number, range(first, min(first + size, count))) for first in range(0, count, size)]
         # Undirected, a pair that differs counts at both ends.
         distances = self.observed[:, 0] // (1 if self.panel.network.directed else 2)
+        runaways = itertools.count()
 
         def work(piece: tuple[int, range]) -> None:
             number, span = piece
-            until = (math.inf, int(distances[number])) if conditional else ()
-            self._run(number, coefficients[number], every[number], span, *until)
+            until = (math.inf, int(distances[number])) if conditional else (1.0, -1)
+            self._run(
+                number, coefficients[number], every[number], span, *until, lambda: next(runaways) < spare
+            )
 
         for first in range(0, len(pieces), _PIECES_AT_ONCE):
             run.map(work, pieces[first : first + _PIECES_AT_ONCE])
         parts = ("statistics", "scores", "durations")
-        return Simulations(*(np.stack([getattr(runs, part) for runs in every], axis=1) for part in parts))
+        statistics, scores, durations = (
+            np.stack([getattr(runs, part) for runs in every], axis=1) for part in parts
+        )
+        return Simulations(statistics, scores, durations, next(runaways))
 
     def last_scores(self, number: int) -> Floats:
         """By column, of this thread's latest run of a period."""

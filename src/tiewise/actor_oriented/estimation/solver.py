@@ -7,19 +7,21 @@ than a set amount. A step after which the simulations are much further from the 
 
 The *refinement* pools all batches that were near the solution, and steps from their mean. It ends when a new
 batch, at the solution of those before it, meets RSiena's criteria of convergence, and the pooled solution's
-Monte Carlo error is small enough. The estimate's covariance is D⁻¹ V D⁻ᵀ.
+Monte Carlo error is small enough, as is that of its standard errors (`covariance`).
 """
 
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from tiewise.actor_oriented.estimation import identification
 from tiewise.actor_oriented.estimation.batches import Batch
+from tiewise.actor_oriented.estimation.covariance import Moments, RateDerivative
 from tiewise.actor_oriented.estimation.start import Bounded
-from tiewise.actor_oriented.simulator import Simulator
+from tiewise.actor_oriented.simulator import Simulations, Simulator
 from tiewise.arrays import Bools, Floats
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.linalg import rescaled
@@ -47,10 +49,17 @@ _RIDGE = 1e-6
 _FIRST_REFINEMENT, _CHECK, _CHECK_PER_STATISTIC = 150, 700, 35
 """A check's own noise is then about 0.035 in a t-ratio, and up to 0.16 in the overall ratio."""
 _LARGEST_BATCH = 5000
-_ERROR_NOISE, _RATE_ERROR_NOISE = 0.07, 0.12
-"""The relative Monte Carlo error sought in a standard error. RSiena's 1,000 panels give about as much."""
-_PANELS_FOR_ERRORS, _WORST_ERROR_NOISE = 6000, 0.25
-"""After so many panels, a noisier one is accepted up to this. Beyond it, D cannot be told from singular."""
+_PANELS_PER_RUNAWAY = 300
+"""Runs that run away more rarely than this are made again, or a long fit would be sure to fail on one."""
+_ERROR_NOISE, _ROUGH_ERROR_NOISE = 0.055, 0.12
+"""The relative Monte Carlo error sought in a standard error: about `precision`, but between these."""
+_PANELS_FOR_ERRORS, _RUNS_FOR_RATES = 30_000, 40_000
+"""A standard error that would take more is left noisy, with a note. A run is one period of a panel: among
+many small groups, some rate is always vague."""
+_PANELS_TO_IDENTIFY, _WORST_ERROR_NOISE = 6000, 0.25
+"""If an effect's standard error is noisier than this after so many panels, D cannot be told from singular."""
+_PANELS_PER_SHIFTED = 4
+"""While a rate's standard error is noisy, a panel with shifted rates is added for so many of the others."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +75,10 @@ class Solution:
     pooled: Batch
     checked_on: int
     """The panels that the ratios come from."""
+    error_noise: Floats
+    """By row of the table, the relative Monte Carlo error of its standard error."""
+    runaway_share: float
+    """Of the panels near the solution."""
 
 
 class Solver:
@@ -78,6 +91,10 @@ class Solver:
         """How many have been simulated."""
         self._reach = np.zeros(self.panel.size)
         """By parameter: the root mean square change of its statistic in a ministep, at the start."""
+        self._drawn: WeakKeyDictionary[Batch, Simulations] = WeakKeyDictionary()
+        """The panels of each batch that is still in use."""
+        self._differences: list[RateDerivative] = []
+        self._rate_rows = np.bincount(self.panel.row_of, self.panel.is_rate) > 0
 
     @property
     def reached(self) -> dict[str, float]:
@@ -89,11 +106,15 @@ class Solver:
 
     def _simulate(self, count: int) -> Batch:
         coefficients, observed = self.parameters[self.panel.slots], self.simulator.observed
-        simulations = self.simulator.draw(coefficients, count, self.random, self.run, self.conditional)
+        simulations = self.simulator.draw(
+            coefficients, count, self.random, self.run, self.conditional, count // _PANELS_PER_RUNAWAY
+        )
         self.panels += count
         if count >= _FIRST_REFINEMENT:
             identification.require_finite(self.panel, simulations, observed, self.conditional)
-        return Batch.of(self.parameters, simulations, observed)
+        batch = Batch.of(self.parameters, simulations, observed)
+        self._drawn[batch] = simulations
+        return batch
 
     def _simulate_or_retreat(self, count: int, safe: Floats) -> Batch:
         """If a simulation runs away, try again halfway back to `safe`."""
@@ -208,37 +229,70 @@ class Solver:
         ratios[free] = (totals / np.sqrt(np.diag(variance))) @ sums
         return ratios, np.linalg.solve(np.linalg.cholesky(variance), totals)
 
-    def _solution(self, pooled: Batch, check: Batch, free: Bools) -> tuple[Solution, Floats]:
-        """Also the relative Monte Carlo error of each standard error, which comes from the noise in D.
-
-        With a a row of D⁻¹ and b the same column of the covariance, the variance changes by -2 a' δD b.
-        """
-        panel, inverse = self.panel, np.zeros((len(free), len(free)))
-        inverse[np.ix_(free, free)] = np.linalg.inv(self._matrix(pooled.derivative, free))
-        covariance = inverse @ panel.matrix(pooled.variance) @ inverse.T
+    def _solution(self, kept: list[Batch], free: Bools) -> Solution:
+        """From these batches, of which the last is the check."""
+        panel, pooled, check = self.panel, Batch.pooled(kept), kept[-1]
+        drawn = [self._drawn[each] for each in kept if each in self._drawn]
+        moments, inverse = Moments(panel, drawn, self._differences), np.zeros((len(free), len(free)))
+        inverse[np.ix_(free, free)] = np.linalg.inv(self._matrix(moments.derivative, free))
+        covariance = inverse @ panel.matrix(moments.variance) @ inverse.T
         mc_variance = (
             np.sum(inverse @ panel.matrix(pooled.residual_variance) * inverse, axis=1) / pooled.count
         )
-        rows, columns = (each[:, panel.slots].swapaxes(0, 1) for each in (inverse, covariance))
-        parts = np.sum(rows @ pooled.variance * rows, axis=2) * np.sum(
-            columns @ pooled.information * columns, axis=2
-        )
-        noise = np.sqrt(np.abs(parts.sum(axis=0)) / pooled.count) / np.where(free, np.diag(covariance), 1)
         ratios, whitened = self._ratios(panel.vector(check.controlled(pooled.slopes)), pooled, free)
-        overall, mc_error = float(np.linalg.norm(whitened)), np.sqrt(np.maximum(mc_variance, 0))
-        symmetric = (covariance + covariance.T) / 2
+        rows = np.arange(len(panel.rows))[:, None] == panel.row_of
         return Solution(
-            self.parameters, free, symmetric, mc_error, ratios, overall, pooled, int(check.count)
-        ), noise
+            parameters=self.parameters,
+            free=free,
+            covariance=(covariance + covariance.T) / 2,
+            mc_error=np.sqrt(np.maximum(mc_variance, 0)),
+            t_ratios=ratios,
+            overall_ratio=float(np.linalg.norm(whitened)),
+            pooled=replace(pooled, variance=moments.variance, derivative=moments.derivative),
+            checked_on=int(check.count),
+            error_noise=moments.noise(inverse, covariance, 1.0 * rows),
+            runaway_share=sum(each.redrawn for each in drawn) / moments.count,
+        )
+
+    def _shift_rates(self, pooled: Batch) -> None:
+        """Bring the panels with shifted rates up to their share. If one runs away, the scores must do."""
+        count = int(pooled.count / _PANELS_PER_SHIFTED) - sum(each.count for each in self._differences)
+        coefficients = pooled.parameters[self.panel.slots]
+        with suppress(DegeneracyError):
+            if count > 0:
+                found = RateDerivative.simulated(self.simulator, coefficients, count, self.random, self.run)
+                self._differences.append(found)
+                self.panels += found.count
+
+    def _panels_for_errors(self, solution: Solution, precision: float) -> float:
+        """The pooled panels that would steady the standard errors, but for those that would take too many."""
+        needed = solution.pooled.count * (solution.error_noise / error_noise_sought(precision)) ** 2
+        for_rates, for_effects = (needed[rows].max(initial=0) for rows in (self._rate_rows, ~self._rate_rows))
+        if not for_rates <= min(_RUNS_FOR_RATES / len(self.panel.periods), _PANELS_FOR_ERRORS):
+            for_rates = 0
+        return float(
+            max(for_rates, for_effects if for_effects <= _PANELS_FOR_ERRORS else _PANELS_TO_IDENTIFY)
+        )
+
+    def _weak(self, solution: Solution) -> Bools:
+        """By parameter, whether it is an effect whose statistics hardly respond to it."""
+        panel = self.panel
+        return (solution.error_noise > _WORST_ERROR_NOISE)[panel.row_of] & ~panel.is_rate & ~panel.is_own
+
+    def _forget_old_panels(self, kept: list[Batch]) -> None:
+        """The standard errors need no more than the latest, so a fine `precision` takes no more memory."""
+        later = np.cumsum([each.count for each in kept[::-1]])[::-1]
+        for batch, count in zip(kept, later, strict=True):
+            if count - batch.count >= _PANELS_FOR_ERRORS:
+                self._drawn.pop(batch, None)
 
     def refine(self, recent: Batch, precision: float) -> Solution:
         panel, size = self.panel, _FIRST_REFINEMENT + _PANELS_PER_COLUMN * len(self.panel.columns)
         waves = len(panel.network.wave_names) - 1
         statistics = sum(waves if column.is_rate else 1 for column in panel.columns)
         check = max(_CHECK, _CHECK_PER_STATISTIC * statistics)
-        own = panel.is_rate | panel.is_own
         kept: list[Batch] = []
-        for number in range(_REFINEMENTS + int(precision**-2 / _LARGEST_BATCH)):
+        for number in range(_REFINEMENTS + int(max(precision**-2, _PANELS_FOR_ERRORS) / _LARGEST_BATCH)):
             self.run.report(1 - 0.75 * 0.6**number, "refining")
             batch = self._simulate_or_retreat(size, recent.parameters)
             recent = Batch.pooled([recent, batch], [_MEMORY, 1])
@@ -260,22 +314,25 @@ class Solver:
             step = self._step(panel.vector(pooled.controlled(guide.slopes)), guide, free, damping)
             self.parameters = self._moved(np.where(free, pooled.parameters + step, batch.parameters))
             if size >= check:
-                solution, noise = self._solution(pooled, batch, free)
+                self._forget_old_panels(kept)
+                solution = self._solution(kept, free)
+                noisy = solution.error_noise > error_noise_sought(precision)
+                if converged(solution) and noisy[self._rate_rows].any():
+                    self._shift_rates(pooled)
+                    solution = self._solution(kept, free)
+                if pooled.count >= _PANELS_TO_IDENTIFY and self._weak(solution).any():
+                    break
                 errors = np.sqrt(np.diag(solution.covariance))
-                wanted = np.where(own, _RATE_ERROR_NOISE, _ERROR_NOISE)
-                if panel.is_own.any():  # among many small groups' rates, one is nearly always vague
-                    wanted = np.where(own, np.inf, wanted)
-                if pooled.count >= _PANELS_FOR_ERRORS:
-                    wanted = np.where(own, np.inf, _WORST_ERROR_NOISE)
-                    if (noise > wanted).any():
-                        break
                 needed = pooled.count * np.max(solution.mc_error[free] / errors[free] / precision) ** 2
-                if converged(solution) and needed <= pooled.count and (noise <= wanted).all():
+                for_errors = self._panels_for_errors(solution, precision)
+                if converged(solution) and max(needed, for_errors) <= pooled.count:
                     return solution
+                # The noise is itself measured roughly, so the panels at most double for its sake.
+                needed = max(needed, min(for_errors, 2 * pooled.count))
                 size = int(np.clip(1.05 * needed - pooled.count, check, max(check, _LARGEST_BATCH)))
             elif self._distance(deviation, recent, free) < _ARRIVED or number > _REFINEMENTS // 4:
                 size = check if 4 * size > check else 3 * size
-        raise self._ran_off() or self._failure(*self._solution(pooled, batch, free))
+        raise self._ran_off() or self._failure(self._solution(kept, free))
 
     def _ran_off(self) -> ConvergenceError | None:
         """One effect with no finite estimate drags the others after it, so only the furthest is named."""
@@ -284,9 +341,9 @@ class Solver:
             return None
         return identification.ran_off(self.panel, int(moved.argmax()), self.reached)
 
-    def _failure(self, solution: Solution, noise: Floats) -> ConvergenceError:
+    def _failure(self, solution: Solution) -> ConvergenceError:
         panel = self.panel
-        if (weak := (noise > _WORST_ERROR_NOISE) & ~panel.is_rate).any():
+        if (weak := self._weak(solution)).any():
             return identification.unattained(panel, weak, self.reached)
         worst = int(np.abs(solution.t_ratios).argmax())
         return ConvergenceError(
@@ -315,6 +372,10 @@ class Solver:
             np.sqrt(relative_variance / pooled.count),
         )
         return replace(solution, parameters=parameters, free=~self.bounds.idle)
+
+
+def error_noise_sought(precision: float) -> float:
+    return min(max(precision, _ERROR_NOISE), _ROUGH_ERROR_NOISE)
 
 
 def converged(solution: Solution) -> bool:
