@@ -1,7 +1,8 @@
 """p2 and j2 on Lazega's lawyers beside the same models in NumPyro: `python -m benchmarks.dyadic_numpyro`.
 
 The measure is the worst parameter's effective draws per CPU second, with warm-up and without compilation.
-NumPyro runs with centred and with non-centred effects, and the faster of the two counts.
+Both have tiewise's default priors. NumPyro runs with centred and with non-centred effects, and the faster of
+the two counts.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from tiewise.model.diagnostics import effective_size
 numpyro, jax = peer_package("numpyro"), peer_package("jax")
 jnp, dist, infer = jax.numpy, numpyro.distributions, numpyro.infer
 
-TARGET = 20
+TARGET = 40
 PREDICTORS = {
     "sender": "status",
     "receiver": "status",
@@ -47,15 +48,26 @@ def dyad_arrays(network):
     )
 
 
+def huang_wand():
+    """The sender variance, and the residual variance and slope of receiver on sender effects.
+
+    With 2 degrees of freedom and scales of 1, the covariance S has the density |S|^-3 times the product of
+    (2 inverse(S)[k, k] + 1)^-2. It is sampled as two SDs and a correlation, with the Jacobian |diag S|.
+    """
+    sds = numpyro.sample("sds", dist.HalfNormal(1).expand((2,)).mask(False))
+    correlation = numpyro.sample("correlation", dist.Uniform(-1, 1))
+    variances, unexplained = sds**2, 1 - correlation**2
+    log_density = -2 * jnp.log(variances + 2 / unexplained).sum() - 3 * jnp.log(unexplained)
+    numpyro.factor("covariance", log_density)
+    return variances[0], variances[1] * unexplained, correlation * sds[1] / sds[0]
+
+
 def model(family, centred, first, second, there, back, partner, same, sds):
     if family == "j2":
         beta = numpyro.sample("beta", dist.StudentT(7, 0, np.r_[[2.5] * 6, 2, 2] / sds))
     else:
         beta = numpyro.sample("beta", dist.Normal(0, 10 / sds))
-    # The inverse Wishart with 3 degrees of freedom and identity scale, by its Cholesky factor.
-    sender = numpyro.sample("sender", dist.InverseGamma(1.0, 0.5))
-    rest = numpyro.sample("rest", dist.InverseGamma(1.5, 0.5))
-    slope = numpyro.sample("slope", dist.Normal(0, 1)) * jnp.sqrt(rest)
+    sender, rest, slope = huang_wand()
     scales = jnp.sqrt(jnp.array([sender, rest]))[:, None]
     raw = numpyro.sample("raw", dist.Normal(0, scales if centred else 1).expand((2, len(partner))))
     sends, own = raw if centred else raw * scales
@@ -92,7 +104,7 @@ def numpyro_draws(family, centred, network, seed):
 
 
 def tiewise_draws(family, network, seed):
-    fit = partial(getattr(tw, family), network, **PREDICTORS, priors="published", n_jobs=1)
+    fit = partial(getattr(tw, family), network, **PREDICTORS, n_jobs=1)
     fit(ess=50)
     started = time.process_time()
     draws = fit(seed=seed).estimate.draws
