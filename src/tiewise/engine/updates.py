@@ -75,8 +75,10 @@ def empty_graph(
 
 
 def copy_graph(graph: Graph) -> Graph:
-    changing = ("headers", "neighbours", "slots", "bits", "tie_count", "list_count", "ends", "found")
+    changing = ("headers", "bits", "tie_count", "list_count", "ends", "found")
     copy = graph.sharing(**{name: private_copy(getattr(graph, name)) for name in changing})
+    # Most of their room is never written to, and takes no memory until it is.
+    copy.neighbours, copy.slots = (private_copy(own, graph.used) for own in (graph.neighbours, graph.slots))
     if graph.valued:
         copy.values = graph.values.sharing(sums=private_copy(graph.values.sums))
     return copy
