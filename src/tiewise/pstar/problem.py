@@ -56,6 +56,8 @@ class Problem:
     """Whether the estimators keep their sums by block, and not just by wave."""
     variable: ClassVar[str] = "tie"
     """What the notes call one of the things that are modelled."""
+    several_modes: ClassVar[bool] = False
+    """Whether a sound model may spread over very different states, so that these show no degeneracy."""
     within_groups: ClassVar[bool] = False
     """Whether each group keeps its own density however many there are, as `multilevel.laplace` explains."""
 
