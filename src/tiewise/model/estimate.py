@@ -104,7 +104,8 @@ class Estimate:
         """Of the sums `weights @ coefficients`. A root keeps their digits when a covariate is far from 0."""
         if (root := self.arrays.get("covariance_root")) is not None:
             return np.asarray((weights @ root) @ (weights @ root).T)
-        return np.asarray(weights @ self.covariance @ weights.T)
+        used = np.flatnonzero(weights if weights.ndim == 1 else weights.any(axis=0))
+        return np.asarray(weights[..., used] @ self.covariance[used[:, None], used] @ weights[..., used].T)
 
     def combination(self, weights: Floats) -> tuple[float, float]:
         """The estimate and standard error of `weights · coefficients`."""

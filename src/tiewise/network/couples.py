@@ -35,16 +35,18 @@ class Couples:
         return Couples(self.source[rows], self.target[rows])
 
     def __or__(self, other: "Couples") -> "Couples":
-        return Couples.from_keys(np.append(self.keys, other.keys)).distinct()
+        return _distinct(np.append(self.keys, other.keys))
 
     def __and__(self, other: "Couples") -> "Couples":
         return self[self.among(other)]
 
     def __sub__(self, other: "Couples") -> "Couples":
-        return self[~self.among(other)]
+        return self[~self.among(other)] if len(other) else self
 
     def among(self, other: "Couples") -> Bools:
         """Which of these couples are also in `other`."""
+        if not (len(self) and len(other)):
+            return np.zeros(len(self), bool)
         keys = self.keys
         return np.asarray(other._sorted_keys[np.searchsorted(other._sorted_keys, keys)] == keys)
 
@@ -55,8 +57,7 @@ class Couples:
 
     def distinct(self) -> "Couples":
         """Each once, sorted."""
-        keys = np.sort(self.keys)
-        return Couples.from_keys(keys[np.diff(keys, prepend=-1) != 0])
+        return _distinct(self.keys)
 
     def sent(self, size: int, directed: bool) -> Ints:
         """How many each of `size` positions sends. An undirected couple counts at both ends."""
@@ -68,3 +69,11 @@ class Couples:
     def ascending(self) -> "Couples":
         """Each pair with its lower position first."""
         return Couples(np.minimum(self.source, self.target), np.maximum(self.source, self.target))
+
+
+def _distinct(keys: Ints) -> Couples:
+    """It sorts `keys` in place."""
+    keys.sort()
+    first = np.ones(len(keys), bool)
+    np.not_equal(keys[1:], keys[:-1], out=first[1:])
+    return Couples.from_keys(keys[first])

@@ -35,6 +35,8 @@ class Count:
     dependence: Dependence = Dependence.NETWORK
     given_nearby: bool = False
     """Its kernel reads given ties of other couples, though it may depend on no modelled tie."""
+    within_dyad: bool = False
+    """The only other couples that it reads are of the same two actors."""
     reads_block: bool = False
     """It is a ratio of totals, so that each tie alters the change statistic of every other in its block."""
     symmetric: bool = False

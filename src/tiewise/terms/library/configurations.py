@@ -82,7 +82,8 @@ def shape_count(context: Context, shape: Shape, ties: TieLabels) -> Count:
         count = tie_count(name, words, {layers[0]: 1.0})
     else:
         count = from_program(name, words, layers, program(shape, list(map(layers.index, layers))), dependence)
-    return replace(count, increasing=True, pictures=[shape.picture(labels)])
+    within_dyad = len(set(map(frozenset, shape.ties))) == 1
+    return replace(count, increasing=True, within_dyad=within_dyad, pictures=[shape.picture(labels)])
 
 
 @term("edges", picture="0>1:")
@@ -139,7 +140,7 @@ def asymmetric(
     returned = {key: -2 * weight for key, weight in program(NAMED["mutual"], [0, 0]).items()}
     products = program(NAMED["edges"], [0]) | returned
     count = from_program("asymmetric", "Tie that is not returned", [context.layer], products, Dependence.DYAD)
-    count = replace(count, non_negative=True)
+    count = replace(count, non_negative=True, within_dyad=True)
     return (
         count if attr is None else _matching(context, count, attr, diff, levels if keep is None else keep, "")
     )

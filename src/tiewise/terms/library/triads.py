@@ -7,8 +7,18 @@ import numpy as np
 
 from tiewise.arrays import Floats, Ints
 from tiewise.compiling import inlined
-from tiewise.engine.graph import Graph, degree, has, incoming, neighbour, outgoing, present, step
-from tiewise.engine.native import starting_at
+from tiewise.engine.graph import (
+    Graph,
+    count_shared,
+    degree,
+    has,
+    incoming,
+    neighbour,
+    outgoing,
+    present,
+    step,
+)
+from tiewise.engine.native import starting_at, wide
 from tiewise.engine.statistics import Kernel, Term
 from tiewise.formula import Call, Formula
 from tiewise.terms.context import Context
@@ -30,6 +40,7 @@ _MAX_WALKS = 1e9
 _BITS = [(0, 1), (1, 0), (0, 2), (2, 0), (1, 2), (2, 1)]
 """The ties of a triad's code, where 0 and 1 are i and j. The lowest bit is the toggled tie."""
 _TOGGLED, _REVERSE, _ONE_WAY_EACH = 0b000001, 0b000010, 0b010101
+_FROM_I, _FROM_J = _BITS.index((0, 2)), _BITS.index((1, 2))
 
 # For `_by_triad`, `term.ints` holds the column of each code, or -1, then the size of each node's block.
 _BLOCK_SIZES = TRIAD_CODES
@@ -53,24 +64,76 @@ def _move_triads(term: Term, code: int, number: int, out: Floats) -> None:
             out[column] += sign * number
 
 
+@inlined
+def _sends(graph: Graph, layer: int, i: int, k: int) -> int:
+    """Whether there is a tie from i to k. In a large block a list may be searched, so take the shorter."""
+    sent, received = outgoing(graph, layer), incoming(graph, layer)
+    if graph.exact or degree(graph, sent, i) <= degree(graph, received, k):
+        return has(graph, sent, i, k)
+    return has(graph, received, k, i)
+
+
+@inlined
+def _links(graph: Graph, layer: int, i: int, k: int) -> int:
+    """One bit for the tie from i to k, and the next for its reverse."""
+    return _sends(graph, layer, i, k) | _sends(graph, layer, k, i) << 1
+
+
+@inlined
+def _mutual_partners(graph: Graph, layer: int, i: int) -> int:
+    sent, received = outgoing(graph, layer), incoming(graph, layer)
+    if not graph.directed:
+        return degree(graph, sent, i)
+    if graph.exact or not (degree(graph, sent, i) and degree(graph, received, i)):
+        return count_shared(graph, sent, i, received, i)
+    # Each receiver's rank is noted in scratch space. What an earlier call left there fails the last test.
+    ranks, total = starting_at(graph.found, -wide(graph.first[i])), 0
+    for rank in range(degree(graph, sent, i)):
+        ranks[neighbour(graph, sent, i, rank)] = rank
+    for rank in range(degree(graph, received, i)):
+        k = neighbour(graph, received, i, rank)
+        total += 0 <= ranks[k] < degree(graph, sent, i) and neighbour(graph, sent, i, wide(ranks[k])) == k
+    return total
+
+
 @Kernel
 def _by_triad(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    """Each third actor makes one triad with i and j. Those tied to neither are moved all at once."""
+    """Each third actor makes one triad with i and j.
+
+    Those tied to the one with fewer ties are moved one by one. The others are moved all at once, by how they
+    are tied to the `hub`, which its degrees tell.
+    """
     layer = term.layers[0]
-    sent, received = outgoing(graph, layer), incoming(graph, layer)
-    reverse, unlinked = _REVERSE * has(graph, sent, j, i), term.ints[_BLOCK_SIZES + i] - 2
-    # The sides are i's receivers, i's senders, j's receivers and j's senders, as are the bits of `links`.
-    for side in range(0, 4, 1 if graph.directed else 2):
-        view, node = received if side & 1 else sent, j if side & 2 else i
-        for rank in range(degree(graph, view, node)):
-            k = neighbour(graph, view, node, rank)
-            links = has(graph, sent, i, k) | has(graph, received, i, k) << 1
-            links |= has(graph, sent, j, k) << 2 | has(graph, received, j, k) << 3
-            # A neighbour on several sides counts on the first: its lowest bit.
-            if (k != i) & (k != j) and links & -links == 1 << side:
-                _move_triads(term, reverse | links << 2, step(graph, layer), out)
-                unlinked -= 1
-    _move_triads(term, reverse, step(graph, layer) * unlinked, out)
+    sent, received, sign = outgoing(graph, layer), incoming(graph, layer), step(graph, layer)
+    hub, other, hub_bit, other_bit = i, j, _FROM_I, _FROM_J
+    if degree(graph, sent, i) + degree(graph, received, i) < degree(graph, sent, j) + degree(
+        graph, received, j
+    ):
+        hub, other, hub_bit, other_bit = j, i, _FROM_J, _FROM_I
+    reverse, between = _REVERSE * _sends(graph, layer, j, i), _links(graph, layer, hub, other)
+    # The hub's ties to third actors that are not yet moved.
+    both = _mutual_partners(graph, layer, hub) - (between == 3)
+    sends, gets = degree(graph, sent, hub) - (between & 1), degree(graph, received, hub) - (between >> 1)
+    left = term.ints[_BLOCK_SIZES + i] - 2
+    for side in range(1 + graph.directed):
+        view = received if side else sent
+        for rank in range(degree(graph, view, other)):
+            k = neighbour(graph, view, other, rank)
+            own = _links(graph, layer, other, k)
+            # A neighbour on both sides counts on the first.
+            if k != hub and not side & own:
+                links = _links(graph, layer, hub, k)
+                _move_triads(term, reverse | links << hub_bit | own << other_bit, sign, out)
+                sends, gets, both, left = (
+                    sends - (links & 1),
+                    gets - (links >> 1),
+                    both - (links == 3),
+                    left - 1,
+                )
+    _move_triads(term, reverse, sign * (left - sends - gets + both), out)
+    _move_triads(term, reverse | 1 << hub_bit, sign * (sends - both), out)
+    _move_triads(term, reverse | 2 << hub_bit, sign * (gets - both), out)
+    _move_triads(term, reverse | 3 << hub_bit, sign * both, out)
 
 
 def _census(context: Context, names: list[str], labels: list[str], column_of_type: list[int]) -> Count:
