@@ -17,6 +17,7 @@ from tiewise.model.classes import refined
 from tiewise.model.observed import stacked
 from tiewise.network import Couples
 from tiewise.pstar.problem import Problem
+from tiewise.terms.count import Dependence
 from tiewise.terms.nodes import Nodes, OrderMatters
 
 _LARGE_BLOCK = 1500
@@ -55,7 +56,9 @@ def _best_order(problem: Problem) -> Ints | None:
         return by_communities(links, problem.frame.block)
 
     best, share = None, _share_near(roster, links)
-    for ordering in (_by_attributes, by_ties):
+    # Where dyads are independent the fit is exact, and finding communities would take far longer.
+    dependent = problem.dependence is Dependence.NETWORK or problem.constraints
+    for ordering in (_by_attributes, by_ties) if dependent else (_by_attributes,):
         if share >= _ENOUGH:
             break
         if (own := _share_near(order := ordering(problem), links)) > share + _WORTHWHILE:

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 _LIKELY = Base("", role="likely")
 """Marks the couples on which a term makes ties likely, such as those with a covariate."""
+MANY_MARKS = 10_000
+"""With more marked couples than this, counting is quicker in a graph of its own that lacks them."""
 _MOST_CELLS = 3
 """The matched attributes that get partitions. Each one more doubles their number."""
 
@@ -197,9 +199,31 @@ class Problem:
         return self.tracking({})
 
     @property
+    def unmarked(self) -> "Problem":
+        """For counting and for change statistics, which read no mark. Non-respondents bring very many."""
+        return self._without_marks or self
+
+    @cached_property
+    def _without_marks(self) -> "Problem | None":
+        if self.binding.reference or sum(map(len, self.space.marks.values())) <= MANY_MARKS:
+            return None
+        return replace(self, space=self.space.with_marks({}))
+
+    @property
     def totals(self) -> Floats:
         """Blocks by statistics."""
-        return self.tracked.totals
+        return self.unmarked.tracked.totals
+
+    def totals_if_emptied(self) -> Floats:
+        """Those of `emptied`."""
+        if self.unmarked is self:
+            return self.emptied.totals
+        free = {base: self.space.free(base, self.ties[base]) for base in self.binding.modelled}
+        return self.unmarked._toggled(free).totals
+
+    def totals_if_filled(self, couples: Couples) -> Floats:
+        """Those of `filled`."""
+        return self.unmarked._toggled(self._empty_among(couples)).totals
 
     def free_ties(self, tracked: TrackedGraph) -> Ties:
         """The modelled ties of a state that may vary."""
@@ -266,9 +290,10 @@ class Problem:
 
     def filled(self, couples: Couples) -> TrackedGraph:
         """The data with a tie on each of these couples that may vary."""
-        return self._toggled(
-            {base: self.space.free(base, couples - self.ties[base]) for base in self.binding.modelled}
-        )
+        return self._toggled(self._empty_among(couples))
+
+    def _empty_among(self, couples: Couples) -> Ties:
+        return {base: self.space.free(base, couples - self.ties[base]) for base in self.binding.modelled}
 
     @cached_property
     def kinds(self) -> Ints:

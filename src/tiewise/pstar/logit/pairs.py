@@ -13,8 +13,9 @@ import numpy as np
 from tiewise.arrays import Bools, Floats, Ints
 from tiewise.model.binding import with_parts
 from tiewise.model.classes import representatives
-from tiewise.model.observed import stacked
+from tiewise.model.observed import Ties, stacked
 from tiewise.network import Couples
+from tiewise.pstar.logit.actor_kinds import by_answers
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
@@ -103,13 +104,13 @@ def _three_path_ends(links: Couples, nodes: int) -> Couples:
 
 
 def _sees_other_dyads(problem: Problem) -> bool:
-    nearby = any(count.given_nearby for count in with_parts(problem.binding.counts))
+    nearby = any(own.given_nearby and not own.within_dyad for own in with_parts(problem.binding.counts))
     return nearby or problem.dependence is Dependence.NETWORK
 
 
-def _near_pairs(problem: Problem) -> Couples:
+def _near_pairs(problem: Problem, marks: Ties | None = None) -> Couples:
     """Those with any tie or mark, and where the terms can see it, those with a shared partner."""
-    near = [*problem.ties.values(), *problem.marks.values()]
+    near = [*problem.ties.values(), *(problem.marks if marks is None else marks).values()]
     if _sees_other_dyads(problem):
         links = stacked(problem.ties[base] for base in problem.binding.bases).ascending().distinct()
         paths = _Within(np.append(links.source, links.target), np.append(links.target, links.source))
@@ -123,21 +124,28 @@ def _near_pairs(problem: Problem) -> Couples:
 class Pairs:
     """Strata of up to `affordable` pairs are listed whole. Each such pair has its lower node first.
 
-    The far pairs may be `represented` by a few.
+    The far pairs may be `represented` by a few. `width` is the statistics that a row keeps, if not all.
     """
 
-    def __init__(self, problem: Problem, affordable: int, random: np.random.Generator) -> None:
+    def __init__(
+        self, problem: Problem, affordable: int, random: np.random.Generator, width: int | None = None
+    ) -> None:
         self._random = random
-        self._size = max(_CHUNK_CELLS // len(problem.binding.names), 200)
+        self._size = max(_CHUNK_CELLS // (width or len(problem.binding.names)), 200)
         self._cells = problem.partitions
         mode = problem.frame.mode
         self._within: dict[tuple[int, ...], _Within] = {(): _possible(self._cells[()], mode)}
         self._far: dict[tuple[int, ...], int] = {}
         self._near = None
         self._standing: tuple[Couples, Floats] = Couples.none(), np.zeros(0)
-        if combinations := self._few_combinations(problem, affordable):
-            self._within, self._near = {}, _near_pairs(problem)
-            self._standing = representatives(problem.kinds, combinations, self._near, random)
+        kinds, marks = problem.kinds, problem.marks
+        if combinations := self._few_combinations(problem, kinds, affordable):
+            finer, fewer = by_answers(problem)
+            if finer is not kinds and (more := self._few_combinations(problem, finer, affordable)):
+                kinds, marks, combinations = finer, fewer, more
+            self._within, self._near = {}, _near_pairs(problem, marks)
+            standing, counts = representatives(kinds, combinations, self._near, random)
+            self._standing = standing.ascending(), counts
         elif self._within[()].count > affordable:
             self._within = {subset: _possible(cell, mode) for subset, cell in self._cells.items()}
             self._near = near = _near_pairs(problem)
@@ -152,12 +160,12 @@ class Pairs:
                     total = sum((-1) ** (length - len(subset)) * count for length, count in wider)
                     self._far[subset] = total - int(self._in_stratum(subset, near).sum())
 
-    def _few_combinations(self, problem: Problem, affordable: int) -> Couples | None:
+    def _few_combinations(self, problem: Problem, kinds: Ints, affordable: int) -> Couples | None:
         """The pairs of kinds within blocks, if those decide a far pair's row and save work."""
         frame, pairs = problem.frame, self._within[()].count
         if _sees_other_dyads(problem) or problem.constraints or pairs < _FEW_PAIRS:
             return None
-        each, examples = np.unique(problem.kinds, return_index=True)
+        each, examples = np.unique(kinds, return_index=True)
         unlike = _possible(self._cells[()][examples], None if frame.mode is None else frame.mode[examples])
         if unlike.count > min(affordable, pairs // 4):
             return None

@@ -147,7 +147,8 @@ def delrecip(context: Context, mutuality: bool = False, *, lag: int = 1) -> Coun
         products = {key: 2 * weight for key, weight in products.items()}
         products |= dict.fromkeys(program(NAMED["edges"], [1]), -1.0)
     layers = [context.base(lag), context.base()]
-    return replace(from_program(name, label, layers, products, Dependence.NONE), pictures=["0>1:1 1>0:2"])
+    count = from_program(name, label, layers, products, Dependence.NONE)
+    return replace(count, within_dyad=True, pictures=["0>1:1 1>0:2"])
 
 
 def _per_block(context: Context, name: str, label: str, values: Floats) -> Count:
