@@ -16,7 +16,7 @@ import tiewise as tw
 from benchmarks.harness import CLASSES, available, effective_draws, measure, school
 from tiewise.model.diagnostics import effective_size
 
-TARGET, SIMULATIONS, REPEATS = 5, 100, 5
+TARGET, SIMULATIONS, REPEATS = 5, 100, 10
 MOST_SECONDS_PER_ACTOR = 60 / 100_000
 FORMULAS = {
     "faux.mesa.high": (
@@ -44,18 +44,21 @@ def beside_ergmx(name, seed):
     ours = tw.ergm(tw.read(graph), FORMULAS[name], seed=seed)
     theirs = ergmx.ergm(graph, FORMULAS[name], seed=seed, eval_loglik=False)
     ours.gof(n=20, seed=seed)
-    rows = []
+    times, our_draws, their_draws = [], [], []
     for repeat in range(seed, seed + REPEATS):
         our_time, our_result = timed(ours.gof, n=SIMULATIONS, seed=repeat)
         their_time, their_result = timed(ergmx.gof, theirs, nsim=SIMULATIONS, seed=repeat)
-        our_draws = {each.family: each for each in our_result.overall}
-        partners = our_draws["shared_partners"].observed
+        found = {each.family: each for each in our_result.overall}
+        partners = found["shared_partners"].observed
         if not np.array_equal(partners, np.asarray(their_result["espartners"].observed)[: len(partners)]):
             raise SystemExit(f"The two packages count different shared partners in {name}.")
-        one_chain = np.asarray(their_result["model"].simulated, float)[None]
-        sizes = effective_draws(our_draws["model"].simulated), effective_size(one_chain).min()
-        rows.append([our_time, their_time, *sizes])
-    row = pd.DataFrame(rows, columns=["tiewise_s", "ergmx_s", "tiewise_ess", "ergmx_ess"]).median()
+        times.append([our_time, their_time])
+        our_draws.append(found["model"].simulated)
+        their_draws.append(their_result["model"].simulated)
+    # One run is too short to show its own effective size, so the repeats are taken as chains.
+    sizes = effective_draws(our_draws), effective_size(np.asarray(their_draws, float)).min()
+    values = [*np.median(times, axis=0), *np.divide(sizes, REPEATS)]
+    row = dict(zip(["tiewise_s", "ergmx_s", "tiewise_ess", "ergmx_ess"], values, strict=True))
     ratio = row["ergmx_s"] / row["tiewise_s"]
     return {**row, "ratio": ratio, "per_effective_draw": ratio * row["tiewise_ess"] / row["ergmx_ess"]}
 

@@ -134,10 +134,11 @@ def school(actors, seed):
 
 
 def effective_draws(draws) -> float:
-    """For the worst statistic of draws by statistics, which up to eight chains may have made in turn."""
-    draws = np.asarray(draws, float)
-    in_turn = draws[len(draws) % PIECES :].reshape(-1, PIECES, draws.shape[1]).swapaxes(0, 1)
-    return float(min(effective_size(draws[None]).min(), effective_size(in_turn).min()))
+    """For the worst statistic of draws by statistics, or of several runs. Chains may have taken turns."""
+    runs = np.array(draws, float, ndmin=3)
+    rounds = runs[:, runs.shape[1] % PIECES :].reshape(len(runs), -1, PIECES, runs.shape[2])
+    in_turn = np.vstack(rounds.swapaxes(1, 2))
+    return float(min(effective_size(runs).min(), effective_size(in_turn).min()))
 
 
 def apart(fit, estimates) -> float:

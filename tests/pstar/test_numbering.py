@@ -197,7 +197,11 @@ def classes(pupils, shuffle):
 def test_tied_nodes_come_to_lie_together():
     network, empty = classes(5000, shuffle=True)
     matched = 'edges + nodematch("sex") + nodematch("class")'
-    for data, formula in [(network, matched), (empty, matched), (network, 'edges + nodematch("sex")')]:
+    for data, formula in [
+        (network, matched),
+        (empty, matched),
+        (network, 'edges + nodematch("sex") + gwesp(0)'),
+    ]:
         ties = plain_model(data, formula, 0).problem.frame.to_nodes(0, network.tie_couples(0))
         assert np.mean(abs(ties.source - ties.target) < 200) > 0.7
     for data in [*classes(5000, shuffle=False), classes(1000, shuffle=True)[0]]:

@@ -49,50 +49,55 @@ def _field_type(annotation: Any) -> Any:
     return annotation.numba_type
 
 
+def _accessor(name: str, slot: int, kind: Any) -> property:
+    """For a field whose kind is int, float, an array's dtype or a Struct."""
+
+    def set_int(struct: Any, value: Any) -> None:
+        struct._ints[slot] = int(value)
+
+    def set_float(struct: Any, value: Any) -> None:
+        struct._floats[slot] = float(value)
+
+    def set_pointer(struct: Any, value: Any) -> None:
+        is_array = isinstance(kind, str)
+        struct._owned[name] = own = np.ascontiguousarray(value, kind) if is_array else value
+        struct._ints[slot] = own.ctypes.data if is_array else own.address
+
+    if kind is int:
+        return property(lambda struct: struct._ints[slot], set_int)
+    if kind is float:
+        return property(lambda struct: struct._floats[slot], set_float)
+    return property(lambda struct: struct._owned[name], set_pointer)
+
+
 class Struct:
     """Annotate a subclass's fields as int, float, one of the array types above, or another Struct."""
 
     numba_type: ClassVar[Any]
-    _slots: ClassVar[dict[str, tuple[int, Any]]]
-    """Per field: its place, and int, float, an array's dtype or a Struct."""
+    _size: ClassVar[int]
     address: int
     _words: Array
     _owned: dict[str, Any]
 
     def __init_subclass__(cls) -> None:
         annotations = inspect.get_annotations(cls)
-        cls._slots = {
-            name: (slot, get_args(kind)[1] if get_args(kind) else kind)
-            for slot, (name, kind) in enumerate(annotations.items())
-        }
+        cls._size = len(annotations)
+        for slot, (name, kind) in enumerate(annotations.items()):
+            setattr(cls, name, _accessor(name, slot, get_args(kind)[1] if get_args(kind) else kind))
         cls.numba_type = StructType(
             cls.__name__, {name: _field_type(kind) for name, kind in annotations.items()}
         )
 
     def __init__(self, **fields: Any) -> None:
-        words = private_copy(np.zeros(len(self._slots), np.int64))
-        vars(self).update(_words=words, _owned={}, address=words.ctypes.data)
+        words = private_copy(np.zeros(self._size, np.int64))
+        views = {"_ints": words.data, "_floats": words.view(np.float64).data}
+        vars(self).update(views, _words=words, _owned={}, address=words.ctypes.data)
         for name, value in fields.items():
             setattr(self, name, value)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        slot, kind = self._slots[name]
-        if kind in (int, float):
-            self._words.view(np.int64 if kind is int else np.float64)[slot] = value
-        elif isinstance(kind, str):
-            self._owned[name] = array = np.ascontiguousarray(value, kind)
-            self._words[slot] = array.ctypes.data
-        else:
-            self._owned[name] = value
-            self._words[slot] = value.address
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in self._slots:
-            raise AttributeError(name)
-        slot, kind = self._slots[name]
-        if kind in (int, float):
-            return self._words.view(np.int64 if kind is int else np.float64)[slot].item()
-        return self._owned[name]
+        """A misspelt field is an error."""
+        getattr(type(self), name).fset(self, value)
 
     def keep_alive(self, others: object) -> None:
         """Hold on to structures that this one, and each copy of it, knows only by address."""
