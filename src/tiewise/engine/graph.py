@@ -6,8 +6,22 @@ A *view* is a layer seen from senders (`outgoing`) or from receivers (`incoming`
 The nodes of a *block* (one group at one wave) are numbered consecutively, and no tie leaves its block.
 """
 
-from tiewise.compiling import inlined
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, count_bits, lowest_bit, wide
+from typing import Any
+
+from tiewise.compiling import callee, inlined
+from tiewise.engine.native import (
+    LANES,
+    Float64s,
+    Int32s,
+    Int64s,
+    Struct,
+    common_lanes,
+    count_bits,
+    equal_lanes,
+    lowest_bit,
+    starting_at,
+    wide,
+)
 
 DEGREE, START, ROOM, HEADER = 0, 1, 2, 4
 """The integers kept per view and node: its degree, and where its neighbours start and how many fit.
@@ -15,8 +29,8 @@ DEGREE, START, ROOM, HEADER = 0, 1, 2, 4
 A fourth is spare, so that no header straddles two cache lines."""
 _WORDS_PER_LOOKUP = 4
 """Looking up one neighbour is taken to cost as much as comparing this many words of bits."""
-FILTER_WORDS = 2
-"""The words per view and node where blocks are too large for a bit per node."""
+FEWEST_WORDS = 4
+"""Of bits per view and node. Blocks that need no more, such as classes, are read without a loop."""
 
 
 class ValueMoves(Struct):
@@ -86,8 +100,7 @@ class Graph(Struct):
     bits: Int64s
     """Per view and node, `words` words in which neighbour j sets bit j modulo their length."""
     words: int
-    exact: int
-    """Whether every block fits in those bits. If not, a set bit only means "perhaps"."""
+    """0 where the blocks are too large for a bit per node, and only the lists are kept."""
 
     listed: int
     """The layers whose ties are also kept in a list, to be drawn from."""
@@ -107,8 +120,7 @@ class Graph(Struct):
     before: int
     after: int
     found: Int32s
-    found_room: int
-    """`found` has this many places for `find_shared`, and as many to spare."""
+    """What `find_shared` leaves. It has room for a whole block."""
 
     valued: int
     values: Values
@@ -168,67 +180,122 @@ def neighbour(graph: Graph, view: int, i: int, rank: int) -> int:
 
 
 @inlined
+def _neighbours(graph: Graph, view: int, i: int) -> Any:
+    return starting_at(graph.neighbours, graph.headers[row(graph, view, i) * HEADER + START])
+
+
+@inlined
+def rank_of(graph: Graph, view: int, i: int, j: int) -> int:
+    """Where j stands among i's neighbours; i's degree or more if it is none of them."""
+    listed, rank = _neighbours(graph, view, i), 0
+    while True:
+        equal = equal_lanes(starting_at(listed, rank), j)
+        if (equal != 0) | (rank + LANES >= degree(graph, view, i)):
+            return rank + lowest_bit(equal | 1 << LANES)
+        rank += LANES
+
+
+@inlined
 def has(graph: Graph, view: int, i: int, j: int) -> int:
     """1 if j is a neighbour of i, else 0."""
+    if not graph.words:
+        return int(rank_of(graph, view, i, j) < degree(graph, view, i))
     bit: int = graph.bits[row(graph, view, i) * graph.words + ((j >> 6) & (graph.words - 1))] >> (j & 63) & 1
-    if graph.exact or not bit:
-        return bit
-    for rank in range(degree(graph, view, i)):
-        if neighbour(graph, view, i, rank) == j:
-            return 1
-    return 0
+    return bit
+
+
+# Shared neighbours take most of a chain's time, and most of that goes where the processor cannot foresee a
+# branch. So the usual cases, small blocks and low degrees, are found with as few branches as can be.
 
 
 @inlined
-def _needs_lists(graph: Graph, a: int, i: int, b: int, j: int) -> bool:
-    """Whether shared neighbours must be sought in a list. If not, the bits give them or show none."""
-    if graph.exact:
-        return graph.words > _WORDS_PER_LOOKUP and graph.words > _WORDS_PER_LOOKUP * min(
-            degree(graph, a, i), degree(graph, b, j)
-        )
-    first, second = row(graph, a, i) * FILTER_WORDS, row(graph, b, j) * FILTER_WORDS
-    overlap = 0
-    for word in range(FILTER_WORDS):
-        overlap |= graph.bits[first + word] & graph.bits[second + word]
-    return overlap != 0
+def _bits(graph: Graph, view: int, i: int) -> Any:
+    return starting_at(graph.bits, row(graph, view, i) * graph.words)
 
 
 @inlined
-def _search_lists(graph: Graph, a: int, i: int, b: int, j: int, into: int) -> int:
+def _count_by_bits(ours: Any, theirs: Any, words: int) -> int:
+    total = 0
+    for word in range(words):
+        total += count_bits(ours[word] & theirs[word])
+    return total
+
+
+@inlined
+def _find_by_bits(graph: Graph, ours: Any, theirs: Any, words: int, origin: int) -> int:
+    """`origin` is the first node of the block."""
+    total, both, unread = _count_by_bits(ours, theirs, words), 0, 0
+    for word in range(words):
+        unread |= (ours[word] & theirs[word] != 0) << word
+    for rank in range(total):
+        word = lowest_bit(unread)
+        both |= ours[word] & theirs[word] & -(both == 0)
+        graph.found[rank] = origin + ((64 * word + lowest_bit(both) - origin) & (64 * words - 1))
+        both &= both - 1
+        unread &= unread - (both == 0)
+    return total
+
+
+@inlined
+def _have_few(graph: Graph, a: int, i: int, b: int, j: int) -> bool:
+    return max(degree(graph, a, i), degree(graph, b, j)) <= LANES
+
+
+@inlined
+def _shared_lanes(graph: Graph, a: int, i: int, b: int, j: int) -> int:
+    """A bit for each of i's neighbours that is one of j's, where both have few."""
+    shared = common_lanes(_neighbours(graph, a, i), _neighbours(graph, b, j), degree(graph, b, j))
+    return shared & (1 << degree(graph, a, i)) - 1
+
+
+@callee
+def _find_among_many(graph: Graph, a: int, i: int, b: int, j: int) -> int:
     if degree(graph, a, i) > degree(graph, b, j):
         a, i, b, j = b, j, a, i
+    if 0 < graph.words <= _WORDS_PER_LOOKUP * degree(graph, a, i):
+        return _find_by_bits(graph, _bits(graph, a, i), _bits(graph, b, j), graph.words, wide(graph.first[i]))
     total = 0
     for rank in range(degree(graph, a, i)):
         k = neighbour(graph, a, i, rank)
-        graph.found[into + total] = k
+        graph.found[total] = k
         total += has(graph, b, j, k)
+    return total
+
+
+@callee
+def _count_among_many(graph: Graph, a: int, i: int, b: int, j: int) -> int:
+    if degree(graph, a, i) > degree(graph, b, j):
+        a, i, b, j = b, j, a, i
+    if 0 < graph.words <= _WORDS_PER_LOOKUP * degree(graph, a, i):
+        return _count_by_bits(_bits(graph, a, i), _bits(graph, b, j), graph.words)
+    total = 0
+    for rank in range(degree(graph, a, i)):
+        total += has(graph, b, j, neighbour(graph, a, i, rank))
     return total
 
 
 @inlined
 def count_shared(graph: Graph, a: int, i: int, b: int, j: int) -> int:
     """The number of nodes that are neighbours of i in view `a` and of j in view `b`."""
-    if _needs_lists(graph, a, i, b, j):
-        return _search_lists(graph, a, i, b, j, graph.found_room)
-    first, second, total = row(graph, a, i) * graph.words, row(graph, b, j) * graph.words, 0
-    if graph.words == 1:
-        return count_bits(graph.bits[first] & graph.bits[second])
-    for word in range(graph.words * graph.exact):
-        total += count_bits(graph.bits[first + word] & graph.bits[second + word])
-    return total
+    if graph.words == FEWEST_WORDS:
+        return _count_by_bits(_bits(graph, a, i), _bits(graph, b, j), FEWEST_WORDS)
+    if _have_few(graph, a, i, b, j):
+        return count_bits(_shared_lanes(graph, a, i, b, j))
+    return _count_among_many(graph, a, i, b, j)
 
 
 @inlined
 def find_shared(graph: Graph, a: int, i: int, b: int, j: int) -> int:
     """As `count_shared`, and leave those nodes at the start of `graph.found`."""
-    if _needs_lists(graph, a, i, b, j):
-        return _search_lists(graph, a, i, b, j, 0)
-    first, second, total = row(graph, a, i) * graph.words, row(graph, b, j) * graph.words, 0
-    for word in range(graph.words * graph.exact):
-        both = graph.bits[first + word] & graph.bits[second + word]
-        while both:
-            origin = graph.first[i]
-            graph.found[total] = origin + ((64 * word + lowest_bit(both) - origin) & (64 * graph.words - 1))
-            total += 1
-            both &= both - 1
+    if graph.words == FEWEST_WORDS:
+        return _find_by_bits(
+            graph, _bits(graph, a, i), _bits(graph, b, j), FEWEST_WORDS, wide(graph.first[i])
+        )
+    if not _have_few(graph, a, i, b, j):
+        return _find_among_many(graph, a, i, b, j)
+    shared = _shared_lanes(graph, a, i, b, j)
+    total = count_bits(shared)
+    for rank in range(total):
+        graph.found[rank] = neighbour(graph, a, i, lowest_bit(shared))
+        shared &= shared - 1
     return total

@@ -6,6 +6,7 @@ counts no references and copies nothing, which would cost more than a whole step
 
 import inspect
 from collections.abc import Callable
+from functools import reduce
 from typing import Annotated, Any, ClassVar, Self, get_args
 
 import numpy as np
@@ -162,6 +163,56 @@ def lowest_bit(_: Any, word: Any) -> Any:
     """The position of the lowest bit of a word that is not 0."""
     known_not_zero = ir.IntType(1)(1)
     return types.int64(types.int64), lambda c, builder, s, values: builder.cttz(values[0], known_not_zero)
+
+
+LANES = 8
+"""The stored int32s that common processors compare in one or two instructions."""
+
+
+_INT32 = ir.IntType(32)
+_VECTOR = ir.VectorType(_INT32, LANES)
+
+
+def _lanes(builder: Any, array: Any) -> Any:
+    return builder.load(builder.bitcast(array, _VECTOR.as_pointer()), align=4)
+
+
+def _repeated(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(_VECTOR(None), builder.trunc(number, _INT32), _INT32(0))
+    return builder.shuffle_vector(first, first, _VECTOR(None))
+
+
+def _as_bits(builder: Any, truths: Any) -> Any:
+    return builder.zext(builder.bitcast(truths, ir.IntType(LANES)), ir.IntType(64))
+
+
+@intrinsic
+def equal_lanes(_: Any, array: Any, value: Any) -> Any:
+    """A bit for each of an array's first `LANES` int32s that equals the value. All of those must exist."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        entries, wanted = _lanes(builder, values[0]), _repeated(builder, values[1])
+        return _as_bits(builder, builder.icmp_signed("==", entries, wanted))
+
+    return types.int64(array, types.int64), generate
+
+
+@intrinsic
+def common_lanes(_: Any, array: Any, others: Any, count: Any) -> Any:
+    """As `equal_lanes`, for any of the first `count` of the others, or else for -1."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        counted = builder.icmp_signed("<", _VECTOR([*range(LANES)]), _repeated(builder, values[2]))
+        wanted = builder.select(counted, _lanes(builder, values[1]), _VECTOR([-1] * LANES))
+        entries = _lanes(builder, values[0])
+        # Each lane meets each other once.
+        turns = (_VECTOR([lane ^ turn for lane in range(LANES)]) for turn in range(LANES))
+        equal = (
+            builder.icmp_signed("==", entries, builder.shuffle_vector(wanted, wanted, turn)) for turn in turns
+        )
+        return _as_bits(builder, reduce(builder.or_, equal))
+
+    return types.int64(array, others, types.int64), generate
 
 
 def _starting_at(_: Any, array: Any, index: Any) -> Any:

@@ -229,32 +229,48 @@ def _two_mode_probabilities(
 
 
 @inlined
+def _from_partitions(proposal: Proposal, graph: Graph, i: int, j: int) -> float:
+    """The probability that a move from WITHIN on gives the couple."""
+    senders = in_window(graph, i) + (0 if graph.directed else in_window(graph, j))
+    ours = starting_at(proposal.cells, 2 * i * proposal.partitions)
+    theirs = starting_at(proposal.cells, 2 * j * proposal.partitions)
+    within = 0.0
+    for number in range(proposal.partitions):
+        weight = proposal.weights[WITHIN + number]
+        if weight:
+            together = ours[2 * number + _FIRST] == theirs[2 * number + _FIRST]
+            within += together * weight / max(ours[2 * number + _OTHERS], 1)
+    return within * (senders / (graph.window_end - graph.window_first))
+
+
+@inlined
+def _from_neighbours(proposal: Proposal, graph: Graph, sides: int, i: int, j: int) -> float:
+    """The probability that RETURN or CLOSE gives the couple, times the number of visible ties."""
+    view, paths = outgoing(graph, proposal.visible), 0.0
+    ours, theirs = view + (sides & 1), view + (sides >> 1)
+    whole = graph.window_end - graph.window_first == graph.nodes
+    for rank in range(find_shared(graph, ours, i, theirs, j) if proposal.weights[CLOSE] else 0):
+        k, first, second = wide(graph.found[rank]), 1, 1
+        if not whole:
+            first = is_listed(graph, k, i) if sides & 1 else is_listed(graph, i, k)
+            second = is_listed(graph, k, j) if sides & 2 else is_listed(graph, j, k)
+        to_j, to_i = degree(graph, theirs ^ graph.directed, k), degree(graph, ours ^ graph.directed, k)
+        paths += (first * to_i + second * to_j) / (to_i * to_j)
+    returned = has(graph, view, j, i) & in_window(graph, j) if graph.directed else 0
+    return proposal.weights[CLOSE] * paths / 2 + proposal.weights[RETURN] * returned
+
+
+@inlined
 def proposal_probabilities(
     proposal: Proposal, graph: Graph, relation: int, sides: int, i: int, j: int
 ) -> tuple[float, float]:
     """The probability that `propose` gives the couple last considered, before its toggle and after."""
     if proposal.two_mode:
         return _two_mode_probabilities(proposal, graph, relation, i, j)
-    weights = proposal.weights
-    senders = in_window(graph, i) + (0 if graph.directed else in_window(graph, j))
-    ours, theirs = 2 * i * proposal.partitions, 2 * j * proposal.partitions
-    within = 0.0
-    for number in range(proposal.partitions):
-        together = proposal.cells[ours + 2 * number] == proposal.cells[theirs + 2 * number]
-        within += together * weights[WITHIN + number] / max(proposal.cells[ours + 2 * number + _OTHERS], 1)
-    within = within * senders / (graph.window_end - graph.window_first)
-    forward, backward = _from_lists(proposal, graph, relation, is_listed(graph, i, j), within)
-
-    view, paths = outgoing(graph, proposal.visible), 0.0
-    ours, theirs = view + (sides & 1), view + (sides >> 1)
-    for rank in range(find_shared(graph, ours, i, theirs, j) if weights[CLOSE] else 0):
-        k = wide(graph.found[rank])
-        first = is_listed(graph, k, i) if sides & 1 else is_listed(graph, i, k)
-        second = is_listed(graph, k, j) if sides & 2 else is_listed(graph, j, k)
-        paths += first / degree(graph, theirs ^ graph.directed, k)
-        paths += second / degree(graph, ours ^ graph.directed, k)
-    by_neighbours = weights[CLOSE] * paths / 2
-    by_neighbours += weights[RETURN] * (has(graph, view, j, i) & in_window(graph, j))
-    ties = graph.list_count[proposal.visible]
-    after = ties + step(graph, proposal.visible) * is_listed(graph, i, j)
+    listed = is_listed(graph, i, j)
+    forward = backward = _from_partitions(proposal, graph, i, j)
+    if proposal.weights[REMOVE] + proposal.weights[END] + proposal.weights[REVIVE]:
+        forward, backward = _from_lists(proposal, graph, relation, listed, forward)
+    by_neighbours, ties = _from_neighbours(proposal, graph, sides, i, j), graph.list_count[proposal.visible]
+    after = ties + step(graph, proposal.visible) * listed
     return forward + by_neighbours / max(ties, 1), backward + by_neighbours / max(after, 1)

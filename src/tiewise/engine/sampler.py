@@ -22,7 +22,7 @@ from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, p
 from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at, wide
 from tiewise.engine.proposals import Proposal, any_sides, proposal_probabilities, propose
 from tiewise.engine.scan import Tape, accepts, can_fill, is_open, lay, next_cell
-from tiewise.engine.statistics import TrackedGraph, collect, measure, totals_at
+from tiewise.engine.statistics import TrackedGraph, measure, take_change, totals_at
 from tiewise.engine.streams import below, uniform
 from tiewise.engine.updates import consider, toggle
 
@@ -139,12 +139,12 @@ def _allowed(sampler: Sampler, graph: Graph, base: int, i: int, j: int, kind: in
 
 @inlined
 def log_weight_change(sampler: Sampler, base: int, i: int, j: int, change: Float64s) -> float:
-    """Add a measured toggle to `change`, and return what it adds to the exponent."""
+    """Put a measured toggle's effect in `change`, and return what it adds to the exponent."""
     tracked = sampler.tracked
-    collect(tracked, i, change)
-    log_ratio = 0.0
+    scale, log_ratio = starting_at(tracked.scale, tracked.block[i] * tracked.size), 0.0
     for k in range(tracked.size):
-        log_ratio += sampler.coefficients[k] * change[k]
+        change[k] = own_change = take_change(tracked, scale, k)
+        log_ratio += sampler.coefficients[k] * own_change
     if sampler.blocks_differ:
         own = starting_at(sampler.block_effects, tracked.block[i] * tracked.size)
         for k in range(tracked.size):
@@ -210,8 +210,6 @@ def _step(sampler: Sampler) -> None:
         if scanning and proposed and not can_fill(tape, graph, i, j):
             break
         change = starting_at(sampler.changes, second * tracked.size)
-        for k in range(tracked.size):
-            change[k] = 0.0
         measure(tracked, i, j)
         log_ratio += log_weight_change(sampler, base, i, j, change)
         before, after = 1.0, 1.0

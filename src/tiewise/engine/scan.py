@@ -52,9 +52,13 @@ class Tape(Struct):
     owed: float
     """The steps of two toggles that are due before that. They take no notice of the tape."""
     size: int
+    lap: int
+    """The open cells come first. Where likely ones follow, a lap then visits the open ones again, since a
+    tie that has to be found by chance leaves about twice the noise."""
     room: int
     crowded: int
     vacant: int
+    place: int
     cell: int
     ends: Int32s
     """Per cell, its couple, or a node twice if it is vacant."""
@@ -95,22 +99,25 @@ def lay(tape: Tape, graph: Graph, window: int, stream: Ints) -> bool:
     for move in range(REMOVE, REVIVE + 1):
         listed, count = starting_at(graph.ends, graph.list_start[lists[move]]), graph.list_count[lists[move]]
         for rank in range(cells if move == REMOVE else count):
-            # Fisher and Yates's shuffle, as the cells come.
-            cell = below(stream, laid + 1)
+            # Fisher and Yates's shuffle of each kind of cell, as they come.
+            first = 0 if move == REMOVE else cells
+            cell = first + below(stream, laid + 1 - first)
             for end in range(2):
                 tape.ends[2 * laid + end] = tape.ends[2 * cell + end]
                 tape.ends[2 * cell + end] = listed[2 * rank + end] if rank < count else 0
             tape.clocks[laid] = tape.clocks[cell]
             tape.clocks[cell] = uniform(stream) if move == REMOVE else _LIKELY
             laid += 1
-    tape.cell, tape.left = 0, tape.laps * tape.size
+    tape.lap = tape.size + cells * (tape.size > cells)
+    tape.place, tape.left = 0, tape.laps * tape.lap
     return True
 
 
 @inlined
 def next_cell(tape: Tape) -> tuple[int, int]:
     """Move on, and return what the cell holds."""
-    tape.cell = tape.cell + 1 if tape.cell + 1 < tape.size else 0
+    tape.place = tape.place + 1 if tape.place + 1 < tape.lap else 0
+    tape.cell = tape.place if tape.place < tape.size else tape.place - tape.size
     tape.left -= 1
     return wide(tape.ends[2 * tape.cell]), wide(tape.ends[2 * tape.cell + 1])
 

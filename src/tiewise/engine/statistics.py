@@ -108,12 +108,18 @@ def measure(tracked: TrackedGraph, i: int, j: int) -> None:
 
 
 @inlined
+def take_change(tracked: TrackedGraph, scale: Floats, k: int) -> float:
+    """What `measure` found for one statistic, which is then cleared for the next toggle."""
+    found, tracked.change[k] = tracked.change[k], 0.0
+    return float(scale[k] * found)
+
+
+@inlined
 def collect(tracked: TrackedGraph, i: int, into: Floats) -> None:
-    """Add what `measure` found to `into`, and clear it for the next toggle."""
+    """Add what `measure` found to `into`."""
     scale = starting_at(tracked.scale, tracked.block[i] * tracked.size)
     for k in range(tracked.size):
-        into[k] += scale[k] * tracked.change[k]
-        tracked.change[k] = 0.0
+        into[k] += take_change(tracked, scale, k)
 
 
 @inlined

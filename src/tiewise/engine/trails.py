@@ -54,8 +54,6 @@ def begin(sampler: Sampler) -> None:
 @inlined
 def weigh(sampler: Sampler, base: int, i: int, j: int) -> float:
     """What the toggle last considered adds to the exponent."""
-    for k in range(sampler.tracked.size):
-        sampler.changes[k] = 0.0
     measure(sampler.tracked, i, j)
     return log_weight_change(sampler, base, i, j, sampler.changes)
 

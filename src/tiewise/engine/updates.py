@@ -3,25 +3,24 @@
 import numpy as np
 
 from tiewise.arrays import Ints
-from tiewise.compiling import callee, compiled, inlined
+from tiewise.compiling import compiled, inlined
 from tiewise.engine.derived import derive
 from tiewise.engine.graph import (
     DEGREE,
-    FILTER_WORDS,
+    FEWEST_WORDS,
     HEADER,
     ROOM,
     START,
     Graph,
-    degree,
     has,
     in_window,
     incoming,
-    neighbour,
     outgoing,
+    rank_of,
     row,
     step,
 )
-from tiewise.engine.native import lowest_bit, private_copy, starting_at, wide
+from tiewise.engine.native import LANES, lowest_bit, private_copy, starting_at, wide
 
 MAX_LAYERS = 62
 """A set of layers is a mask in one signed 64-bit word."""
@@ -42,9 +41,9 @@ def empty_graph(
     stored |= listed | (1 << bases) - 1
     layers = stored.bit_length()
     rows = nodes * layers << directed
-    words = 1 << ((largest - 1) >> 6).bit_length()
-    exact = words <= FILTER_WORDS or (largest <= _EXACT_BLOCK and 8 * rows * words <= _EXACT_BYTES)
-    words = words if exact else FILTER_WORDS
+    words = max(1 << ((largest - 1) >> 6).bit_length(), FEWEST_WORDS)
+    if largest > _EXACT_BLOCK or 8 * rows * words > _EXACT_BYTES:
+        words = 0
     graph = Graph(
         nodes=nodes,
         directed=directed,
@@ -61,14 +60,12 @@ def empty_graph(
         slots=[],
         bits=np.zeros(rows * words, np.int64),
         words=words,
-        exact=exact,
         listed=listed,
         window_end=nodes,
         tie_count=np.zeros(layers),
         list_count=np.zeros(layers),
         ends=np.zeros((listed.bit_count(), 0, 2)),
-        found=np.zeros(2 * (largest + 1)),
-        found_room=largest + 1,
+        found=np.zeros(largest + 1),
     )
     make_room(graph)
     return graph
@@ -91,7 +88,7 @@ def make_room(graph: Graph) -> None:
     if graph.used >= graph.usable:
         graph.usable = 2 * graph.used + 8 * graph.nodes
         # One move can shift a few lists of each layer to places of twice their size.
-        size = graph.usable + 32 * graph.stored.bit_count() * graph.found_room
+        size = graph.usable + 32 * graph.stored.bit_count() * len(graph.found) + LANES
         for name in ("neighbours", "slots"):
             grown = np.empty(size, np.int32)
             grown[: graph.used] = getattr(graph, name)[: graph.used]
@@ -126,16 +123,13 @@ def consider(graph: Graph, base: int, i: int, j: int) -> None:
 @inlined
 def place_of(graph: Graph, view: int, i: int, j: int) -> int:
     """Where in `neighbours` j stands as a neighbour of i, which it must be."""
-    place = wide(graph.headers[row(graph, view, i) * HEADER + START])
-    while graph.neighbours[place] != j:
-        place += 1
-    return place
+    return wide(graph.headers[row(graph, view, i) * HEADER + START]) + rank_of(graph, view, i, j)
 
 
 @inlined
-def _flip_bit(graph: Graph, view: int, i: int, j: int, added: bool) -> None:
-    word = row(graph, view, i) * graph.words + ((j >> 6) & (graph.words - 1))
-    graph.bits[word] = graph.bits[word] & ~(1 << (j & 63)) | added << (j & 63)
+def _flip_bit(graph: Graph, view: int, i: int, j: int) -> None:
+    if graph.words:
+        graph.bits[row(graph, view, i) * graph.words + ((j >> 6) & (graph.words - 1))] ^= 1 << (j & 63)
 
 
 @inlined
@@ -146,13 +140,13 @@ def _append(graph: Graph, view: int, i: int, j: int, slot: int) -> None:
         for rank in range(size):
             graph.neighbours[graph.used + rank] = graph.neighbours[header[START] + rank]
             graph.slots[graph.used + rank] = graph.slots[header[START] + rank]
-        header[START], header[ROOM] = graph.used, 2 * size + 4
+        header[START], header[ROOM] = graph.used, max(2 * size, LANES)
         graph.used += header[ROOM]
         graph.full |= graph.used >= graph.usable
     graph.neighbours[header[START] + size] = j
     graph.slots[header[START] + size] = slot
     header[DEGREE] = size + 1
-    _flip_bit(graph, view, i, j, True)
+    _flip_bit(graph, view, i, j)
 
 
 @inlined
@@ -163,15 +157,11 @@ def _delete(graph: Graph, view: int, i: int, j: int) -> int:
     header[DEGREE] -= 1
     graph.neighbours[place] = graph.neighbours[header[START] + header[DEGREE]]
     graph.slots[place] = graph.slots[header[START] + header[DEGREE]]
-    bit_shared = False
-    if not graph.exact:
-        for rank in range(degree(graph, view, i)):
-            bit_shared |= ((neighbour(graph, view, i, rank) ^ j) & (64 * graph.words - 1)) == 0
-    _flip_bit(graph, view, i, j, bit_shared)
+    _flip_bit(graph, view, i, j)
     return slot
 
 
-@callee
+@inlined
 def toggle(graph: Graph, i: int, j: int) -> None:
     """Carry out the toggle last considered."""
     if not graph.directed and i > j:

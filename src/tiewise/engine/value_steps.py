@@ -85,8 +85,6 @@ def _value_step(sampler: Sampler) -> None:
     if not sampler.free[graph.state] & 1 or new == old or new < moves.least or new > moves.most:
         return
     consider_value(graph, i, j, new)
-    for k in range(tracked.size):
-        sampler.changes[k] = 0.0
     measure_value(tracked, i, j)
     log_ratio = log_weight_change(sampler, 0, i, j, sampler.changes)
     log_ratio += _log_reference(moves, new) - _log_reference(moves, old)

@@ -165,7 +165,7 @@ def refill(graph: Graph, start: Start) -> None:
     for node in range(graph.nodes):
         for view in range(graph.views):
             at = row(graph, view, node)
-            for rank in range(degree(graph, view, node)):
+            for rank in range(degree(graph, view, node) if graph.words else 0):
                 graph.bits[
                     at * graph.words + ((neighbour(graph, view, node, rank) >> 6) & (graph.words - 1))
                 ] = 0

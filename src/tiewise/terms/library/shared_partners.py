@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
+from tiewise.compiling import inlined
 from tiewise.engine.graph import (
     Graph,
     count_shared,
@@ -69,10 +70,11 @@ _LEG_AT_I, _LEG_AT_J, _COUPLE = range(3)
 _SENDS_TO_I, _SENDS_TO_J, _EVERY, _TIED, _LAST_ROW = range(5)
 
 
-@Kernel
-def _by_partners(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
-    every, tied, last = term.ints[_EVERY], term.ints[_TIED], term.ints[_LAST_ROW]
-    width, values = term.width, term.floats
+@inlined
+def _add_change(
+    graph: Graph, term: Term, i: int, j: int, out: Floats, width: int, every: int, tied: int
+) -> None:
+    last, values = term.ints[_LAST_ROW], term.floats
     a = outgoing(graph, term.layers[_LEG_AT_I]) + term.ints[_SENDS_TO_I]
     b = outgoing(graph, term.layers[_LEG_AT_J]) + term.ints[_SENDS_TO_J]
     if tied and step(graph, term.layers[_COUPLE]):
@@ -95,6 +97,17 @@ def _by_partners(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
                 row = min(others, last) * width
                 for column in range(width):
                     out[column] += weight * (values[row + width + column] - values[row + column])
+
+
+@Kernel
+def _by_partners(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    _add_change(graph, term, i, j, out, term.width, term.ints[_EVERY], term.ints[_TIED])
+
+
+@Kernel
+def _one_sum_over_ties(graph: Graph, term: Term, i: int, j: int, out: Floats) -> None:
+    """The usual case, as in gwesp, which is quicker for being compiled with its constants."""
+    _add_change(graph, term, i, j, out, 1, 0, 1)
 
 
 def _picture(over: str, path: PathType, marks: tuple[str, ...]) -> str:
@@ -135,7 +148,7 @@ def _partners(
         return np.outer(every * context.frame.couples(sizes), weighting.values[0])
 
     return Count(
-        _by_partners,
+        _one_sum_over_ties if over == "e" and len(names) == 1 else _by_partners,
         names,
         labels,
         layers,
