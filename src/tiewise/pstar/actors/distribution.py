@@ -39,6 +39,10 @@ class ActorDistribution(Distribution):
     def _parts(self, row: Floats) -> tuple[Floats, Floats]:
         return row[: len(self.coefficients)], row[len(self.coefficients) :].reshape(-1, 2)
 
+    def at(self, row: Floats) -> Distribution:
+        coefficients, effects = self._parts(row)
+        return Distribution(self.problem, coefficients, actor_effects=effects[None])
+
     def set_parameters(self, chains: Chains, row: Floats) -> None:
         coefficients, effects = self._parts(row)
         chains.set(coefficients=coefficients)
