@@ -68,7 +68,7 @@ def _move_triads(term: Term, code: int, number: int, out: Floats) -> None:
 def _sends(graph: Graph, layer: int, i: int, k: int) -> int:
     """Whether there is a tie from i to k. In a large block a list may be searched, so take the shorter."""
     sent, received = outgoing(graph, layer), incoming(graph, layer)
-    if graph.exact or degree(graph, sent, i) <= degree(graph, received, k):
+    if graph.words or degree(graph, sent, i) <= degree(graph, received, k):
         return has(graph, sent, i, k)
     return has(graph, received, k, i)
 
@@ -84,7 +84,7 @@ def _mutual_partners(graph: Graph, layer: int, i: int) -> int:
     sent, received = outgoing(graph, layer), incoming(graph, layer)
     if not graph.directed:
         return degree(graph, sent, i)
-    if graph.exact or not (degree(graph, sent, i) and degree(graph, received, i)):
+    if graph.words or not (degree(graph, sent, i) and degree(graph, received, i)):
         return count_shared(graph, sent, i, received, i)
     # Each receiver's rank is noted in scratch space. What an earlier call left there fails the last test.
     ranks, total = starting_at(graph.found, -wide(graph.first[i])), 0
