@@ -37,6 +37,35 @@ def test_every_term_has_the_likelihood_of_all_pairs(directed, monkeypatch):
         assert found[0] == pytest.approx(expected[0]), term
         np.testing.assert_allclose(found[2], expected[2], atol=1e-7, err_msg=term)
     assert {'nodecov("age")', 'edgecov("near")', "memory()"} <= shortened
+    assert not directed or set(split(RECIPROCAL)) <= shortened
+
+
+@pytest.mark.parametrize("directed", [True, False])
+@pytest.mark.parametrize("silent", [9, 50])
+def test_non_respondents_are_counted_by_kind_in_a_graph_without_marks(directed, silent, monkeypatch):
+    size, random = 90, np.random.default_rng(silent)
+    waves = 1.0 * (random.random((3, size, size)) < 0.06)
+    waves[random.random(waves.shape) < 0.002] = np.nan
+    for wave in waves:
+        gone = random.choice(size, silent, replace=False)
+        wave[gone] = np.nan
+        if not directed:
+            wave[:, gone] = np.nan
+            wave[:] = np.triu(wave) + np.triu(wave).T
+    nodes = pd.DataFrame({"id": range(1, size + 1), "sex": random.choice(["f", "m"], size)})
+    network = tw.read(list(waves), nodes=nodes, directed=directed)
+    formula = f'{"dyadic()" if directed else "bernoulli()"} + nodematch("sex")'
+    monkeypatch.setattr("tiewise.pstar.problem.MANY_MARKS", 0)
+    found = tw.tergm(network, formula)
+    problem = found.model.problem
+    assert not problem.unmarked.marks
+    assert sum(map(len, Pairs(problem, 10**6, random).listed())) < size**2 / 4
+    monkeypatch.undo()
+    monkeypatch.setattr("tiewise.pstar.problem.MANY_MARKS", np.inf)
+    monkeypatch.setattr(Pairs, "_few_combinations", lambda *_: None)
+    expected = tw.tergm(network, formula)
+    pd.testing.assert_frame_equal(found.table, expected.table, atol=1e-6)
+    assert found.log_likelihood == pytest.approx(expected.log_likelihood)
 
 
 def test_levels_of_a_large_network_have_their_closed_form():

@@ -45,14 +45,14 @@ def test_the_variance_is_unbiased_over_all_networks(
         except tw.DataError:
             continue  # It breaks a bound.
         with Run("") as run:
-            _, scores, information = outcomes_of(problem, False, np.random.default_rng(0), run).fit_at(values)
+            _, score, information = outcomes_of(problem, False, np.random.default_rng(0), run).fit_at(values)
             # One network's information may be singular, so the identity stands in and is taken out again.
             unit = np.eye(len(values))
             found = sandwich.score_variances(
                 problem, CoefficientMap.of(problem.binding), values, unit[None], run
             )
         weights.append(np.exp(problem.totals[0] @ values))
-        products.append(np.outer(scores.sum(axis=0), scores.sum(axis=0)))
+        products.append(np.outer(score, score))
         estimates.append(found[0] - unit + information)
     expected = np.average(products, axis=0, weights=weights)
     np.testing.assert_allclose(np.average(estimates, axis=0, weights=weights), expected, atol=1e-9)

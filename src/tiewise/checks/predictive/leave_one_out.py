@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from tiewise.arrays import Floats
 from tiewise.errors import TiewiseError
@@ -57,7 +57,8 @@ def smoothed(values: Floats) -> Pointwise:
     """From log-likelihoods, dyads by draws."""
     draws = values.shape[1]
     tail = math.ceil(min(draws / _TAIL_ONE_IN, _TAIL_PER_ROOT * math.sqrt(draws)))
-    ratios = np.sort(-values, axis=1)
+    ratios = np.partition(-values, draws - tail - 1, axis=1)
+    ratios[:, -tail:].sort(axis=1)
     weights = np.exp(ratios - ratios[:, -1:])
     cut = weights[:, -tail - 1, None]
     with np.errstate(all="ignore"):
@@ -68,17 +69,24 @@ def smoothed(values: Floats) -> Pointwise:
     # A dyad whose likelihood does not vary has no tail to smooth.
     varies = np.isfinite(shape)
     weights[varies, -tail:] = np.minimum(cut + quantiles, 1)[varies]
-    left_out = logsumexp(-ratios, b=weights / weights.sum(axis=1, keepdims=True), axis=1)
-    return Pointwise(left_out, logsumexp(values, axis=1) - math.log(draws), np.where(varies, shape, 0.0))
+    # Below the tail, a weight times its likelihood is the same for every draw: the least likelihood.
+    raised = np.ones((len(values), tail))
+    raised[varies] = weights[varies, -tail:] * np.exp(ratios[varies, -1:] - ratios[varies, -tail:])
+    left_out = np.log((draws - tail + raised.sum(axis=1)) / weights.sum(axis=1)) - ratios[:, -1]
+    top = values.max(axis=1)
+    fitted = top + np.log(np.exp(values - top[:, None]).mean(axis=1))
+    return Pointwise(left_out, fitted, np.where(varies, shape, 0.0))
 
 
 def leave_one_out(model: PointwisePosterior, estimate: Estimate, dyads: int) -> Pointwise:
     """For the model's observed dyads, whose number serves to report progress."""
     parts: list[Pointwise] = []
+    done = 0
     with Run("Leaving out dyads", n_jobs=1) as run:
         for values in model.log_likelihoods(estimate):
             parts.append(smoothed(values))
-            run.report(sum(len(part.shape) for part in parts) / dyads)
+            done += len(values)
+            run.report(done / dyads)
     return Pointwise(*np.hstack([[part.left_out, part.fitted, part.shape] for part in parts]))
 
 

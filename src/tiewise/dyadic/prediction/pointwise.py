@@ -9,8 +9,10 @@ from tiewise.arrays import Bools, Floats
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED, scored
 
-_VALUES_PER_PIECE = 8_000_000
-"""64 MB."""
+_VALUES_PER_PIECE = 3_000_000
+"""24 MB. Each piece takes a call for every draw, so smaller ones are slower."""
+_VALUES_PER_BLOCK = 100_000
+"""A piece is handed on in blocks, whose working copies then stay in the processor's cache."""
 
 
 def _observed(model: Regression) -> Bools:
@@ -33,8 +35,9 @@ def log_likelihoods(model: Regression, draws: Floats) -> Iterator[Floats]:
     """Observed dyads by draws, for some of the dyads at a time."""
     observed, width = _observed(model), max(_VALUES_PER_PIECE // len(draws), 1)
     for start in range(0, len(observed), width):
-        piece = slice(start, start + width)
-        if observed[piece].any():
-            part = model.design.within(piece)
-            cells = [scored(part.marginal, part.odds(row.astype(float)), part.outcomes)[1] for row in draws]
-            yield np.log(np.column_stack(cells)[observed[piece]])
+        if len(kept := start + np.flatnonzero(observed[start : start + width])):
+            part, cells = model.design.within(kept), np.empty((len(draws), len(kept)))
+            for row, own in zip(draws, cells, strict=True):
+                own[:] = scored(part.marginal, part.odds(row.astype(float)), part.outcomes)[1]
+            blocks = np.array_split(cells.T, min(1 + cells.size // _VALUES_PER_BLOCK, len(kept)))
+            yield from (np.log(block, order="C") for block in blocks)

@@ -8,13 +8,13 @@ from typing import Any
 
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Contents, collector_paused
-from tiewise.io.formats.graphs import graph_ties
+from tiewise.io.formats.graphs import Edges, graph_ties
 from tiewise.io.grid import Place
 from tiewise.io.numbers import UNOBSERVED, is_number
 from tiewise.io.options import Options
 from tiewise.io.raw_ties import RawTies
 
-_TOKEN = re.compile(r'[^\s\[\]"#]+|"[^"]*"|#.*|\S')
+_TOKEN = re.compile(r'\s*+([^\s\[\]"#]++|"[^"]*+"|#.*|\S)')
 _NOT_FINITE = re.compile(r"[+-]?(?:nan|inf)", re.IGNORECASE)
 _REPEATED = ("graph", "node", "edge")
 
@@ -36,12 +36,13 @@ def _malformed(name: str, fault: str) -> DataError:
 
 def _parsed(text: str, name: str) -> dict[str, Any]:
     """The keys and their values. Graphs, nodes and edges are gathered in lists."""
-    tokens = _TOKEN.findall(text)
+    tokens = _TOKEN.findall(text.rstrip())
     if "#" in text:
         tokens = [token for token in tokens if token[0] != "#"]
     inner: dict[str, Any] = {}
     outer: list[dict[str, Any]] = []
     values: dict[str, Any] = {}
+    keys: set[str] = set()
     rest = iter(tokens)
     for key in rest:
         if key == "]" and outer:
@@ -53,12 +54,13 @@ def _parsed(text: str, name: str) -> dict[str, Any]:
             inner = {}
             if key in _REPEATED:
                 outer[-1].setdefault(key, []).append(inner)
+        elif key in keys and token in values:
+            inner[key] = values[token]
         elif token in ("]", '"') or (not key[0].isalpha() and key[0] != "_"):
             raise _malformed(name, f"{key[:40]!r} and {token[:40]!r} are not a key and its value")
         elif key not in _REPEATED:
-            if token not in values:
-                values[token] = _value(token)
-            inner[key] = values[token]
+            keys.add(key)
+            inner[key] = values[token] = _value(token)
     if outer:
         raise _malformed(name, "a bracket is opened and never closed")
     return inner
@@ -76,6 +78,9 @@ def _value(token: str) -> str | float:
 
 def _graph(graph: dict[str, Any], name: str, options: Options) -> RawTies:
     nodes = [(node.pop("id", None), node) for node in graph.get("node", ())]
-    edges = [(edge.pop("source", None), edge.pop("target", None), edge) for edge in graph.get("edge", ())]
+    listed = graph.get("edge", ())
+    edges = Edges(
+        [own.pop("source", None) for own in listed], [own.pop("target", None) for own in listed], listed
+    )
     directed = graph.get("directed", "0") != "0"
     return graph_ties(Place(name), nodes, edges, directed, options, ("label", "name"))

@@ -1,12 +1,14 @@
 """Graphs, from any library or file: nodes and edges, each with a dict of properties."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tiewise.arrays import Ints
 from tiewise.errors import DataError, listing, suggestion
 from tiewise.io.grid import Column, Place
 from tiewise.io.headers import Table, columns_named
@@ -21,22 +23,34 @@ Edge = tuple[object, object, Mapping[Any, Any]]
 _USUAL = {"value": ("weight", "value"), "wave": ("wave",), "relation": ("relation",)}
 
 
+class Edges(NamedTuple):
+    """By column, which spares a file of many edges an object for each."""
+
+    sources: Sequence[Any]
+    targets: Sequence[Any]
+    properties: Sequence[Mapping[Any, Any]]
+
+    @classmethod
+    def of(cls, rows: Sequence[Edge]) -> "Edges":
+        return cls([row[0] for row in rows], [row[1] for row in rows], [row[2] for row in rows])
+
+
 def graph_object(graph: Any, name: str, options: Options) -> RawTies:
     """A networkx or igraph graph."""
     if hasattr(graph, "get_edgelist"):
         nodes = [(vertex.index, vertex.attributes()) for vertex in graph.vs]
         edges = [(edge.source, edge.target, edge.attributes()) for edge in graph.es]
         labels = ("name", "_nx_name", "label")
-        raw = graph_ties(Place(name), nodes, edges, graph.is_directed(), options, labels)
+        raw = graph_ties(Place(name), nodes, Edges.of(edges), graph.is_directed(), options, labels)
         return replace(raw, positional=True)
     nodes, edges = list(graph.nodes(data=True)), list(graph.edges(data=True))
-    return graph_ties(Place(name), nodes, edges, graph.is_directed(), options)
+    return graph_ties(Place(name), nodes, Edges.of(edges), graph.is_directed(), options)
 
 
 def graph_ties(
     place: Place,
     nodes: Sequence[Node],
-    edges: Sequence[Edge],
+    edges: Edges,
     directed: bool | None,
     options: Options,
     labels: Sequence[str] = (),
@@ -46,17 +60,9 @@ def graph_ties(
     keys = [as_text(key) for key, _ in nodes]
     require_distinct(keys, Place(place.name))
     index = {key: k for k, key in enumerate(keys)}
-    ends = []
-    for side in (0, 1):
-        column = Column.of([edge[side] for edge in edges])
-        if strangers := [text for text in column.texts if text not in index]:
-            hint = id_suggestion(strangers[0], keys)
-            raise DataError(
-                f"{place.name}: an edge names {strangers[0]!r}, which is not a node.{hint} Correct it."
-            )
-        ends.append(np.array([index[text] for text in column.texts], int)[column.codes])
+    ends = [_positions(cells, index, place) for cells in (edges.sources, edges.targets)]
     properties = _properties([own for _, own in nodes], place.name)
-    on_edges = _properties([edge[2] for edge in edges], place.name)
+    on_edges = _properties(edges.properties, place.name)
     roles = {role: _role(role, on_edges, place, options) for role in _USUAL}
     unused = f"{place.name}: properties of ties not used: {listing(map(repr, on_edges))}."
     return RawTies(
@@ -74,6 +80,18 @@ def graph_ties(
         nodes=Table.of(place.name, keys, properties) if properties else None,
         notes=(unused,) if on_edges else (),
     )
+
+
+def _positions(cells: Sequence[Any], index: Mapping[str, int], place: Place) -> Ints:
+    with suppress(KeyError):  # most files spell a node in an edge exactly as they list it
+        return np.fromiter(map(index.__getitem__, cells), int, len(cells))
+    column = Column.of(cells)
+    if strangers := [text for text in column.texts if text not in index]:
+        hint = id_suggestion(strangers[0], list(index))
+        raise DataError(
+            f"{place.name}: an edge names {strangers[0]!r}, which is not a node.{hint} Correct it."
+        )
+    return np.array([index[text] for text in column.texts], int)[column.codes]
 
 
 def _properties(items: Sequence[Mapping[Any, Any]], place: str) -> dict[str, list[Any]]:

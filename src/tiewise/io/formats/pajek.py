@@ -9,7 +9,7 @@ import numpy as np
 from tiewise.arrays import Ints
 from tiewise.errors import DataError
 from tiewise.io.formats.common import MOST_DIGITS, WHOLE_NUMBER, Contents, deferring
-from tiewise.io.formats.graphs import Node, graph_ties
+from tiewise.io.formats.graphs import Edges, Node, graph_ties
 from tiewise.io.grid import Column, Place, columns_of
 from tiewise.io.numbers import is_number
 from tiewise.io.options import Options
@@ -174,7 +174,9 @@ class _Network:
         nodes: list[Node] = [
             (k + 1, {name: cells[k] for name, cells in columns.items()}) for k in range(self.size)
         ]
-        raw = graph_ties(Place(self.file), nodes, [], directed, replace(options, columns={}), ("label",))
+        raw = graph_ties(
+            Place(self.file), nodes, Edges.of([]), directed, replace(options, columns={}), ("label",)
+        )
         ends = couples_of(raw.actors or [], self._positions(source, place), self._positions(target, place))
         raw = replace(raw, place=place, source=ends[0], target=ends[1], value=value)
         if set(names) - {"0"}:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from tiewise.errors import DataError
 from tiewise.io.formats.common import Bundle, Contents
-from tiewise.io.formats.graphs import Edge, Node, graph_ties
+from tiewise.io.formats.graphs import Edge, Edges, Node, graph_ties
 from tiewise.io.formats.r_decoding import Classed
 from tiewise.io.grid import Place
 from tiewise.io.options import Options
@@ -92,7 +92,7 @@ def _graph(
         if own.pop("na", False) or (valued in own and np.ma.is_masked(given[valued])):
             own[valued] = np.nan
         edges.append((number.get(_single(edge["outl"])), number.get(_single(edge["inl"])), own))
-    raw = graph_ties(Place(place), nodes, edges, directed, options, ("vertex.names",))
+    raw = graph_ties(Place(place), nodes, Edges.of(edges), directed, options, ("vertex.names",))
     if first_mode:
         raw = replace(raw, modes=1 * (np.array([*vertices]) > first_mode))
     if raw.nodes is None:

@@ -65,9 +65,7 @@ def assemble(found: Findings, options: Options) -> Network:
     rows = Rows.of(found.ties, roster, options).spread()
     network = modes.with_found_modes(network, rows, options)
     if not network.two_mode and options.two_mode is None:
-        named = rows.table[np.isfinite(rows.table.value) & (rows.table.value != 0)]
-        network = replace(network, mode_doubt=modes.mode_doubt(found.ties, named))
-        del named
+        network = replace(network, mode_doubt=modes.mode_doubt(found.ties, rows.table))
     if options.outsiders == "drop":
         rows = outsiders.within_reach(rows, network, notes)
     if options.wide:

@@ -159,10 +159,11 @@ def _marked(network: Network, ties: TieTable) -> Ints | None:
     return None
 
 
-def mode_doubt(raws: Sequence[RawTies], ties: TieTable) -> str:
-    """Why data that nobody has called two-mode may be so. The ties are in the direction of their rows."""
-    if len(ties) < _FEWEST_TIES or any(raw.shape != "list" or raw.actors is not None for raw in raws):
+def mode_doubt(raws: Sequence[RawTies], rows: TieTable) -> str:
+    """Why data that nobody has called two-mode may be so. The rows keep their direction."""
+    named = np.isfinite(rows.value) & (rows.value != 0)
+    if named.sum() < _FEWEST_TIES or any(raw.shape != "list" or raw.actors is not None for raw in raws):
         return ""
-    sources, targets = np.unique(ties.source), np.unique(ties.target)
+    sources, targets = (np.flatnonzero(np.bincount(end, named)) for end in (rows.source, rows.target))
     apart = min(len(sources), len(targets)) > 1 and not np.isin(sources, targets).any()
     return "No source of a tie is ever a target" if apart else ""

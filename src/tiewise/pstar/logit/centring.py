@@ -16,6 +16,7 @@ from tiewise.errors import ConvergenceError
 from tiewise.model.binding import Binding
 from tiewise.model.linalg import covariance_root
 from tiewise.pstar.coefficients import CoefficientMap
+from tiewise.pstar.logit.rows import Rows, dense, is_sparse
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.terms.count import Count, Dependence
@@ -29,6 +30,8 @@ _ROUNDING = 1e-14
 """A smaller share is the rounding of doubles, and the terms coincide."""
 _COPIED_SHARE, _COPIED_SIZE = 1e-7, 1e-3
 """So they do if what is left is under both of these: one attribute is a rounded copy of another."""
+_FULLEST = 8
+"""Of a sparse table, so many statistics are examined: those that most pairs change."""
 
 
 class Uncentred(Exception):
@@ -79,12 +82,19 @@ def _bulk(others: Floats, column: Floats) -> tuple[Floats, Floats]:
     return multiples, left
 
 
-def check_centred(problem: Problem, rows: Floats, among: Bools) -> None:
+def check_centred(problem: Problem, rows: Rows, among: Bools) -> None:
     """Raise `Uncentred` if need be, unless the problem has been centred already."""
-    if not centred_columns(problem.binding).any():
-        centring = centring_of(rows, among)
-        if np.count_nonzero(centring) > len(centring):
-            raise Uncentred(centring)
+    if centred_columns(problem.binding).any():
+        return
+    columns = np.arange(len(among))
+    if is_sparse(rows):
+        columns = np.sort(np.argsort(-np.bincount(rows.indices, minlength=len(among)) * among)[:_FULLEST])
+        rows = dense(rows[:, columns])
+    own = centring_of(rows, among[columns])
+    if np.count_nonzero(own) > len(own):
+        centring = np.eye(len(among))
+        centring[np.ix_(columns, columns)] = own
+        raise Uncentred(centring)
 
 
 class _Centred(Count):

@@ -30,7 +30,7 @@ from tiewise.pstar.logit.centring import check_centred
 from tiewise.pstar.logit.newton import maximise
 from tiewise.pstar.logit.outcomes import Outcomes, collected, table_of
 from tiewise.pstar.logit.pairs import Pairs
-from tiewise.pstar.logit.sandwich import score_variances
+from tiewise.pstar.logit.rows import is_sparse
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.solution import Solution
 from tiewise.running import Run
@@ -40,6 +40,10 @@ LISTED_PAIRS = 4_000_000
 """Beyond this many, the pairs with no tie nearby are sampled."""
 SAMPLE_SIZE = 50_000
 """The pairs of one sample: enough to outweigh the cost of a call, and little memory."""
+MANY_STATISTICS = 64
+"""With more, a table keeps only those that each pair changes. `markov()` has up to 61, and changes many."""
+_CHANGED_PER_PAIR = 8
+"""About how many that is, which decides the length of a chunk."""
 _PILOT_SAMPLES = 5
 """To come near enough for one Newton step. Chosen by trial."""
 LEAST_SAMPLES = 20
@@ -53,15 +57,21 @@ _NO_NOISE, _NO_VALUE_NOISE = 1e-9, 1e-6
 
 
 def _tables(
-    problem: Problem, chunks: Iterable[tuple[Couples, Floats | None]], joint: bool, run: Run
+    problem: Problem,
+    chunks: Iterable[tuple[Couples, Floats | None]],
+    joint: bool,
+    run: Run,
+    sparse: bool = False,
 ) -> Iterator[Outcomes]:
     """Of pairs with their weights. Threads would each need a copy of the graph for dyads or values."""
-    threaded = not joint and not problem.binding.reference and problem.tracked.graph.nodes > _FEW_NODES
-    return run.stream(lambda chunk: table_of(problem, chunk[0], joint, chunk[1]), chunks, threaded)
+    threaded = (
+        not joint and not problem.binding.reference and problem.unmarked.tracked.graph.nodes > _FEW_NODES
+    )
+    return run.stream(lambda chunk: table_of(problem, chunk[0], joint, chunk[1], sparse), chunks, threaded)
 
 
 def pilot_outcomes(
-    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = SAMPLE_SIZE
+    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = SAMPLE_SIZE, sparse: bool = False
 ) -> Outcomes:
     """Of the listed pairs, and of a few samples of the rest, each of this size."""
 
@@ -72,7 +82,7 @@ def pilot_outcomes(
             chunk, weight = pairs.sample(size)
             yield chunk, weight / _PILOT_SAMPLES
 
-    table = collected(_tables(problem, chunks(), joint, run))
+    table = collected(_tables(problem, chunks(), joint, run, sparse))
     if not len(table.weight):
         raise DataError(
             "There is nothing to fit: every possible tie is unobserved, fixed or impossible. Check who is "
@@ -86,10 +96,12 @@ def outcomes_of(problem: Problem, joint: bool, random: np.random.Generator, run:
     return pilot_outcomes(problem, Pairs(problem, LISTED_PAIRS, random), joint, run)
 
 
-def maximum(table: Outcomes, parameters: CoefficientMap, run: Run) -> tuple[CoefficientMap, Floats]:
-    """The maximum of a table's likelihood, at infinity if need be."""
+def maximum(
+    table: Outcomes, parameters: CoefficientMap, run: Run, known: Floats | None = None
+) -> tuple[CoefficientMap, Floats]:
+    """The maximum of a table's likelihood, at infinity if need be, as it is in a `known` direction."""
     rows = separation.open_rows(table)
-    parameters = separation.limited(parameters, rows, np.zeros(len(parameters.given)))
+    parameters = separation.limited(parameters, rows, 0 * parameters.given if known is None else known)
     values, converged = maximise(table, parameters, run)
     if not converged:
         direction = separation.separating(
@@ -114,7 +126,9 @@ def checked_maximum(
     among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
     check_centred(problem, rows, among)
     separation.check_distinct(problem, rows, among)
-    return maximum(table, separation.limited(parameters, rows, bounds), run)
+    if is_sparse(rows):
+        bounds = np.where(bounds == 0, separation.one_sided(table) * parameters.estimated, bounds)
+    return maximum(table, parameters, run, bounds)
 
 
 @dataclass
@@ -129,9 +143,9 @@ class _Sums:
         waves = np.flatnonzero(np.bincount(table.wave))
         for wave in waves:
             part = table if len(waves) == 1 else table[table.wave == wave]
-            value, scores, information = part.fit_at(coefficients)
+            value, score, information = part.fit_at(coefficients)
             self.value[wave] += value
-            self.scores[wave] += scores.sum(axis=0)
+            self.scores[wave] += score
             self.information[wave] += information
 
     def plus(self, other: "_Sums", share: float) -> "_Sums":
@@ -157,14 +171,15 @@ def regress(
     run: Run,
 ) -> Solution:
     """Fit whole dyads if `joint`, else each couple given all the others."""
-    pairs = Pairs(problem, LISTED_PAIRS, random)
-    table = pilot_outcomes(problem, pairs, joint, run)
+    sparse = len(problem.binding.names) > MANY_STATISTICS and not problem.binding.reference
+    pairs = Pairs(problem, LISTED_PAIRS, random, _CHANGED_PER_PAIR if sparse else None)
+    table = pilot_outcomes(problem, pairs, joint, run, sparse=sparse)
     parameters, values = checked_maximum(problem, table, parameters, run)
-    basis, coefficients = parameters.basis, parameters.effective(values)
+    basis, coefficients = table.compact(parameters.basis), parameters.effective(values)
 
     sums = _no_sums(problem)
     if pairs.sampled:
-        for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run):
+        for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run, sparse):
             sums.add(part, coefficients)
     else:
         sums.add(table, coefficients)
@@ -172,7 +187,7 @@ def regress(
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
-        samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run)
+        samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run, sparse)
         while len(history) <= LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * MARGIN):
             rest.add(next(samples), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
@@ -184,12 +199,14 @@ def regress(
             )
         sums = sums.plus(rest, 1 / (len(history) - 1))
 
-    information = basis.T @ sums.information @ basis
+    information = np.array([basis.T @ own @ basis for own in sums.information])
     covariance = inverse(information.sum(axis=0))
     # One more Newton step brings in the couples that the pilot table left out.
-    step = basis @ covariance @ basis.T @ sums.scores.sum(axis=0)
+    step = basis @ (covariance @ (basis.T @ sums.scores.sum(axis=0)))
     residuals, variances = sums.scores - sums.information @ step, None
     if sandwich and basis.size:
+        from tiewise.pstar.logit.sandwich import score_variances
+
         variances = score_variances(
             problem, parameters, parameters.effective(values + step), information, run
         )

@@ -9,9 +9,9 @@ vanishes, and that is how separation shows.
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.model.linalg import inverse
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit.outcomes import Outcomes
+from tiewise.pstar.logit.rows import largest
 from tiewise.running import Run
 
 _ITERATIONS = 100
@@ -33,20 +33,22 @@ def maximise(
 
     `ridge` is the precision of a normal prior on each term's largest contribution to a log-odds.
     """
-    basis, values = parameters.basis, parameters.given
-    flat = table.changes.reshape(-1, len(values))
-    penalty = ridge * np.abs(flat).max(axis=0, initial=0) ** 2 * parameters.estimated
+    basis, values, flat = table.compact(parameters.basis), parameters.given, table.flat
+    penalty = ridge * largest(flat) ** 2 * parameters.estimated if ridge else np.zeros(len(values))
 
     def evaluate(values: Floats) -> tuple[float, Floats, Floats]:
         run.check()
-        value, scores, information = table.fit_at(parameters.effective(values))
-        score, information = scores.sum(axis=0) - penalty * values, information + np.diag(penalty)
+        value, score, information = table.fit_at(parameters.effective(values))
+        score, information = (
+            score - penalty * values,
+            information + np.diag(penalty) if ridge else information,
+        )
         return value - penalty @ values**2 / 2, basis.T @ score, basis.T @ information @ basis
 
     value, score, information = evaluate(values)
     for _ in range(_ITERATIONS):
         try:
-            move = inverse(information) @ score
+            move = table.solve(information, score)
         except np.linalg.LinAlgError:
             # Unobserved ties can make the likelihood convex far from its maximum.
             complete = basis.T @ table.moments(parameters.effective(values))[2] @ basis

@@ -6,18 +6,23 @@ the outcomes that agree with what was observed. With a row per couple this is th
 Where ties have values, each θ·δ_k also gets the log ratio of the reference measure.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from tiewise.arrays import Array, Bools, Floats, Ints
+from tiewise.arrays import Bools, Floats, Ints
 from tiewise.engine.statistics import outcome_changes
 from tiewise.errors import TiewiseError
+from tiewise.model.linalg import inverse
 from tiewise.model.space import Variable
 from tiewise.network import Couples
 from tiewise.pstar.constraints import Constraints
+from tiewise.pstar.logit.rows import Rows
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
@@ -46,62 +51,96 @@ class Outcomes:
     """Where ties have values: rows by other outcomes, relative to the outcome in the data."""
 
     def __getitem__(self, rows: Bools | Ints) -> "Outcomes":
-        return Outcomes(*(column[rows] for column in self.columns))
+        return replace(self, **{name: getattr(self, name)[rows] for name in self._by_row})
 
     @property
-    def columns(self) -> list[Array]:
-        return [column for column in vars(self).values() if column is not None]
+    def _by_row(self) -> list[str]:
+        return [own.name for own in fields(self) if isinstance(getattr(self, own.name), np.ndarray)]
+
+    @property
+    def flat(self) -> Rows:
+        """The changes of every row's every outcome, by statistics."""
+        return self.changes.reshape(-1, self.changes.shape[2])
+
+    def joined(self, others: Sequence["Outcomes"]) -> "Outcomes":
+        tables = self, *others
+        whole: dict[str, Any] = {
+            name: np.concatenate([getattr(table, name) for table in tables]) for name in self._by_row
+        }
+        return replace(self, **whole)
+
+    def compact(self, matrix: Floats) -> Rows:
+        """A matrix with a row per statistic, stored as suits their number."""
+        return matrix
+
+    def solve(self, information: Floats, score: Floats) -> Floats:
+        """Newton's step. Raises LinAlgError unless the information is positive definite."""
+        return inverse(information) @ score
 
     def probabilities(self, coefficients: Floats, least: int = OPEN) -> tuple[Floats, Floats]:
         """The other outcomes' probabilities and the log normaliser, among those of this status or more."""
-        logits = (self.changes.reshape(-1, len(coefficients)) @ coefficients).reshape(self.status.shape)
+        logits = (self.flat @ coefficients).reshape(self.status.shape)
         if self.log_reference is not None:
             logits += self.log_reference
         logits[self.status < least] = -np.inf
-        top = logits.max(axis=1, initial=0)
-        odds = np.exp(logits - top[:, None])
-        total = np.exp(-top) + odds.sum(axis=1)
-        return odds / total[:, None], top + np.log(total)
+        probabilities, log_totals = outcome_probabilities(logits.T.copy())
+        return probabilities.T, log_totals
 
     def moments(self, coefficients: Floats, least: int = OPEN) -> tuple[float, Floats, Floats]:
-        """The log normaliser, each row's mean change, and the sum of covariances, all weighted."""
+        """The log normaliser, the mean change and its covariance, each weighted and summed over the rows."""
         probabilities, log_totals = self.probabilities(coefficients, least)
-        flat = self.changes.reshape(-1, len(coefficients))
+        flat = self.flat
         weighted = flat * (probabilities * self.weight[:, None]).reshape(-1, 1)
         means = weighted.reshape(self.changes.shape).sum(axis=1)
         covariance = weighted.T @ flat - (means / self.weight[:, None]).T @ means
-        return float(self.weight @ log_totals), means, covariance
+        return float(self.weight @ log_totals), means.sum(axis=0), covariance
 
     def fit_at(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
-        """The log-likelihood, each row's score, and the information."""
-        value, means, information = self.moments(coefficients)
-        partial = np.flatnonzero((self.status == COMPATIBLE).any(axis=1))
-        known = self[partial].moments(coefficients, COMPATIBLE)
-        means[partial] -= known[1]
-        return known[0] - value, -means, information - known[2]
+        """The log-likelihood, the score, and the information."""
+        value, mean, information = self.moments(coefficients)
+        compatible = self.status == COMPATIBLE
+        if not compatible.any():
+            return -value, -mean, information
+        known = self[compatible.any(axis=1)].moments(coefficients, COMPATIBLE)
+        return known[0] - value, known[1] - mean, information - known[2]
 
-    def merged(self) -> "Outcomes":
-        """With equal rows as one. They are found by a random projection, which is quicker than sorting."""
-        flat = self.changes.reshape(len(self.weight), np.prod(self.changes.shape[1:]))
-        projection = np.random.default_rng(0).uniform(1, 2, flat.shape[1] + self.status.shape[1] + 1)
+    def _keys(self, random: np.random.Generator) -> Floats:
+        """A random projection of each row."""
+        flat = self.changes.reshape(len(self.weight), math.prod(self.changes.shape[1:]))
+        projection = random.uniform(1, 2, flat.shape[1] + self.status.shape[1] + 1)
         projection[: flat.shape[1]] /= np.maximum(
             np.abs(flat[:: 1 + len(flat) // 1000]).max(axis=0, initial=0), 1e-3
         )
-        key = (
+        key: Floats = (
             flat @ projection[: flat.shape[1]]
             + self.status @ projection[flat.shape[1] : -1]
             + self.wave * projection[-1]
         )
         if self.log_reference is not None:
-            key += self.log_reference @ np.random.default_rng(1).uniform(1, 2, self.status.shape[1])
+            key += self.log_reference @ random.uniform(1, 2, self.status.shape[1])
+        return key
+
+    def merged(self) -> "Outcomes":
+        """With equal rows as one. They are found by a random projection, which is quicker than sorting."""
+        key = self._keys(np.random.default_rng(0))
         codes, distinct = pd.factorize(key)
+        if len(distinct) == len(key):
+            return self
         rows = np.empty(len(distinct), np.int64)
         rows[codes] = np.arange(len(codes))
         return replace(self[rows], weight=np.bincount(codes, self.weight).astype(float))
 
 
+def outcome_probabilities(logits: Floats) -> tuple[Floats, Floats]:
+    """And the log normaliser. `logits` are other outcomes by rows, relative to each row's own outcome."""
+    top = logits.max(axis=0, initial=0)
+    odds = np.exp(logits - top)
+    total = np.exp(-top) + odds.sum(axis=0)
+    return odds / total, top + np.log(total)
+
+
 def concatenated(tables: Sequence[Outcomes]) -> Outcomes:
-    return Outcomes(*map(np.concatenate, zip(*(table.columns for table in tables), strict=True)))
+    return tables[0].joined(tables[1:])
 
 
 def collected(tables: Iterable[Outcomes]) -> Outcomes:
@@ -159,15 +198,19 @@ def informative(problem: Problem, number: int, couples: Couples) -> Bools:
     return ~left_out & _trusted(problem, couples)
 
 
-def table_of(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None) -> Outcomes:
-    """The rows of these pairs that say anything about the coefficients."""
+def table_of(
+    problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None, sparse: bool = False
+) -> Outcomes:
+    """The rows of these pairs that say anything about the coefficients. `sparse` is for binary ties."""
     if problem.binding.reference:
-        return collected(_tables(problem, pairs, joint, weight))
-    parts = [*_tables(problem, pairs, joint, weight)]
+        return collected(_tables(problem, pairs, joint, weight, False))
+    parts = [*_tables(problem, pairs, joint, weight, sparse)]
     return parts[0] if len(parts) == 1 else concatenated(parts)
 
 
-def _tables(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None) -> Iterator[Outcomes]:
+def _tables(
+    problem: Problem, pairs: Couples, joint: bool, weight: Floats | None, sparse: bool
+) -> Iterator[Outcomes]:
     wave = problem.unit_of_block[problem.frame.block[pairs.source]]
     ties = [problem.ties[base] for base in problem.binding.modelled]
     usable = True if joint else _trusted(problem, pairs)
@@ -175,25 +218,33 @@ def _tables(problem: Problem, pairs: Couples, joint: bool, weight: Floats | None
         fixed, unknown = problem.space.masks(pairs, together)
         fixed |= blocked_bits(problem.constraints, ties, pairs, together)
         rows = np.flatnonzero(((fixed | unknown) != (1 << len(together)) - 1) & usable)
-        for own, changes, outcomes, log_reference in _outcomes(problem, pairs, rows, together):
+        for own, outcomes, table in _outcomes(problem, pairs, rows, together, sparse):
             status = np.where(outcomes & ~unknown[own, None] == 0, np.int8(COMPATIBLE), np.int8(OPEN))
             status[(outcomes & fixed[own, None] != 0) | (outcomes == 0)] = BARRED
             weights = np.ones(len(own)) if weight is None else weight[own]
-            yield Outcomes(changes, status, weights, wave[own], own, log_reference)
+            yield table(status, weights, wave[own], own)
 
 
 def _outcomes(
-    problem: Problem, pairs: Couples, rows: Ints, together: list[Variable]
-) -> Iterator[tuple[Ints, Floats, Ints, Floats | None]]:
-    """In chunks: the rows, their changes, the variables that each outcome alters, and the reference."""
-    reference = problem.binding.reference
+    problem: Problem, pairs: Couples, rows: Ints, together: list[Variable], sparse: bool
+) -> Iterator[tuple[Ints, Ints, Callable[..., Outcomes]]]:
+    """In chunks: the rows, the variables that each outcome alters, and a table that has only its changes."""
+    reference, tracked = problem.binding.reference, problem.unmarked.tracked
     if reference is None:
-        changes = outcome_changes(problem.tracked, pairs.source[rows], pairs.target[rows], together)
-        yield rows, changes, np.arange(1, 1 << len(together)), None
+        outcomes = np.arange(1, 1 << len(together))
+        if sparse:
+            from tiewise.pstar.logit.sparse import SparseOutcomes, sparse_changes
+
+            changes, statistic = sparse_changes(tracked, pairs[rows], together)
+            yield rows, outcomes, partial(SparseOutcomes, changes, statistic=statistic, size=tracked.size)
+        else:
+            changes = outcome_changes(tracked, pairs.source[rows], pairs.target[rows], together)
+            yield rows, outcomes, partial(Outcomes, changes)
         return
     from tiewise.pstar.logit.value_rows import value_outcomes
 
     cells = len(rows) * len(reference.listed) ** len(together) * len(problem.binding.names)
     for own in np.array_split(rows, min(1 + cells // _VALUE_CELLS, max(len(rows), 1))):
         couples = pairs[own].reversed() if together[0][1] else pairs[own]
-        yield own, *value_outcomes(problem, reference, couples, len(together) > 1)
+        changes, outcomes, log_reference = value_outcomes(problem, reference, couples, len(together) > 1)
+        yield own, outcomes, partial(Outcomes, changes, log_reference=log_reference)

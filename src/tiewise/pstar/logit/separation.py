@@ -17,6 +17,7 @@ from tiewise.errors import DataError, FormulaError, TiewiseError, listing
 from tiewise.model.observed import stacked
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit.outcomes import BARRED, COMPATIBLE, Outcomes
+from tiewise.pstar.logit.rows import Rows, dense, is_sparse, largest, scaled
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
 
@@ -36,38 +37,46 @@ _HUGE = 1e6
 """Change statistics beyond this may coincide only by rounding."""
 
 
-def _null_space(rows: Floats) -> Floats:
+def _null_space(rows: Rows) -> Floats:
     """Orthonormal columns. The rows are scaled, so one tolerance serves."""
-    triangle = np.linalg.qr(np.vstack([rows, np.zeros((rows.shape[1],) * 2)]), mode="r")
-    _, sizes, vectors = np.linalg.svd(triangle)
-    null = vectors[sizes <= ZERO * max(1.0, _RELATIVE_ZERO * sizes.max(initial=0))].T
+    if is_sparse(rows):
+        from tiewise.pstar.logit.sparse import null_space_of_products
+
+        null = null_space_of_products(dense(rows.T @ rows))
+    else:
+        triangle = np.linalg.qr(np.vstack([rows, np.zeros((rows.shape[1],) * 2)]), mode="r")
+        _, sizes, vectors = np.linalg.svd(triangle)
+        null = vectors[sizes <= ZERO * max(1.0, _RELATIVE_ZERO * sizes.max(initial=0))].T
     return np.where(abs(null) < ZERO, 0.0, null)
 
 
-def _scales(rows: Floats) -> Floats:
-    largest = np.abs(rows).max(axis=0, initial=0)
-    return np.where(largest > 0, largest, 1.0)
+def _scales(rows: Rows) -> Floats:
+    sizes = largest(rows)
+    return np.where(sizes > 0, sizes, 1.0)
 
 
-def open_rows(table: Outcomes) -> Floats:
-    return np.asarray(table.changes[table.status != BARRED])
+def open_rows(table: Outcomes) -> Rows:
+    possible = (table.status != BARRED).ravel()
+    return table.flat if possible.all() else table.flat[possible]
 
 
-def _certain(rows: Floats) -> bool:
+def _certain(rows: Rows, columns: Bools) -> bool:
     """Whether these columns can rule out every outcome but the data's, and leave nothing to explain."""
     from scipy.optimize import linprog
 
-    if not rows.size or not rows.any(axis=1).all():
+    rows = scaled(rows, columns, _scales(rows))
+    if not rows.size or not abs(rows).sum(axis=1).all():
         return False
-    rows = np.unique(rows / _scales(rows), axis=0)
-    return bool(linprog(np.zeros(rows.shape[1]), rows, -np.ones(len(rows)), bounds=(None, None)).success)
+    rows = rows if is_sparse(rows) else np.unique(rows, axis=0)
+    return bool(linprog(np.zeros(rows.shape[1]), rows, -np.ones(rows.shape[0]), bounds=(None, None)).success)
 
 
-def check_distinct(problem: Problem, rows: Floats, among: Bools) -> None:
+def check_distinct(problem: Problem, rows: Rows, among: Bools) -> None:
     """Refuse terms of which some combination never changes. A lone such term is left undetermined."""
-    columns = np.flatnonzero(among & rows.any(axis=0))
-    null = _null_space(rows[:, columns] / _scales(rows[:, columns]))
-    if null.size and not _certain(rows[:, among & (problem.binding.dependence == Dependence.NONE)]):
+    sizes = largest(rows)
+    columns = np.flatnonzero(among & (sizes > 0))
+    null = _null_space(scaled(rows, columns, sizes))
+    if null.size and not _certain(rows, among & (problem.binding.dependence == Dependence.NONE)):
         involved = columns[null.any(axis=1)]
         names = [problem.binding.names[k] for k in involved]
         under = f" under {problem.constraints.words}" if problem.constraints else ""
@@ -75,32 +84,35 @@ def check_distinct(problem: Problem, rows: Floats, among: Bools) -> None:
             f"These terms coincide on these data{under}: {listing(names, 12)}. One is a fixed combination "
             f"of the others, so their effects cannot be told apart. Remove {null.shape[1]} of them."
         )
-        if np.abs(rows[:, involved]).max() > _HUGE:
+        if sizes[involved].max() > _HUGE:
             message += " Or an attribute is so far from 0 that its digits are lost: subtract its mean."
         span = problem.binding.columns[involved[-1]].span
         raise span.error(message) if span else FormulaError(message)
 
 
-def limited(parameters: CoefficientMap, rows: Floats, direction: Floats) -> CoefficientMap:
+def limited(parameters: CoefficientMap, rows: Rows, direction: Floats) -> CoefficientMap:
     """With a further infinite direction, and only what the remaining outcomes determine left to estimate."""
     old, new = rows @ parameters.direction, rows @ direction
     # The earlier direction must still decide the outcomes that it ruled out.
     factor = np.max((1 + new[old < -ZERO]) / -old[old < -ZERO], initial=1.0)
     direction = factor * parameters.direction + direction
     scales, estimated = _scales(rows), parameters.estimated
-    remaining = rows[abs(rows @ direction) <= ZERO][:, estimated] / scales[estimated]
-    null = _null_space(remaining)
+    remaining = rows[abs(rows @ direction) <= ZERO] if direction.any() else rows
+    null = _null_space(scaled(remaining, estimated, scales))
     embedding = np.eye(len(scales))[:, estimated]
-    basis = embedding / scales[estimated] @ _null_space(null.T) if null.size else embedding
-    return replace(
-        parameters, basis=basis, direction=direction, undetermined=embedding / scales[estimated] @ null
-    )
+    if not null.size:
+        return replace(parameters, basis=embedding, direction=direction, undetermined=embedding[:, :0])
+    # A coefficient that no undetermined direction involves stays a column of the basis on its own.
+    involved, embedding = null.any(axis=1), embedding / scales[estimated]
+    basis = np.hstack([embedding[:, ~involved], embedding[:, involved] @ _null_space(null[involved].T)])
+    return replace(parameters, basis=basis, direction=direction, undetermined=embedding @ null)
 
 
 def check_unopposed(problem: Problem, direction: Floats, table: Outcomes) -> None:
     """Refuse given infinite coefficients that meet on one tie, since their sum could be anything."""
     single = np.bitwise_count(np.arange(1, 1 + table.status.shape[1])) == 1
-    pulls = table.changes[(table.status != BARRED) & single] * direction
+    rows = table.flat[((table.status != BARRED) & single).ravel()]
+    pulls = dense(rows[:, direction != 0]) * direction[direction != 0]
     opposed = (pulls > ZERO).any(axis=1) & (pulls < -ZERO).any(axis=1)
     # The data need not show every case of a term that looks at other ties.
     unseen = problem.binding.dependence[direction != 0].any() and direction.min() < 0 < direction.max()
@@ -113,9 +125,11 @@ def check_unopposed(problem: Problem, direction: Floats, table: Outcomes) -> Non
 
 
 def check_offsets(problem: Problem, parameters: CoefficientMap, table: Outcomes) -> None:
+    if not parameters.direction.any():
+        return
     check_unopposed(problem, parameters.direction, table)
     observed = table[~(table.status == COMPATIBLE).any(axis=1)]
-    if parameters.direction.any() and np.any(open_rows(observed) @ parameters.direction > ZERO):
+    if np.any(open_rows(observed) @ parameters.direction > ZERO):
         names = listing(np.array(problem.binding.names)[parameters.direction != 0])
         raise DataError(
             f"The infinite coefficient of {names} makes the observed ties impossible. Make it finite."
@@ -128,12 +142,25 @@ def at_bounds(problem: Problem, estimated: Bools) -> Floats:
     increasing = np.array([count.increasing for count in binding.columns])
     non_negative = np.array([count.non_negative for count in binding.columns])
     sign = 1.0 * (binding.scale >= 0).all(axis=0) - (binding.scale <= 0).all(axis=0)
-    bound = increasing & (abs(totals - problem.emptied.totals) < ZERO).all(axis=0)
+    bound = increasing.copy()
     if bound.any():
-        richest = problem.filled(problem.space.clique | stacked(problem.ties[base] for base in binding.bases))
-        bound &= (abs(richest.totals - totals) > ZERO).any(axis=0)
+        bound &= (abs(totals - problem.totals_if_emptied()) < ZERO).all(axis=0)
+    if bound.any():
+        richest = problem.space.clique | stacked(problem.ties[base] for base in binding.bases)
+        bound &= (abs(problem.totals_if_filled(richest) - totals) > ZERO).any(axis=0)
     bound |= non_negative & ~increasing & (abs(totals) < ZERO).all(axis=0)
     return np.asarray(-sign * (bound & estimated))
+
+
+def one_sided(table: Outcomes) -> Floats:
+    """The direction of the statistics that every other outcome moves one way, as for an actor with no ties.
+
+    Newton's method and the linear programs would find these too, but slowly where they are many.
+    """
+    rows = open_rows(table)
+    sums, sizes = rows.sum(axis=0), abs(rows).sum(axis=0)
+    unknown = largest(table.flat[(table.status == COMPATIBLE).ravel()]) > 0
+    return np.where((abs(sums) == sizes) & ~unknown, -np.sign(sums) / _scales(rows), 0.0)
 
 
 def check_passable(problem: Problem, direction: Floats) -> None:
@@ -167,9 +194,10 @@ def separating(table: Outcomes, coefficients: Floats, columns: Bools, earlier: F
         changes
         - changes[np.arange(len(changes)), np.argmax(probabilities * (status == COMPATIBLE), axis=1), None]
     )
-    live = (status != BARRED) & (abs(changes @ earlier) <= ZERO)
-    scales = _scales(changes[live][:, columns])
-    rows, vanished = changes[live][:, columns] / scales, probabilities[live] < _VANISHED
+    flat = replace(table, changes=changes).flat
+    live = (status != BARRED).ravel() & (abs(flat @ earlier) <= ZERO)
+    scales = _scales(flat[live])
+    rows, vanished = scaled(flat[live], columns, scales), probabilities.ravel()[live] < _VANISHED
     direction = np.zeros(len(columns))
     null = _null_space(rows[~vanished])
     if not (null.size and vanished.any()):
@@ -188,19 +216,21 @@ def separating(table: Outcomes, coefficients: Floats, columns: Bools, earlier: F
         separated |= newly
     if separated.any():
         vanished[vanished] = separated[of_row.ravel()]
-        direction[columns] = (
-            _sparsest(np.unique(rows[vanished], axis=0), _null_space(rows[~vanished])) / scales
-        )
+        null = _null_space(rows[~vanished])
+        direction[columns] = _sparsest(np.unique(rows[vanished] @ null, axis=0), null) / scales[columns]
     return direction
 
 
 def _sparsest(separated: Floats, null: Floats) -> Floats:
-    """Of the directions that separate, the one that sends the fewest coefficients to infinity."""
+    """Of the directions that separate, the one that sends the fewest coefficients to infinity.
+
+    The `separated` outcomes are in the coordinates of `null`.
+    """
     from scipy.optimize import linprog
 
     size, free = null.shape
     sizes = np.eye(size)
-    matrix = np.block([[separated @ null, np.zeros((len(separated), size))], [null, -sizes], [-null, -sizes]])
+    matrix = np.block([[separated, np.zeros((len(separated), size))], [null, -sizes], [-null, -sizes]])
     limits = np.append(-np.ones(len(separated)), np.zeros(2 * size))
     found = linprog(
         np.append(np.zeros(free), 1 + _LATER_COST * np.arange(size)), matrix, limits, bounds=(None, None)
