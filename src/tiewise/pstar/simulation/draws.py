@@ -12,7 +12,7 @@ from tiewise.engine.chain import OverCeiling
 from tiewise.engine.statistics import TrackedGraph
 from tiewise.errors import ConvergenceError, DegeneracyError
 from tiewise.model.diagnostics import effective_size, r_hat
-from tiewise.network import Network
+from tiewise.network import Couples, Network
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import MAX_TIES, Chains
@@ -102,6 +102,12 @@ class Distribution:
         if self.group_effects is None:
             return np.broadcast_to(0.0, (len(blocks), len(self.coefficients)))
         return self.group_effects[self.problem.group_of_block[blocks]]
+
+    def gains(self, relation: int, couples: Couples) -> Floats:
+        """What the actors' effects add to the log-odds of these ties of a modelled relation."""
+        assert self.actor_effects is not None
+        effects, actor = self.actor_effects[relation], self.problem.frame.actor
+        return np.asarray(effects[actor, 0][couples.source] + effects[actor, 1][couples.target])
 
     def runaway(self, reached: Floats) -> DegeneracyError:
         advice = "So it cannot be simulated. Fit it by maximum likelihood with taper=True, "

@@ -17,15 +17,29 @@ from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling, draw
 from tiewise.engine.sampler import Sampler
 from tiewise.engine.statistics import copy_tracked
-from tiewise.model.observed import Panel, guessed_panel, stacked
+from tiewise.model.observed import Panel, Ties, guessed_panel, stacked
 from tiewise.model.protocol import Given
 from tiewise.network import Network
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.draws import LONG_WORK, RELAXATION, Distribution, burn_in
+from tiewise.pstar.simulation.draws import LONG_WORK, RELAXATION, Distribution, burn_in, correlation_time
 from tiewise.running import PIECES, Run
 
+_FINER, _FINE_RECORDS = 8, 800
+"""A second look at the correlation time has this many records for each, and lasts 100 of them."""
 _PANELS_PER_WASTE = 10
 """A line of panels wastes some runs as it starts, and must yield this many panels for each."""
+
+
+def earlier_bases(problem: Problem, earlier: Mapping[int, Panel]) -> Ties:
+    """What each modelled wave is given of the waves before it in its panel."""
+    binding, frame = problem.binding, problem.frame
+    return {
+        replace(base, lag=lag): stacked(
+            frame.to_nodes(wave, earlier[wave][wave - lag, relation]) for wave in frame.waves
+        )
+        for base, relation in zip(binding.modelled, binding.relations, strict=True)
+        for lag in range(1, binding.depth + 1)
+    }
 
 
 class Transitions:
@@ -43,7 +57,13 @@ class Transitions:
         self._chains = self._distribution.chains(seed, 1, conditional)
         time = None if conditional else distribution.correlation_time
         try:
-            time = time or burn_in(self._chains, run, wanted=25, to_come=100)
+            if not time:
+                time = burn_in(self._chains, run, wanted=25, to_come=100)
+                if not conditional:
+                    # The records of a burn-in lie too far apart to show a short correlation time.
+                    interval = math.ceil(time / _FINER)
+                    records = self._chains.draw(_FINE_RECORDS, interval, run).sum(axis=2)
+                    time = min(time, correlation_time(records, interval))
         except OverCeiling as runaway:
             raise self._distribution.runaway(runaway.sampler.tracked.totals.sum(axis=0)) from None
         # Unobserved couples are proposed uniformly, so finding an earlier tie among them takes their number.
@@ -82,13 +102,7 @@ class Transitions:
 
     def _prepare(self, sampler: Sampler, earlier: Mapping[int, Panel], coefficients: Floats) -> None:
         problem, alone = self._problem, copy(self._chains)
-        binding, frame = problem.binding, problem.frame
-        ties = problem.modelled_ties(sampler.tracked)
-        for base, relation in zip(binding.modelled, binding.relations, strict=True):
-            for lag in range(1, binding.depth + 1):
-                ties[replace(base, lag=lag)] = stacked(
-                    frame.to_nodes(wave, earlier[wave][wave - lag, relation]) for wave in frame.waves
-                )
+        ties = problem.modelled_ties(sampler.tracked) | earlier_bases(problem, earlier)
         tracked, alone.samplers = problem.tracking(ties), [sampler]
         # A copy has empty memory around it, which a thread needs.
         sampler.tracked = copy_tracked(tracked) if len(self._chains.samplers) > 1 else tracked
