@@ -1,5 +1,6 @@
 """Long work: its progress bar, its time limit, its threads and its seed."""
 
+import os
 import secrets
 import sys
 import threading
@@ -91,7 +92,8 @@ class Run:
     def __enter__(self) -> Self:
         self._exits.enter_context(_ONE_BLAS_THREAD)
         if self.n_jobs != 1:
-            self._pool = ThreadPoolExecutor(None if self.n_jobs == -1 else self.n_jobs)
+            # More threads than cores would push each other's networks out of the cache.
+            self._pool = ThreadPoolExecutor(os.cpu_count() if self.n_jobs == -1 else self.n_jobs)
             self._exits.callback(self._pool.shutdown, cancel_futures=True)
         return self
 
