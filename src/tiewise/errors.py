@@ -1,6 +1,8 @@
 """The errors that a user can cause, and helpers for wording them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 
 
@@ -36,6 +38,23 @@ class ConvergenceError(TiewiseError):
 
 class DegeneracyError(ConvergenceError):
     """The model puts its weight on networks that are nothing like the data."""
+
+    width: float | None = None
+    """That of a taper which did not hold it, if one is known."""
+
+
+ADVICE_WANTED = ContextVar("advice_wanted", default=True)
+"""Whether a refusal should spend time on trying nearby models."""
+
+
+@contextmanager
+def verdict_only() -> Iterator[None]:
+    """For one of many fits, whose refusal is counted or noted and not acted on."""
+    before = ADVICE_WANTED.set(False)
+    try:
+        yield
+    finally:
+        ADVICE_WANTED.reset(before)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -77,7 +77,7 @@ def test_limits(case):
 
 @pytest.mark.parametrize("case", cases("configurations", "tapered_mle"))
 def test_tapered_estimates(case):
-    fit, expected = tw.tergm(data_of(case), case["formula"], taper=True, seed=1), case["tapered_mle"]
+    fit, expected = tw.tergm(data_of(case), case["formula"], taper=2, seed=1), case["tapered_mle"]
     assert_within(
         fit.table["estimate"], expected["estimate"], 0.25 * series(expected["inverse_covariance_root"])
     )

@@ -11,7 +11,7 @@ from tiewise.api.fit import Fit
 from tiewise.api.pstar import tergm
 from tiewise.checks import nested
 from tiewise.checks.joint import wald
-from tiewise.errors import BlankError, TiewiseError
+from tiewise.errors import BlankError, TiewiseError, verdict_only
 from tiewise.network import Network
 from tiewise.options import check_level
 from tiewise.pstar.building import model_of
@@ -98,7 +98,7 @@ def ladder(
         errors: For pseudolikelihood: "sandwich" (the default), "naive", "bootstrap" or "waves".
         vary: With groups, True lets every coefficient differ between them, and False none. By default, the
             densities and those that clearly differ.
-        taper: Taper the Markov rung; a number is the taper's width, 2 by default.
+        taper: Taper the Markov rung; a number is the width, and True finds the widest that holds.
         constraints: A nomination limit, such as "bd(maxout=5)".
         n_jobs: The most threads to use.
         max_time: Give up on any one fit after this many seconds.
@@ -115,8 +115,11 @@ def ladder(
 
     def fitted(terms: str, rung: str, start: Mapping[str, float] | None = None) -> Fit:
         formula = f"{terms} + {controls}" if controls else terms
+        # The rung's reductions keep the width that was found for it.
+        width = (fits[rung].options["taper"] if rung in fits else taper) if rung == "markov" else False
         try:
-            return tergm(network, formula, taper=taper if rung == "markov" else False, start=start, **options)
+            with verdict_only():
+                return tergm(network, formula, taper=width, start=start, **options)
         except BlankError as error:
             error.imputable = False
             raise
@@ -125,7 +128,8 @@ def ladder(
         return f"{rung}()" if constant_tie else f"{rung}(constant_tie=FALSE)"
 
     below = fitted(terms_of("bernoulli"), "bernoulli")
-    fits, rows, notes = {"bernoulli": below}, {"bernoulli": _row(below)}, []
+    fits: dict[str, Fit] = {"bernoulli": below}
+    rows, notes = {"bernoulli": _row(below)}, []
     for rung in ("dyadic", "markov") if network.directed else ("markov",):
         try:
             fits[rung] = fitted(terms_of(rung), rung)

@@ -10,7 +10,7 @@ from tiewise.api import dyadic, pstar
 from tiewise.api.fit import Fit
 from tiewise.checks import power as simulation
 from tiewise.dyadic.model import bind
-from tiewise.errors import TiewiseError
+from tiewise.errors import TiewiseError, verdict_only
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.building import model_of, plain_model
@@ -26,7 +26,8 @@ _DYADIC = ("p2", "j2", "b2")
 
 
 def _table(function: Callable[..., Fit], network: Network, **options: Any) -> pd.DataFrame:
-    return function(network, **options).table
+    with verdict_only():
+        return function(network, **options).table
 
 
 def power(

@@ -40,7 +40,7 @@ _RETREATS, _RETREAT, _SAFE = 4, 0.75, 1.25
 """After a failed trial: how often to try again, at what share of the decays, and at what decay at most."""
 
 
-def _at_decays(problem: Problem, reported: Floats) -> Problem:
+def at_decays(problem: Problem, reported: Floats) -> Problem:
     """The problem at the decays in `reported`. NaN keeps a decay as it is."""
     binding = problem.binding
     if not binding.decays:
@@ -56,16 +56,20 @@ def with_estimated_decays(
     start: Floats,
     solve: Callable[[Problem, CoefficientMap, Floats, bool], Solution],
     simulated: bool,
+    close: bool = False,
 ) -> tuple[Problem, Solution]:
-    """`solve` fits a linear model from a start with NaN where there is none, roughly or in full."""
+    """`solve` fits a linear model from a start with NaN where there is none, roughly or in full.
+
+    If the start's decays are `close`, no fit is rough, and a second failure is final.
+    """
     parameters = CoefficientMap.of(problem.binding, offsets)
     reported = np.append(start, np.full(len(parameters.given) - len(start), np.nan))
     columns = list(problem.binding.decays)
-    rough = simulated and bool(columns)
+    rough, retreats = simulated and bool(columns) and not close, 1 if close else _RETREATS
     longest, last = np.full(len(columns), _LONGEST_MOVE), np.zeros(len(columns))
     failures = 0
     for _ in range(_ROUNDS):
-        problem = _at_decays(problem, reported)
+        problem = at_decays(problem, reported)
         parameters = replace(parameters, decays=problem.binding.decays)
         decays = np.array([*parameters.decays.values()])
         # Each η starts at 0, or has no start if its decay had none.
@@ -78,7 +82,7 @@ def with_estimated_decays(
                 problem.binding.names[column]: decay for column, decay in parameters.decays.items()
             }
             failures += 1
-            if not (simulated and columns) or failures > _RETREATS or isinstance(error.__cause__, OutOfTime):
+            if not (simulated and columns) or failures > retreats or isinstance(error.__cause__, OutOfTime):
                 raise
             # The model can be degenerate at a trial decay and sound at the estimate. Lower decays are safer.
             reported = np.full(len(reported), np.nan)
@@ -110,7 +114,8 @@ def with_estimated_decays(
         reported[columns] = np.where(
             passing & (decays <= _NEAR), 0, decays + np.clip(moves, -longest, longest)
         )
-        if np.any(reported[columns] > _LARGEST):
+        if endless := [column for column in columns if reported[column] > _LARGEST]:
+            columns = endless
             break
     names = listing(problem.binding.names[column] for column in columns)
     raise ConvergenceError(

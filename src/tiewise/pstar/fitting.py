@@ -1,7 +1,8 @@
 """Choosing an estimator, and putting what it finds in the user's terms."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -18,14 +19,14 @@ from tiewise.pstar.decays import with_estimated_decays
 from tiewise.pstar.logit.centring import with_centring
 from tiewise.pstar.logit.estimator import regress
 from tiewise.pstar.logit.outcomes import can_join
-from tiewise.pstar.mcmle.estimator import MonteCarloFit
-from tiewise.pstar.mcmle.start import ALL_TIES, Start, find_start
+from tiewise.pstar.mcmle.estimator import Doubt
+from tiewise.pstar.mcmle.start import ALL_TIES
 from tiewise.pstar.multilevel.design import groups_differ, varying_names
-from tiewise.pstar.multilevel.monte_carlo import GroupedMonteCarloFit
 from tiewise.pstar.multilevel.notes import on_groups
 from tiewise.pstar.multilevel.regression import regress_groups
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings, Vary
+from tiewise.pstar.simulated_fit import SimulatedFit, verdict_seeds
 from tiewise.pstar.solution import Solution
 from tiewise.running import OutOfTime, Run
 from tiewise.terms.count import Dependence
@@ -63,9 +64,31 @@ def _with_monitors(binding: Binding, constraints: Constraints) -> Binding:
     return replace(binding, counts=(*binding.counts, *(replace(count, offset=[0.0]) for count in monitors)))
 
 
-def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
+def _prepared(plain: Problem, settings: Settings) -> tuple[Problem, set[str] | None]:
+    """The problem as the estimators take it, and the coefficients that differ between its groups."""
     if not settings.pool:
         require_memory(plain.binding)
+    if groups_differ(plain, settings.vary):
+        plain = replace(plain, by_block=True)
+    varying = varying_names(plain.binding, settings.vary)
+    return plain.with_binding(_with_monitors(plain.binding, plain.constraints)), varying
+
+
+@contextmanager
+def _in_the_users_terms(names: Collection[str], run: Run) -> Iterator[None]:
+    try:
+        yield
+    except OutOfTime as late:
+        raise ConvergenceError(
+            f"The fit had not converged when max_time ({run.max_time:g} s) ran out. Allow more time."
+        ) from late
+    except ConvergenceError as error:
+        error.reached = {name: value for name, value in error.reached.items() if name in names}
+        raise
+
+
+def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
+    problem, varying = _prepared(plain, settings)
     names, method = plain.binding.names, method_for(plain, settings)
     seeds = np.random.SeedSequence(seed)
     start = by_name({} if settings.start is None else settings.start, names, "start", complete=False)
@@ -73,56 +96,50 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
     # A nomination limit makes ties dependent, whatever the terms.
     dependent = plain.dependence is not Dependence.NONE or bool(plain.constraints)
     sandwich = method == "mple" and settings.errors != "naive" and dependent
-    if grouped := groups_differ(plain, settings.vary):
-        plain = replace(plain, by_block=True)
-    varying = varying_names(plain.binding, settings.vary)
+    grouped = groups_differ(plain, settings.vary)
 
-    def by_simulation(problem: Problem, start: Start, precision: float | None) -> Solution:
-        options = start, settings.r, settings.chains, seeds, run
-        if grouped and start.parameters.basis.size:
-            return GroupedMonteCarloFit(problem, *options, varying).solve(precision)
-        return MonteCarloFit(replace(problem, by_block=False) if grouped else problem, *options).solve(
-            precision
-        )
+    def by_regression(problem: Problem, parameters: CoefficientMap, _: Floats) -> Solution:
+        joint = method == "exact" and problem.dependence is Dependence.DYAD
+        random, pseudo = np.random.default_rng(seeds), method == "mple" and dependent
+        if grouped:
+            return regress_groups(problem, parameters, varying, joint, pseudo, settings, random, run)
+        return regress(problem, parameters, joint, sandwich, settings.precision, random, run)
 
-    def solve_linear(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
-        if method != "mcmle":
-            joint = method == "exact" and problem.dependence is Dependence.DYAD
-            random, pseudo = np.random.default_rng(seeds), method == "mple" and dependent
-            if grouped:
-                return regress_groups(problem, parameters, varying, joint, pseudo, settings, random, run)
-            return regress(problem, parameters, joint, sandwich, settings.precision, random, run)
-        # A taper is on the statistics as they stand, so centring them would change the model.
-        own = find_start(problem, parameters, not settings.taper, seeds, run)
-        precision = None if rough else settings.precision
-        if given := own.moved_to(start):
-            try:
-                return by_simulation(problem, given, precision)
-            except ConvergenceError as error:
-                # A failure from the user's start says nothing about the model.
-                if settings.start is None or isinstance(error.__cause__, OutOfTime):
-                    raise
-        return by_simulation(problem, own, precision)
+    def solve(problem: Problem, parameters: CoefficientMap, start: Floats, _: bool) -> Solution:
+        return with_centring(by_regression, problem, parameters, start)
 
-    def solve(problem: Problem, parameters: CoefficientMap, start: Floats, rough: bool) -> Solution:
-        return with_centring(partial(solve_linear, rough=rough), problem, parameters, start)
-
-    try:
-        problem, solution = with_estimated_decays(
-            plain.with_binding(_with_monitors(plain.binding, plain.constraints)),
-            settings.offset_coef,
-            start,
-            solve,
-            method == "mcmle",
-        )
-    except OutOfTime:
-        raise ConvergenceError(
-            f"The fit had not converged when max_time ({run.max_time:g} s) ran out. Allow more time."
-        ) from None
-    except ConvergenceError as error:
-        error.reached = {name: value for name, value in error.reached.items() if name in names}
-        raise
+    with _in_the_users_terms(names, run):
+        if method == "mcmle":
+            problem, solution = SimulatedFit(problem, settings, varying, run).solve(start, seeds)
+        else:
+            problem, solution = with_estimated_decays(problem, settings.offset_coef, start, solve, False)
     return estimate_of(problem, solution, len(names), method, settings, sandwich)
+
+
+def widest_taper(plain: Problem, settings: Settings, run: Run) -> float:
+    """What `taper=True` stands for. No seed has a part in it."""
+    problem, varying = _prepared(plain, settings)
+    with _in_the_users_terms(plain.binding.names, run):
+        return SimulatedFit(problem, settings, varying, run).widest_taper()
+
+
+def narrow_taper(plain: Problem, settings: Settings, run: Run) -> float:
+    """A width under which a refused model fits."""
+    problem, varying = _prepared(plain, settings)
+    return SimulatedFit(problem, settings, varying, run).narrow_taper()
+
+
+def fits_at_once(plain: Problem, settings: Settings, run: Run) -> bool:
+    """Whether a first attempt leaves no doubt, so that any seed would give a fit."""
+    if method_for(plain, settings) != "mcmle":
+        return bool(fit(plain, settings, 0, run))
+    problem, varying = _prepared(plain, settings)
+    start = np.full(len(plain.binding.names), np.nan)
+    try:
+        SimulatedFit(problem, settings, varying, run).first_attempt(start, verdict_seeds())
+    except Doubt:
+        return False
+    return True
 
 
 def by_likelihood(problem: Problem, estimate: Estimate, seed: int, run: Run) -> Estimate:

@@ -12,6 +12,7 @@ from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.solution import Solution
+from tiewise.pstar.tapering import WIDTHS
 from tiewise.terms.count import Dependence
 
 CHANGED = "changed pairs"
@@ -64,6 +65,12 @@ def on_limit(problem: Problem, parameters: CoefficientMap, likelihood: str) -> l
             "its own."
         )
     return notes
+
+
+def on_chosen_width(r: float) -> str:
+    if r == WIDTHS[-1]:
+        return f"The taper holds at r = {r:g}, the widest that is tried. The model may fit without one."
+    return f"The widest taper that holds has r = {r:g}; r = {2 * r:g} does not. taper={r:g} gives this model."
 
 
 def on_model(problem: Problem, settings: Settings, parameters: CoefficientMap) -> list[str]:

@@ -14,6 +14,8 @@ from tiewise.model.linalg import inverse, rescaled
 
 DEFAULT_R = 2.0
 """The penalty is 1 where a count is this many Poisson standard deviations from the centre."""
+WIDTHS = (0.25, 0.5, 1.0, DEFAULT_R, 4.0, 8.0, 16.0)
+"""Those among which `taper=True` chooses. Each has a quarter of the pull of the last."""
 _LEAST_SHARE = 0.1
 """The floor on a share of variance or information, which would otherwise reach 0. Chosen by trial."""
 

@@ -92,7 +92,10 @@ def methods(subject: Subject, simulations: int) -> tuple[str, list[str]]:
     if options.get("constraints"):
         sentences.append(f"Networks were constrained by {options['constraints']}.")
     if options.get("taper"):
-        sentences.append("The model was tapered around the observed statistics (Fellows & Handcock, 2017).")
+        sentences.append(
+            f"The model was tapered around the observed statistics, with the width r = {options['taper']:g} "
+            "(Fellows & Handcock, 2017)."
+        )
     if groups := GroupEffects.of(estimate):
         sentences += _on_groups(groups, estimate, chosen=options.get("vary") is None)
     estimator = "Markov chain Monte Carlo" if is_posterior(estimate) else estimate.description

@@ -16,6 +16,11 @@ Upgrade = Callable[["Network", Mapping[str, Any]], dict[str, Any]]
 """From the data and the saved options to the options that must be set or replaced."""
 
 
+def taper_as_a_width(options: Mapping[str, Any]) -> dict[str, Any]:
+    """`taper=True` was the width 2, in either format. A fit now records the width that it found."""
+    return {**options, "taper": 2.0} if options.get("taper") is True else dict(options)
+
+
 def groups_as_alike(network: Network, options: Mapping[str, Any]) -> dict[str, Any]:
     """All groups had the same coefficients."""
     return {"vary": False if len(network.group_names) > 1 else None}

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tiewise.errors import TiewiseError
+from tiewise.errors import TiewiseError, verdict_only
 from tiewise.jobs import spread
 from tiewise.network import Network
 from tiewise.network.names import natural_order
@@ -24,7 +24,8 @@ def _fit_group(
 ) -> Result | TiewiseError:
     run.check()
     try:
-        return function(network, *arguments, **options)
+        with verdict_only():
+            return function(network, *arguments, **options)
     except TiewiseError as error:
         return error
 

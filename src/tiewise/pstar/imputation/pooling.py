@@ -35,6 +35,7 @@ from tiewise.pstar.imputation import earlier_ties
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.multilevel.notes import on_groups
 from tiewise.pstar.settings import Settings
+from tiewise.pstar.simulated_fit import VERDICT_STREAM
 from tiewise.running import Run
 
 _ROUGH = 0.1
@@ -53,6 +54,19 @@ def _check(number: int, settings: Settings) -> None:
 def _completed(model: PStarModel, columns: list[AttributeWave], seed: int, run: Run) -> PStarModel:
     random = np.random.default_rng([seed, 1])
     return replace(model, network=with_drawn_attributes(model.network, model.temporal, columns, random, run))
+
+
+def _columns(model: PStarModel) -> list[AttributeWave]:
+    formula = parse(model.formula)
+    frame, depth = modelled_frame(model.network, formula, model.temporal, model.lag)
+    # An imputed value must not decide which pairs are modelled, so this refuses blanks that constraints read.
+    read_constraints(model.constraints, frame)
+    return columns_read([(frame, formula)], depth, model.lag)
+
+
+def completed_once(model: PStarModel, run: Run) -> PStarModel:
+    """With blank attributes drawn in one way for every seed, for a choice that all imputations share."""
+    return _completed(model, _columns(model), VERDICT_STREAM, run)
 
 
 def _imputed_fit(
@@ -75,11 +89,7 @@ def fit_imputed(
 ) -> tuple[PStarModel, Estimate]:
     """The pooled estimate, and the model on the first imputation's attributes."""
     _check(number, settings)
-    formula = parse(model.formula)
-    frame, depth = modelled_frame(model.network, formula, model.temporal, model.lag)
-    # An imputed value must not decide which pairs are modelled, so this refuses blanks that constraints read.
-    read_constraints(model.constraints, frame)
-    columns = columns_read([(frame, formula)], depth, model.lag)
+    columns = _columns(model)
     missing: Counter[str] = Counter()
     for column in columns:
         if count := len(blank_actors(model.network, column)):

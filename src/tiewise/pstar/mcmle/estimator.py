@@ -6,56 +6,71 @@ Cov[g | observed]. *Free* chains estimate the plain moments, and *conditional* c
 observed ties. With complete data the latter are the observed statistics and 0.
 
 A fit starts from the pseudolikelihood, gets near the maximum under a taper, which no bad start can derail,
-and then samples the model itself until the estimate is precise enough. If those chains run away, it tries
-again from the maxima under ever weaker tapers, and only then calls the model degenerate.
+and then samples the model itself until the estimate is precise enough. That first attempt never refuses a
+model. If anything casts doubt on it, even far less than would condemn it, the verdict is left to
+`examination`, after which `finish` draws the estimate.
 
 The constants were chosen by trial.
 """
 
 import math
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tiewise.arrays import Floats
 from tiewise.engine.chain import OverCeiling
-from tiewise.errors import ConvergenceError, listing
+from tiewise.engine.statistics import TrackedGraph
+from tiewise.errors import DegeneracyError
 from tiewise.model.layout import regrouped
 from tiewise.model.linalg import inverse
 from tiewise.pstar.logit.centring import centred_columns
-from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
+from tiewise.pstar.mcmle.failures import explained
+from tiewise.pstar.mcmle.importance import Draws, Maximum
 from tiewise.pstar.mcmle.search import Search, Unsettled
+from tiewise.pstar.mcmle.stability import Push
 from tiewise.pstar.mcmle.start import Start, independent_part
-from tiewise.pstar.mcmle.stepping import step_from
+from tiewise.pstar.mcmle.stepping import BURN_IN, DRAWS, Axes, Look
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.pstar.simulation.draws import Distribution, correlation_time
 from tiewise.pstar.solution import Solution
 from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
-from tiewise.running import OutOfTime, Run
+from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
-WEAKER = (4.0, 10.0, 20.0)
-"""The widths of the tapers that are tried before a model is called degenerate."""
+_SWEEPS, _WORK, _WORK_OF_A_STEP = 16_000, 30_000_000, 2
+"""A budget is so many sweeps or, if more, this work. A step costs the last number, plus 1 a statistic."""
+_USUAL_PRECISION, _LEAST_NEED = 0.05, 0.25
+"""A first attempt has one budget at this precision. Its need grows with the square of the precision, from
+this share on, and with the pull of a narrow taper, which slows the chains."""
+_SLOW = 1 / 400
+"""A correlation time of this share of the budget casts doubt. The examination bears three times that."""
+_INFLATED = 6.0
+"""Statistics that nowhere vary this many times as much as independent ties would make them need no push."""
+_LARGE = 20_000
+"""In steps of a sweep. In so large a network, a push by a few standard errors changes nothing."""
+_LEAVING_SWEEPS = 20
+"""A chain that takes longer to leave an empty start casts doubt."""
+_ATTEMPTS = 4
+"""At the last draws of a model that was found sound, whose chains may still be unlucky."""
 _EM_PRECISIONS = (0.2, 0.1)
 """Of the rounds before the last. Each leaves the missing share of the information, seldom over a third."""
 _COMPLETIONS, _MOST_COMPLETIONS = 4, 20_000
 """Sweeps over the unobserved ties, times the squared precision; and their limit."""
-_USABLE = 0.05
-"""The least share of their worth that draws must keep when the taper is undone."""
-_CLOSE, _CLOSER_STEPS = 0.1, 4_000_000
-"""The precision of a retry under a weaker taper, and the steps that it may take: a few seconds at most."""
 _BURN_IN_PARTS = 10
 """One in this many draws of the unobserved ties is dropped, as it remembers the coefficients before."""
-_CHECKING_PARTS = 4
-"""The check from distant starts may take one step for this many of the fit's."""
-_WIDE, _SMALL_COUNT = 5, 4
-"""A statistic has left the data at so many Poisson standard deviations, of its count plus a small one."""
-_ROUNDING = 1e-9
-"""A smaller deviation from an observed statistic is none."""
 TRACE_LENGTH = 1000
 """The most draws of each chain that a fit keeps, for plots."""
+
+
+class Doubt(Exception):
+    """The first attempt cannot vouch for the model."""
 
 
 class MonteCarloFit:
@@ -71,43 +86,129 @@ class MonteCarloFit:
         run: Run,
     ) -> None:
         self.problem, self.start, self.r, self.seed = problem, start, r, seed
+        self.first_width = min(r or DEFAULT_R, DEFAULT_R)
+        """A wider taper might not hold the chains at a bad start."""
         self.unit = np.arange(len(problem.totals)) if r else problem.unit_of_block
-        free = Chains(problem, seed, chains)
-        conditional = Chains(problem, seed, chains, conditional=True) if problem.space.has_hidden else None
+        observed = regrouped(problem.totals, self.unit)
+        free, conditional = self._chains(seed, chains)
+        self.search = Search(free, conditional, observed, start.parameters, start.values, run)
+        size = len(problem.binding.names)
+        self.budget = max(_SWEEPS * self.search.sweep, _WORK / (_WORK_OF_A_STEP + size))
+        """In steps: the work after which chains that have not settled are taken to be in trouble."""
+        self._spread: Floats | None = None
+        """The statistics' covariance in the parameters' basis, in the last run of a walk."""
+
+    def _chains(
+        self, seed: np.random.SeedSequence, number: int, state: TrackedGraph | None = None
+    ) -> tuple[Chains, Chains | None]:
+        free = Chains(self.problem, seed, number, start=state)
+        hidden = self.problem.space.has_hidden
+        conditional = Chains(self.problem, seed, number, conditional=True) if hidden else None
         for each in filter(None, [free, conditional]):
             each.group_totals(self.unit)
-        observed = regrouped(problem.totals, self.unit)
-        self.search = Search(free, conditional, observed, start.parameters, start.values, run)
+        return free, conditional
+
+    def renew_chains(self, seed: np.random.SeedSequence, number: int, state: TrackedGraph) -> None:
+        self.search.chains, self.search.conditional = self._chains(seed, number, state)
+        if not self.r:
+            self.search.chains.hold_near_data(degeneracy.ceiling(self.problem))
 
     def solve(self, precision: float | None) -> Solution:
-        """With no `precision`, stop at the rough maximum."""
-        try:
-            return self._solved(precision)
-        except OverCeiling as runaway:
-            error: ConvergenceError = degeneracy.ran_away(
-                self.problem, runaway.sampler.tracked.totals.sum(axis=0)
-            )
-        except Unsettled as unsettled:
-            error = self._unsettled(unsettled)
-        except OutOfTime as late:
-            error = ConvergenceError(
-                f"The fit had not converged when max_time ({self.search.run.max_time:g} s) ran out. "
-                "Allow more time. ergm and tergm can go on from the values reached, given as start=."
-            )
-            error.__cause__ = late
-        except ConvergenceError as failure:
-            error = failure
-        error.reached = dict(zip(self.problem.binding.names, self.search.values.tolist(), strict=True))
-        raise error
+        """The first attempt, which may raise Doubt. With no `precision`, stop at the rough maximum."""
+        with explained(self.search, self.r):
+            if not self.start.parameters.basis.size:
+                return self.roughly()
+            try:
+                self.approach(self.first_width)
+                if precision is None:
+                    return self.roughly()
+                if not self.r:
+                    self.search.chains.hold_near_data(degeneracy.ceiling(self.problem))
+                need = (
+                    max(_LEAST_NEED, (_USUAL_PRECISION / precision) ** 2)
+                    * (DEFAULT_R / self.first_width) ** 2
+                )
+                solution = self._settled(precision, need * self.budget)
+                if not self.r:
+                    self._screen(solution)
+            except (OverCeiling, Unsettled, DegeneracyError):
+                raise Doubt from None
+            return solution
 
-    def _solved(self, precision: float | None) -> Solution:
-        if self.start.parameters.basis.size:
-            self._approach(self.r or DEFAULT_R)
-        if precision is None or not self.start.parameters.basis.size:
-            return self._solution(self.search.look())
-        return self._solution(self._tapered(self.r, precision) if self.r else self._untapered(precision))
+    def finish(self, precision: float, seed: np.random.SeedSequence, chains: int) -> Solution:
+        """The estimate from new chains, once a walk has come near the maximum."""
+        search, state = self.search, self.search.chains.samplers[0].tracked
+        place, interval = self.place, search.interval
 
-    def _taper(self, r: float) -> Floats:
+        def attempt() -> Solution:
+            self.place, search.interval, search.count = place, interval, DRAWS
+            self.renew_chains(seed, chains, state)
+            return self._settled(precision, math.inf)
+
+        with explained(search, self.r):
+            for _ in range(_ATTEMPTS - 1):
+                with suppress(OverCeiling, Unsettled):
+                    return attempt()
+            return attempt()
+
+    def _screen(self, solution: Solution) -> None:
+        """Raise Doubt at the milder signs of whatever the examination would refuse."""
+        search, trace, time = self.search, solution.trace, solution.correlation_time
+        assert trace is not None
+        assert time is not None
+        self.check_quickly(trace, wary=not self.problem.several_modes)
+        if self.problem.several_modes:
+            return
+        axes = Axes.of(trace, search.parameters.basis, self.start.information)
+        if axes.variances[-1] < _INFLATED:
+            return
+        if time > _SLOW * self.budget or (search.sweep < _LARGE and Push(search, axes, time).overshoots()):
+            raise Doubt
+
+    def check_quickly(self, deviations: Floats, wary: bool = False) -> None:
+        search, steps = self.search, _LEAVING_SWEEPS * self.search.sweep if wary else self.search.steps
+        degeneracy.check_one_mode(self.problem, deviations, search.parameters.estimated, wary)
+        coefficients = search.parameters.effective(search.values)
+        degeneracy.check_distant_starts(
+            self.problem,
+            coefficients,
+            self.surprise,
+            steps,
+            self.seed,
+            search.run,
+            self.group_effects,
+            wary=wary,
+        )
+
+    @property
+    def surprise(self) -> float:
+        """Minus the log-pseudolikelihood at the present values."""
+        return -self.start.table.fit_at(self.search.parameters.effective(self.search.values))[0]
+
+    @property
+    def group_effects(self) -> Floats | None:
+        return None
+
+    @property
+    def place(self) -> Any:
+        """The present coefficients, in whatever form the fit keeps them."""
+        return self.search.values
+
+    @place.setter
+    def place(self, place: Any) -> None:
+        self.search.values = place
+
+    def widened(self, r: float | None) -> bool:
+        """Decide for good which coefficients differ between groups. Return whether they are now more."""
+        return False
+
+    def make_independent(self) -> None:
+        """Go to the maximum of the model without dependence."""
+        parameters, random = self.start.parameters, np.random.default_rng(self.seed)
+        values = independent_part(self.problem, parameters, random, self.search.run)[2]
+        self.search.values = parameters.projected(values)
+
+    def taper(self, r: float) -> Floats:
         if self.r:
             return taper_weights(self.search.observed, self.start.parameters.estimated, r)
         return self._guard(r)
@@ -126,13 +227,14 @@ class MonteCarloFit:
         basis = self.start.parameters.basis
         if r is None:
             return self.start.information
-        pull = 2 * self._taper(r).mean(axis=0) / len(self.search.observed)
+        pull = 2 * self.taper(r).mean(axis=0) / len(self.search.observed)
         # The penalty is on the statistics themselves, of which the basis takes combinations.
         lift = np.linalg.pinv(basis).T
         return inverse(inverse(self.start.information) + lift.T * pull @ lift)
 
-    def _approach(self, r: float) -> None:
-        self.search.approach(self._taper(r), self._guessed_covariance(r))
+    def approach(self, r: float) -> None:
+        """Come roughly to the maximum under a taper of this width."""
+        self.search.approach(self.taper(r), self._guessed_covariance(r))
         if self.problem.binding.reference and not self.r:
             from tiewise.pstar.mcmle.unbounded import require_normalisable
 
@@ -142,7 +244,54 @@ class MonteCarloFit:
             covariance = parameters.basis @ inverse(self.start.information) @ parameters.basis.T
             require_normalisable(rough, "near its estimates", covariance)
 
-    def _tapered(self, r: float, precision: float) -> Maximum:
+    def roughly(self) -> Solution:
+        """The present values, as if they were the maximum."""
+        return self._solution(self.search.look())
+
+    def hold(self, r: float | None) -> None:
+        """Put the chains under the taper of this width, or under none."""
+        search = self.search
+        search.chains.set_taper(self.taper(r) if r else None, search.observed)
+        if search.conditional:
+            search.conditional.set_taper(self._guard(2 * r) if r else None, search.observed)
+
+    def look(self, r: float | None) -> Look:
+        """One run of a walk. Under a taper its target is the centre, for the reason that `_tapered` gives."""
+        search, basis, values = self.search, self.start.parameters.basis, self.search.values
+        self.hold(r)
+        deviations = self._run(search.chains) - search.observed
+        if search.conditional and not r:
+            deviations += search.observed - self._run(search.conditional).mean(axis=(0, 1))
+        axes = Axes.of(deviations.sum(axis=2), basis, self.start.information)
+        step, distance = axes.newton()
+        inverted = np.linalg.pinv(axes.loadings) @ basis
+        self._spread = inverted.T * axes.variances @ inverted
+
+        def move(share: float) -> None:
+            search.values = values + share * step
+
+        return Look(deviations, axes, distance, move)
+
+    def _run(self, chains: Chains) -> Floats:
+        search = self.search
+        interval = math.ceil(
+            search.interval * min(1, chains.sweep / search.sweep if chains.conditional else 1)
+        )
+        search.steps += (BURN_IN + DRAWS) * interval * len(chains.samplers)
+        chains.set(coefficients=search.parameters.effective(search.values))
+        return chains.draw(BURN_IN + DRAWS, interval, search.run)[:, BURN_IN:]
+
+    def _settled(self, precision: float, most_steps: float) -> Solution:
+        guessed = self._guessed_covariance(self.r) if self._spread is None else self._spread
+        settle = partial(
+            self.search.settle, guessed=guessed, most_steps=most_steps, patient=self._spread is not None
+        )
+        if self.r:
+            return self._solution(self._tapered(self.r, precision, settle))
+        self.hold(None)
+        return self._solution(settle(precision))
+
+    def _tapered(self, r: float, precision: float, settle: Callable[..., Maximum]) -> Maximum:
         """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.
 
         Under the taper itself, the unobserved ties would make up for any change in the coefficients, and
@@ -154,7 +303,7 @@ class MonteCarloFit:
 
         def corrected(found: Maximum) -> Maximum:
             spreads = found.free.moments(found.free.totals)[1]
-            return replace(found, covariance=tapered_covariance(spreads, unknown, self._taper(r), basis))
+            return replace(found, covariance=tapered_covariance(spreads, unknown, self.taper(r), basis))
 
         for aim in [*_EM_PRECISIONS, precision] if conditional else [precision]:
             aim = max(aim, precision)
@@ -165,106 +314,12 @@ class MonteCarloFit:
                 totals = conditional.draw(count, conditional.sweep, search.run)
                 given = Draws.even(totals[:, count // _BURN_IN_PARTS :])
                 search.observed, unknown = given.moments(given.totals)[0], given.moments()[1]
-            search.chains.set_taper(self._taper(r), search.observed)
-            found = search.settle(aim, self._guessed_covariance(r), corrected)
+            search.chains.set_taper(self.taper(r), search.observed)
+            found = settle(aim, corrected=corrected)
         if conditional:
             # The centre's own Monte Carlo error passes on to the estimate.
             found = replace(found, mc_variance=found.mc_variance + given.mc_variance(found.covariance))
         return found
-
-    def _untapered(self, precision: float) -> Maximum:
-        search, chains = self.search, self.search.chains
-        chains.hold_near_data(degeneracy.ceiling(self.problem))
-        spread = None
-        for r in (*WEAKER, None):
-            near, values = chains.samplers, search.values
-            chains.fork(len(near))
-            for each in filter(None, [chains, search.conditional]):
-                each.set_taper(None)
-            try:
-                guessed = self._guessed_covariance(None) if spread is None else spread
-                found = search.settle(precision, guessed, patient=spread is not None)
-                break
-            except (OverCeiling, Unsettled) as failure:
-                if self.problem.variable == "outcome":
-                    found = self._from_independence(precision, failure)
-                    break
-                # The weakest taper holds the chains only if they start from the maximum under the last.
-                if r is None or (r == WEAKER[-1] and spread is None):
-                    raise
-                if isinstance(failure, Unsettled) and failure.exhausted:
-                    raise
-                swinging = isinstance(failure, Unsettled)
-            # The start may just have been too rough: come closer under a weaker taper.
-            chains.samplers, search.values = near, values
-            if spread is None:
-                self._approach(r)
-            if swinging or spread is not None:
-                spread = self._come_closer(r, self._guessed_covariance(r) if spread is None else spread)
-        self._check_sound(_deviations(found))
-        return found
-
-    def _independent_values(self) -> Floats:
-        parameters, random = self.start.parameters, np.random.default_rng(self.seed)
-        return parameters.projected(independent_part(self.problem, parameters, random, self.search.run)[2])
-
-    def _from_independence(self, precision: float, failure: Exception) -> Maximum:
-        if (spread := step_from(self.search, self._independent_values())) is None:
-            raise failure
-        return self.search.settle(precision, spread, patient=True)
-
-    def _check_sound(self, deviations: Floats, group_effects: Floats | None = None) -> None:
-        search = self.search
-        degeneracy.check_one_mode(self.problem, deviations, search.parameters.estimated)
-        coefficients = search.parameters.effective(search.values)
-        surprise, steps = -self.start.table.fit_at(coefficients)[0], search.steps // _CHECKING_PARTS
-        degeneracy.check_distant_starts(
-            self.problem, coefficients, surprise, steps, self.seed, search.run, group_effects
-        )
-
-    def _come_closer(self, r: float, guessed: Floats) -> Floats | None:
-        """Find the maximum under a weak taper, and from its draws that of the model itself, if that is cheap.
-
-        A sound model can swing slowly between sparser and denser networks, and more slowly still a little
-        way from its maximum. Steps from runs that saw one side alone then lead further away. Under the taper
-        the chains cross often, and weights of exp(penalty) undo it (umbrella sampling).
-
-        Return the statistics' covariance in the parameters' basis, or None if the chains did not settle.
-        """
-        search, taper, basis = self.search, self._taper(r), self.start.parameters.basis
-        near, values = search.chains.samplers, search.values
-        search.chains.fork(len(near))
-        search.chains.set_taper(taper, search.observed)
-        try:
-            found = search.settle(_CLOSE, guessed, most_steps=_CLOSER_STEPS, patient=True)
-        except (OverCeiling, Unsettled):
-            search.chains.samplers, search.values = near, values
-            return None
-        search.count = max(search.count, found.free.weights.shape[1])
-        penalty = np.sum(taper * (found.free.totals - search.observed) ** 2, axis=(2, 3))
-        weights = found.free.weights * np.exp(penalty - penalty.max())
-        draws = replace(found.free, weights=weights / weights.mean())
-        if draws.efficiency > _USABLE and (further := find_maximum(draws, found.given, basis)):
-            search.values, found = search.values + further.step, further
-        return np.asarray(basis.T @ found.free.moments()[1] @ basis)
-
-    def _unsettled(self, unsettled: Unsettled) -> ConvergenceError:
-        problem, deviations = self.problem, unsettled.deviations
-        observed, estimated = self.search.observed.sum(axis=0), self.start.parameters.estimated
-        mean = deviations.mean(axis=(0, 1))
-        far = _WIDE * np.sqrt(_SMALL_COUNT + abs(observed))
-        wide = estimated & (np.abs(deviations).mean(axis=(0, 1)) > far)
-        if not self.r and (unsettled.astray or wide.any()):
-            return degeneracy.ran_away(problem, observed + mean)
-        one_sided = self.start.parameters.basis.any(axis=1) & (
-            (deviations >= -_ROUNDING).all(axis=(0, 1)) | (deviations <= _ROUNDING).all(axis=(0, 1))
-        )
-        cause = "The chains mix too slowly, or the likelihood has no maximum."
-        if one_sided.any():
-            names = listing(np.array(problem.binding.names)[one_sided])
-            cause = f"No simulated network went beyond the observed {names}, so an estimate may be infinite."
-        taper = f"a narrower taper, such as taper={self.r / 2:g}" if self.r else "taper=True"
-        return ConvergenceError(f"The fit did not converge. {cause} {degeneracy.remedies(problem, taper)}")
 
     def _solution(self, found: Maximum) -> Solution:
         basis = self.start.parameters.basis

@@ -59,6 +59,8 @@ class Start:
     variances: Floats
     """The diagonal of that information, by statistic."""
     table: Outcomes
+    surrounded: bool
+    """Whether single toggles lead away from the data in every direction, so that a maximum exists."""
 
     def moved_to(self, given: Floats) -> "Start | None":
         """With the values that are given, and its own for each NaN. None if those could not be a fit."""
@@ -121,12 +123,16 @@ def find_start(
     if centre:
         check_centred(problem, rows, intercept & (bounds == 0))
 
+    surrounded = problem.constraints.single_toggles
+
     def start_within(own: CoefficientMap) -> tuple[CoefficientMap, Floats, Floats]:
         """Their limit, rough values, and the part of its direction that independent dyads prove."""
+        nonlocal surrounded
         bounded = separation.limited(own, rows, bounds)
         values, converged = maximise(table, bounded, run)
         if converged:
             return bounded, values, np.zeros(len(values))
+        surrounded = False
         further = independent_part(proving, own, random, run)[1].direction
         separated = separation.limited(bounded, rows, further)
         return separated, maximise(table, separated, run, _RIDGE)[0], further
@@ -158,7 +164,7 @@ def find_start(
     typical = sizes.sum(axis=0) / np.maximum((sizes > _ROUNDING).sum(axis=0), 1)
     lacking = _LEAST_INFORMATION * typical**2 - np.diag(information)
     floor = np.diag(np.maximum(_ADDED_INFORMATION * typical**2, lacking))
-    return Start(limit, limit.projected(values), information + floor, np.diag(spread), table)
+    return Start(limit, limit.projected(values), information + floor, np.diag(spread), table, surrounded)
 
 
 def _moves_under_constraint(

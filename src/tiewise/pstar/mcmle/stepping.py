@@ -1,55 +1,140 @@
-"""Reaching the maximum by short Newton steps from the model without dependence.
+"""Reaching a maximum by short Newton steps, where longer ones overshoot.
 
-Where partners' outcomes are very alike, whole clusters of actors change together, and a sound model spreads
-over several modes. A taper keeps only the middle of that spread, so its maximum has far too much contagion,
-and chains that start there stick in one mode. From independence, each step leads to a model whose draws
-overlap those of the last, so the chains mix freely all the way if they do at the maximum.
+Near degeneracy, a run that saw one side of a wide distribution understates its variance, and a full Newton
+step then throws the chains to the other side. So each step here is short, a step that makes matters worse is
+halved, and the runs grow until they have crossed the distribution often. Every run starts from states near
+the data, so that no earlier mistake is remembered.
 
 The constants were chosen by trial.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tiewise.arrays import Floats
+from tiewise.engine.chain import OverCeiling
 from tiewise.model.diagnostics import effective_size
-from tiewise.model.linalg import inverse
 from tiewise.pstar.mcmle.search import Search
 
-_DRAWS, _BURN_IN, _EFFECTIVE = 400, 40, 100
-"""Per chain and step. The draws are spaced further until the slowest statistic has the last number in all."""
-_LONGEST, _ARRIVED, _WORSE = 0.7, 0.25, 0.5
-"""In standard errors: the longest step, the distance that ends the steps, and the most that one may add."""
-_MOST_ROUNDS, _WIDEST_SPACING, _MOST_STEPS = 100, 200, 150_000_000
-"""In rounds, in sweeps between draws, and in steps of the chains: some ten seconds."""
+DRAWS, BURN_IN = 200, 25
+"""Per chain and run."""
+_WIDE = 0.6
+"""An axis is wide if it has this share of the widest's variance."""
+_FIRST_STEP, _LONGEST_STEP, _ARRIVED, _WORSE = 0.7, 2.0, 0.25, 0.5
+"""In standard errors: two limits on a step, the distance that ends the walk, and the most a step may add."""
+_BOLDER = 1.5
+"""After a step that helped, the next may be this many times as long."""
+_NOISE = 1.3
+"""The distance that noise alone can give, over its root mean square."""
+_SHRINKAGE = 8
+"""A step along an axis with n effective draws is shrunk by n / (n + this), since its mean is noisy."""
+_LEAST_VARIANCE = 1e-4
+"""Of an axis, as a share of the guess. It matters only for one that did not vary."""
+_SLOWER = (1.25, 2.0)
+"""The least and the most by which a run that did not arrive spaces the next one's draws further."""
+_MOST_RUNAWAYS = 3
 
 
-def step_from(search: Search, values: Floats) -> Floats | None:
-    """Move `search` near the maximum. Return the statistics' covariance in its basis, or None on failure."""
-    basis, chains, first_step = search.parameters.basis, search.chains, search.steps
-    search.values, search.interval, search.count = values, search.sweep, _DRAWS
-    safe, states, last = values, chains.samplers, math.inf
-    for _ in range(_MOST_ROUNDS):
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Uncorrelated combinations of the statistics, from the narrowest to the widest against a guess."""
+
+    loadings: Floats
+    """Statistics by axes."""
+    scores: Floats
+    """Chains by draws by axes."""
+    variances: Floats
+    """As multiples of the guess."""
+
+    @classmethod
+    def of(cls, deviations: Floats, basis: Floats, guessed: Floats) -> "Axes":
+        whitening = basis @ np.linalg.inv(np.linalg.cholesky(guessed)).T
+        flat = (deviations @ whitening).reshape(-1, len(guessed))
+        variances, rotation = np.linalg.eigh(np.atleast_2d(np.cov(flat.T)))
+        loadings = whitening @ rotation
+        return cls(loadings, deviations @ loadings, np.maximum(variances, _LEAST_VARIANCE))
+
+    @cached_property
+    def effective(self) -> Floats:
+        return np.maximum(effective_size(self.scores), 1)
+
+    def newton(self) -> tuple[Floats, float]:
+        """The step toward the maximum, and the distance to it in standard errors."""
+        mean = self.scores.mean(axis=(0, 1))
+        step = -self.loadings @ (mean / self.variances / (1 + _SHRINKAGE / self.effective))
+        return step, math.sqrt(mean**2 @ (1 / self.variances))
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """What one run shows."""
+
+    deviations: Floats
+    """Chains by draws by units by statistics: the totals, less their target."""
+    axes: Axes
+    distance: float
+    """To the maximum, in standard errors."""
+    move: Callable[[float], None]
+    """Sets the coefficients at this share of the way from those of the run to the maximum."""
+    parts: int = 1
+    """The number of groups, if the distance is the greatest of theirs."""
+
+    @property
+    def effective(self) -> float:
+        """Of the wide axes. A narrow one that is slow shows a slow sampler, and no degeneracy."""
+        return float(self.axes.effective[self.axes.variances >= _WIDE * self.axes.variances[-1]].min())
+
+    @property
+    def noise(self) -> float:
+        """The distance that these draws might show at the maximum itself."""
+        of_greatest = math.sqrt(2 * math.log(self.parts) / self.effective)
+        return _NOISE * math.sqrt(np.sum(1 / self.axes.effective)) + of_greatest
+
+
+def walk(
+    search: Search,
+    look: Callable[[], Look],
+    most_steps: float,
+    effective: float,
+    enough: Callable[[Look], float] = lambda _: 0,
+) -> tuple[Look, bool]:
+    """Move the coefficients to the maximum. Return the last run, and whether they arrived in `most_steps`.
+
+    That run has `effective` draws at least. `enough` sees each run, and may ask for more.
+    """
+    chains, near, limit = search.chains, search.chains.samplers, search.steps + most_steps
+    safe: Look | None = None
+    longest, share, runaways = _FIRST_STEP, 0.0, 0
+    while True:
         search.run.report(0, "finding a start")
-        chains.fork(len(states))
-        deviations = search.deviations(_BURN_IN + _DRAWS)[:, _BURN_IN:] @ basis
-        flat, effective = deviations.reshape(-1, basis.shape[1]), float(effective_size(deviations).min())
-        mean, spread = flat.mean(axis=0), np.atleast_2d(np.cov(flat.T))
+        chains.samplers = near
+        chains.fork(len(near))
         try:
-            step = -inverse(spread) @ mean
-            distance = math.sqrt(abs(step @ mean))
-        except np.linalg.LinAlgError:  # some statistic never moved
-            distance = math.inf
-        if effective >= _EFFECTIVE and distance < last + _WORSE:
-            safe, states, last = search.values, chains.samplers, distance
-            search.values = safe + basis @ step / max(1, distance / _LONGEST)
-            if distance < _ARRIVED + math.sqrt(len(mean) / effective):
-                return spread
+            seen = look()
+        except OverCeiling:
+            runaways += 1
+            if runaways >= _MOST_RUNAWAYS:
+                raise
+            if safe:
+                safe.move(share := share / 2)
+            continue
+        lacking = max(effective, enough(seen)) / seen.effective
+        if safe and seen.distance > safe.distance + _WORSE + seen.noise:
+            # A step too far, or else the last run saw too little. So the next is measured against this one.
+            safe.move(share := share / 2)
+            longest = max(share * safe.distance, _ARRIVED)
+            safe = None
         else:
-            # The chains are slow, or caught in one mode, as they are after a step too far.
-            search.values, chains.samplers = (safe + search.values) / 2, states
-            search.interval *= 2 if effective < _EFFECTIVE else 1
-        if search.interval > _WIDEST_SPACING * search.sweep or search.steps - first_step > _MOST_STEPS:
-            break
-    return None
+            longest = min(_BOLDER * longest, _LONGEST_STEP) if safe else longest
+            safe, share = seen, longest / max(seen.distance, longest)
+            seen.move(share)
+            if lacking <= 1 and seen.distance < _ARRIVED + seen.noise:
+                return seen, True
+        if lacking > 1 or safe is None:
+            search.interval = math.ceil(search.interval * np.clip(_SLOWER[0] * lacking, *_SLOWER))
+        if search.steps + DRAWS * search.interval * len(near) > limit:
+            return seen, False

@@ -5,8 +5,8 @@ are independent, so each has importance weights of its own, and its draws give i
 third cumulant at any coefficients within about one of its standard errors. Laplace's method runs on those.
 Where the maximum is out of their reach, the chains move toward it and draw again.
 
-As in a pooled fit, a taper holds the chains until they are near the maximum, and weaker tapers are tried
-before a model is called degenerate. The constants were chosen by trial.
+As in a pooled fit, a taper holds the chains until they are near the maximum, and a doubtful model is left to
+`mcmle.examination`. The constants were chosen by trial.
 """
 
 import math
@@ -15,21 +15,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tiewise.arrays import Floats
-from tiewise.engine.chain import OverCeiling
 from tiewise.model.diagnostics import effective_size, r_hat
 from tiewise.model.groups.random_effects import times
-from tiewise.pstar.mcmle.estimator import TRACE_LENGTH, WEAKER, MonteCarloFit
+from tiewise.pstar.mcmle.estimator import TRACE_LENGTH, Doubt, MonteCarloFit
 from tiewise.pstar.mcmle.search import Unsettled
 from tiewise.pstar.mcmle.start import Start
+from tiewise.pstar.mcmle.stepping import DRAWS, Axes, Look
 from tiewise.pstar.multilevel.design import design_of
 from tiewise.pstar.multilevel.laplace import Expansion, Mode, cumulants, find_mode, positive
 from tiewise.pstar.multilevel.solution import shortfall, solution_of
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.pstar.simulation.draws import correlation_time
 from tiewise.pstar.solution import Solution
-from tiewise.pstar.tapering import DEFAULT_R, variances_under_taper
+from tiewise.pstar.tapering import variances_under_taper
 from tiewise.running import Run
 
 _FIRST_DRAWS, _BURN_IN_PARTS = 48, 4
@@ -40,8 +39,10 @@ _REACH, _USUAL_REACH = 2.5, 0.6
 """The largest and the mean d², in a group's standard errors. Draws keep exp(-d²) of their worth."""
 _LONGEST_MOVE = 6.0
 """Likewise, of a move with no taper."""
-_SHORT_MOVE, _MOST_SHORT_MOVES, _STEPPING_DRAWS = 0.4, 40, 1000
-"""Likewise, of a move on the way from independence; their number; and the draws per chain for each."""
+_SHORT_MOVE, _DRAWS_OVER_MODES = 0.4, 1000
+"""Likewise, of a move where the chains must cross between several modes; and the draws per chain for it."""
+_TESTING_DRAWS = 800
+"""Per chain, from which the examination decides which coefficients vary."""
 _ASTRAY = 100.0
 """Likewise: a distance that no start near the maximum gives."""
 _SETTLED = 1e-4
@@ -115,50 +116,69 @@ class GroupedMonteCarloFit(MonteCarloFit):
         self._interval = self.search.sweep
         self._screened = False
         """Whether the candidates for varying have been tested."""
+        self._walked = False
+        self.drawing: np.random.SeedSequence | None = None
+        """The seed of the draws after the candidates' test, where the chains began with another."""
         self._taper_weights: Floats | None = None
         self._unknown: Floats | None = None
         """By block, the statistics' covariance given the observed ties, in a tapered model."""
 
-    def _solved(self, precision: float | None) -> Solution:
-        search = self.search
-        self._approach(self.r or DEFAULT_R)
-        self._mode = Mode.pooled(replace(self._design, origin=search.values))
-        rough = self._settle(self.r or DEFAULT_R, None)
-        if precision is None:
-            return rough
-        if self.r:
-            return self._settle(self.r, precision)
-        search.chains.set(ceiling=degeneracy.ceiling(self.problem))
-        for r in (*WEAKER, None):
-            near, mode = search.chains.samplers, self._mode
-            search.chains.fork(len(near))
-            try:
-                solution = self._settle(None, precision)
-                break
-            except (OverCeiling, Unsettled) as failure:
-                if self.problem.variable == "outcome":
-                    self._step_from_independence()
-                    solution = self._settle(None, precision, _SHORT_MOVE, _STEPPING_DRAWS)
-                    break
-                if r is None or (isinstance(failure, Unsettled) and failure.exhausted):
-                    raise
-            search.chains.samplers, self._mode, self._screened = near, mode, False
-            self._settle(r, None)
-        assert solution.trace is not None
-        assert solution.groups is not None
-        self._check_sound(solution.trace, solution.groups.effects)
-        return solution
+    def approach(self, r: float) -> None:
+        super().approach(r)
+        self._mode = Mode.pooled(replace(self._design, origin=self.search.values))
+        self._rough = self._settle(r, None)
 
-    def _step_from_independence(self) -> None:
-        """Come near the maximum by short moves, for the reason that `mcmle.stepping` gives."""
-        self._mode = Mode.pooled(replace(self._design, origin=self._independent_values()))
-        self._interval, self._screened = self.search.sweep, False
-        for _ in range(_MOST_SHORT_MOVES):
-            target = self._newton_step(self._first_draws(None, None, _STEPPING_DRAWS))[0]
-            furthest = self._mode.distances(target).max()
-            self._move(self._mode.toward(target, math.sqrt(_SHORT_MOVE / max(furthest, _SHORT_MOVE))))
-            if furthest < _SHORT_MOVE:
-                return
+    def roughly(self) -> Solution:
+        return self._rough
+
+    def _settled(self, precision: float, most_steps: float) -> Solution:
+        if not self._walked:
+            return self._settle(self.r, precision, most_steps=most_steps)
+        if self.problem.several_modes:
+            return self._settle(self.r, precision, _SHORT_MOVE, _DRAWS_OVER_MODES)
+        return self._settle(
+            self.r, precision, count=_FIRST_DRAWS * math.ceil(self.search.interval / self.search.sweep)
+        )
+
+    @property
+    def group_effects(self) -> Floats:
+        mode = self._mode
+        return np.asarray(
+            mode.design.coefficients(mode.position) - self.search.parameters.effective(self.search.values)
+        )
+
+    @property
+    def place(self) -> tuple[Mode, Floats]:
+        return self._mode, self.search.values
+
+    @place.setter
+    def place(self, place: tuple[Mode, Floats]) -> None:
+        self._mode, self.search.values = place
+
+    def widened(self, r: float | None) -> bool:
+        before, self._interval = self._mode.design, self.search.interval
+        self._test_candidates(self._first_draws(r, None, _TESTING_DRAWS))
+        self._screened = True
+        return self._mode.design is not before
+
+    def make_independent(self) -> None:
+        super().make_independent()
+        self._mode = Mode.pooled(replace(self._design, origin=self.search.values))
+
+    def look(self, r: float | None) -> Look:
+        self._interval, self._walked, origin = self.search.interval, True, self._mode
+        samples = self._first_draws(r, None, DRAWS)
+        (target, expansion), drawn = self._newton_step(samples), samples[0].totals
+        self._rough = self._solution_at(target, expansion, samples)
+        observed = samples[1].totals.mean(axis=(1, 2)) if len(samples) > 1 else self.search.observed
+        deviations = drawn.transpose(1, 2, 0, 3) - observed
+        axes = Axes.of(deviations.sum(axis=2), self.start.parameters.basis, self.start.information)
+        distances = origin.distances(target)
+
+        def move(share: float) -> None:
+            self._move(origin.toward(target, share))
+
+        return Look(deviations, axes, math.sqrt(distances.max()), move, len(distances))
 
     def _settle(
         self,
@@ -166,14 +186,16 @@ class GroupedMonteCarloFit(MonteCarloFit):
         precision: float | None,
         longest: float = _LONGEST_MOVE,
         count: int = _FIRST_DRAWS,
+        most_steps: float = math.inf,
     ) -> Solution:
         """Move and draw until the maximum is known to that precision, or with None until it is in reach."""
         self._interval = math.ceil(self.search.sweep / (1 if precision else 2))
+        limit = self.search.steps + most_steps
         for _ in range(_MOST_MOVES):
             self.search.run.report(0, "fitting the groups")
             samples = self._first_draws(r, precision, count)
             if precision and not self._screened:
-                self._screen(samples)
+                samples = self._after_testing(samples, r, precision)
             origin = found = self._mode
             while precision and (maximum := self._maximum(samples, origin, found)):
                 found, solution = maximum[0], self._solution_at(*maximum, samples)
@@ -183,6 +205,8 @@ class GroupedMonteCarloFit(MonteCarloFit):
                 if lacking <= 1:
                     self._move(found)
                     return solution
+                if self.search.steps > limit:
+                    break
                 self.search.run.report(1 / lacking, "sampling")
                 samples = self._more(samples, lacking, precision)
             target, expansion = self._newton_step(samples)
@@ -191,12 +215,28 @@ class GroupedMonteCarloFit(MonteCarloFit):
             self._move(origin.toward(target, 1 if r else shares))
             if precision is None and distances.max() < _LONGEST_MOVE:
                 return self._solution_at(target, expansion, samples)
-            if not r and distances.mean() > _ASTRAY * len(target.position[0]):
+            if self.search.steps > limit or (not r and distances.mean() > _ASTRAY * len(target.position[0])):
                 break
             count = max(math.ceil(_GROWTH * count), samples[0].totals.shape[2])
         raise Unsettled(self._deviations(samples), not r and bool(distances.max() > _ASTRAY), False)
 
-    def _screen(self, samples: list[_Draws]) -> None:
+    def _after_testing(self, samples: list[_Draws], r: float | None, precision: float) -> list[_Draws]:
+        """The draws to go on with. Those that test the candidates are no seed's, if `drawing` is given."""
+        before, search = self._mode.design, self.search
+        self._test_candidates(samples)
+        if not (self._screened and self.drawing):
+            return samples
+        if self._mode.design is not before:
+            raise Doubt
+        self.renew_chains(self.drawing, len(search.chains.samplers), search.chains.samplers[0].tracked)
+        return self._first_draws(r, precision, samples[0].totals.shape[2])
+
+    @property
+    def has_candidates(self) -> bool:
+        """Whether the draws will decide that some coefficients vary."""
+        return self._design.sampled and not self._design.chosen.all()
+
+    def _test_candidates(self, samples: list[_Draws]) -> None:
         """Test the candidates for varying, if these draws are near enough to the maximum to speak for it."""
         target = self._newton_step(samples)[0]
         if self._mode.distances(target).mean() < _LONGEST_MOVE:
@@ -224,7 +264,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
             self._draws(search.conditional, count // _BURN_IN_PARTS)
             given = self._draws(search.conditional, sweeps).moments(self._mode)
             search.observed, self._unknown = given.scores, given.information if self.r else None
-        self._taper_weights = self._taper(r) if r else None
+        self._taper_weights = self.taper(r) if r else None
         search.chains.set_taper(self._taper_weights, search.observed)
         for chains in self._drawing:
             self._draws(chains, count // _BURN_IN_PARTS)
