@@ -1,7 +1,7 @@
 """Static and temporal ERGMs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -17,7 +17,8 @@ from tiewise.network import Network
 from tiewise.options import check_choice, check_count, check_level
 from tiewise.pstar.bayes.options import check_bayesian
 from tiewise.pstar.building import model_of, plain_model
-from tiewise.pstar.run import fit_model
+from tiewise.pstar.notes import on_chosen_width
+from tiewise.pstar.run import chosen_width, fit_model
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run, chosen_seed
 
@@ -36,7 +37,8 @@ MEANINGS = {
     "rest. False makes the groups alike.",
     "actor_effects": "Give each actor random sender and receiver effects, as p2 does, or one effect if ties "
     "are undirected.",
-    "taper": "Fit the tapered model, which cannot run away; a number is its width, 2 by default.",
+    "taper": "Fit the tapered model, which cannot run away; a number is its width, and True finds the "
+    "widest that holds.",
     "constraints": 'Such as "bd(maxout=5)", "edges" or "degrees"; the manual lists them all.',
     "offset_coef": "The coefficients of offset() terms that have no value of their own.",
     "precision": "The largest Monte Carlo error, in standard errors.",
@@ -65,6 +67,10 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
         from tiewise.pstar.imputation.pooling import pooled
 
         networks, options["imputations"] = imputed.from_tables(network, options["imputations"])
+        if options["taper"] is True:
+            # The fits must be of one model, so the first imputation chooses the width for all.
+            first = options | {"network": networks[0], "imputations": None}
+            options["taper"] = _fit(family, first).options["taper"]
         fits = imputed.fit_each(_fit, family, options, networks)
         return imputed.pooled_fit(network, fits[0], pooled([fit.estimate for fit in fits]), options)
     offsets = [] if options["offset_coef"] is None else options["offset_coef"]
@@ -78,6 +84,13 @@ def _fit(family: str, options: dict[str, Any]) -> Fit:
             from tiewise.pstar.actors.model import fit_actor_model
 
             model, estimate = fit_actor_model(model, settings, seed, run)
+        elif settings.taper is True:
+            # The fit records the width, so that it is saved and that every refit is of the same model.
+            options["taper"] = width = chosen_width(model, settings, options["imputations"], run)
+            model, estimate = fit_model(
+                model, replace(settings, taper=width), options["imputations"], seed, run
+            )
+            estimate = replace(estimate, advice=(*estimate.advice, on_chosen_width(width)))
         else:
             model, estimate = fit_model(model, settings, options["imputations"], seed, run)
     return Fit(family, options, model, estimate)

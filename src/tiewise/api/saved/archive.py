@@ -16,6 +16,7 @@ import numpy as np
 from tiewise import __version__
 from tiewise.api.families import FAMILIES
 from tiewise.api.saved.estimates import export_estimate, import_estimate, under
+from tiewise.api.saved.migration import taper_as_a_width
 from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate
 from tiewise.network import Network
@@ -103,7 +104,7 @@ def _unpack(archive: zipfile.ZipFile, path: PathLike) -> SavedFit:
         raise ValueError(f"it names an unknown model, {index['family']!r}")
     saved = SavedFit(
         family=index["family"],
-        options=dict(index["options"]),
+        options=taper_as_a_width(index["options"]),
         network=import_network(index["network"], under("network/", arrays)),
         estimate=import_estimate(index["estimate"], under("estimate/", arrays)),
         command=index["command"],
