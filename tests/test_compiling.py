@@ -71,7 +71,15 @@ def test_a_helper_compiles_once_for_every_constant_and_caller():
         return doubled(number) + doubled(1)
 
     assert compiling.compiled(lambda number: more(number) + doubled(3))(5) == 18
-    assert doubled._numba_type_.dispatcher.signatures == [(types.int64,)]
+    (result,) = doubled._numba_type_.dispatcher.overloads.values()
+    assert result.signature.args == (types.int64,)
+    # It has no machine code of its own, so Numba still calls the private methods that see to that.
+    assert isinstance(result.library, compiling._UnfinishedLibrary)
+    assert not result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    assert all(
+        hasattr(compiling.JITCodeLibrary, name)
+        for name in ("_optimize_final_module", "_finalize_final_module")
+    )
 
 
 def test_code_from_the_cache_runs_without_the_rest_of_the_compiler():

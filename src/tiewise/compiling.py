@@ -65,6 +65,8 @@ class _DispensableCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
+            if not hasattr(self, "_load_overload"):  # a later Numba may have renamed it
+                return super().load_overload(signature, context)
             # Numba would first import all that it needs to compile, which is a fifth of a small fit.
             rtsys.initialize(context)
             return self._load_overload(signature, context)
@@ -114,8 +116,11 @@ def compiled(function: Function) -> Function:
 class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
     """A helper's code, which is optimised and made into machine code only as a part of its callers.
 
-    With `_Helper`, this halves the time of a first fit.
+    With `_Helper`, this halves the time of a first fit. Should Numba rename these private parts, helpers
+    compile in its usual way, and a test says so.
     """
+
+    _final_module: Any
 
     def _optimize_final_module(self) -> None:
         pass
@@ -131,7 +136,9 @@ class _UnfinishedLibrary(JITCodeLibrary):  # type: ignore[misc]
 
 class _HelperCompiler(Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
-        self.state.library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        library = _UnfinishedLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        if hasattr(library, "_final_module"):
+            self.state.library = library
         return super().compile_extra(function)
 
 

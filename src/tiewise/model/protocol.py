@@ -1,7 +1,7 @@
 """What checks, reports and `Fit` may ask of a model, whatever its family."""
 
 from collections.abc import Iterator
-from typing import Literal, Protocol, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 import pandas as pd
 
@@ -111,6 +111,23 @@ class Constrained(Protocol):
     @property
     def fixed_kinds(self) -> frozenset[str]:
         """In words, the kinds of pair by which its constraints say what is fixed."""
+
+
+class WavePrediction(NamedTuple):
+    probabilities: Floats
+    """For `modelled_couples`."""
+    degree_variances: Floats | None
+    """Roles by actors: of each one's number of ties on the observed couples, if they came at little cost."""
+
+
+@runtime_checkable
+class PredictsAllWaves(Protocol):
+    """A model whose simulations draw every modelled wave at once, so that one run serves them all."""
+
+    def wave_predictions(
+        self, estimate: Estimate, relation: int, given_rest: bool, seed: int, degrees: bool = False
+    ) -> dict[int, WavePrediction]:
+        """By wave, `conditional_probabilities` or `tie_probabilities`. `degrees` asks for their variances."""
 
 
 @runtime_checkable

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
-from itertools import product
+from itertools import chain, product, repeat
 
 import numpy as np
 import pandas as pd
@@ -17,8 +17,8 @@ from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.groups.effects import GroupEffects
 from tiewise.model.kinds import Kind, KindProbabilities
-from tiewise.model.observed import Held
-from tiewise.model.protocol import Given
+from tiewise.model.observed import Held, stacked
+from tiewise.model.protocol import Given, WavePrediction
 from tiewise.model.suggestions import Suggestions
 from tiewise.model.timing import modelled_frame
 from tiewise.network import Couples, Network
@@ -33,6 +33,7 @@ from tiewise.pstar.coefficients import (
 from tiewise.pstar.constraints import Constraints, read_constraints
 from tiewise.pstar.fitting import by_likelihood
 from tiewise.pstar.logit.estimator import outcomes_of
+from tiewise.pstar.logit.outcomes import can_join
 from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.mcmle.path_sampling import log_likelihood
 from tiewise.pstar.numbering import well_numbered
@@ -40,7 +41,6 @@ from tiewise.pstar.prediction import probabilities as prediction
 from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.draws import Distribution
-from tiewise.pstar.simulation.forecast import futures
 from tiewise.pstar.simulation.panels import drawn_networks
 from tiewise.pstar.tapering import Taper
 from tiewise.running import Run
@@ -224,6 +224,8 @@ class PStarModel:
             )
 
     def forecast(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Network]:
+        from tiewise.pstar.prediction.futures import futures
+
         self.require_forecasts()
         coefficients = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
         with Run("Forecasting") as run:
@@ -246,21 +248,51 @@ class PStarModel:
         """Whether unobserved ties must be simulated. Pseudolikelihood was fitted to guesses at them."""
         return self.dependent and self.problem.space.has_hidden and estimate.method != "mple"
 
-    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
-        couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
+    def _given_none(
+        self, estimate: Estimate, base: Base, couples: Couples, degrees: bool, seed: int, run: Run
+    ) -> tuple[Floats, Floats | None]:
+        """For couples of nodes; and by role and node, the `degree_variances` of a `WavePrediction`."""
+        from tiewise.pstar.prediction.simulated import simulated_probabilities
+
+        distribution = self.distribution(estimate)
+        if self.dependent or not can_join(self.problem):
+            seeds = np.random.SeedSequence(seed)
+            return simulated_probabilities(distribution, base, couples, degrees, seeds, run)
+        pairs = prediction.GivenOtherPairs(self.problem, base, couples)
+        return pairs.probabilities(pairs.given_data(), distribution), None
+
+    def _given_rest(self, estimate: Estimate, base: Base, couples: Couples, seed: int, run: Run) -> Floats:
+        distribution, seeds = self.distribution(estimate), np.random.SeedSequence(seed)
+        return prediction.given_rest(distribution, base, couples, self._imputes(estimate), seeds, run)
+
+    def wave_predictions(
+        self, estimate: Estimate, relation: int, given_rest: bool, seed: int, degrees: bool = False
+    ) -> dict[int, WavePrediction]:
+        frame, base = self.problem.frame, self._base(relation)
+        couples = stacked(frame.to_nodes(wave, self.modelled_couples(wave, relation)) for wave in frame.waves)
         with Run("Predicting") as run:
-            distribution, seeds = self.distribution(estimate), np.random.SeedSequence(seed)
-            return prediction.given_none(
-                distribution, self._base(relation), couples, not self.dependent, seeds, run
+            if given_rest:
+                probabilities, variances = self._given_rest(estimate, base, couples, seed, run), None
+            else:
+                probabilities, variances = self._given_none(estimate, base, couples, degrees, seed, run)
+        return {
+            wave: WavePrediction(
+                probabilities[frame.wave[couples.source] == wave],
+                None if variances is None else self._by_actor(variances, wave),
             )
+            for wave in frame.waves
+        }
+
+    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+        return self.wave_predictions(estimate, relation, False, seed)[wave].probabilities
 
     def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
-        couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        with Run("Predicting") as run:
-            distribution, seeds = self.distribution(estimate), np.random.SeedSequence(seed)
-            return prediction.given_rest(
-                distribution, self._base(relation), couples, self._imputes(estimate), seeds, run
-            )
+        return self.wave_predictions(estimate, relation, True, seed)[wave].probabilities
+
+    def _by_actor(self, by_node: Floats, wave: int) -> Floats:
+        frame, by_actor = self.problem.frame, np.zeros((len(by_node), len(self.network.ids)))
+        by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
+        return by_actor
 
     def limited_degrees(
         self, estimate: Estimate, wave: int, relation: int, received: bool = False
@@ -269,35 +301,36 @@ class PStarModel:
         if not (bounds.on_receivers if received else bounds.on_senders):
             return None
         couples = frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        by_node = self._limited_by_node(estimate, self._base(relation), couples, received)
-        by_actor = np.zeros((2, len(self.network.ids)))
-        by_actor[:, frame.actor[frame.wave == wave]] = by_node[:, frame.wave == wave]
-        return by_actor
+        return self._by_actor(self._limited_by_node(estimate, self._base(relation), couples, received), wave)
 
     def _limited_by_node(self, estimate: Estimate, base: Base, couples: Couples, received: bool) -> Floats:
         return limited_degrees(self.distribution(estimate), base, couples, received)
 
-    def _in_futures(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Distribution]:
-        """For each future of `forecast`, the distribution of its last wave given the waves before."""
-        binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
-        fitted = self.distribution(estimate)
-        for future in self.forecast(estimate, steps, n, seed):
-            frame = Nodes.of(future, (wave,), binding.depth)
-            constraints = read_constraints(self.constraints, frame, self.problem.constraints.levels)
-            problem = Problem.of(binding.rebound(frame), constraints, "none")
-            yield replace(fitted, problem=problem)
+    def _in_futures(
+        self, fitted: Distribution, estimate: Estimate, n: int, seed: int
+    ) -> Iterator[Distribution]:
+        """For each future of `forecast`, the coefficients at which its probabilities are found."""
+        return repeat(fitted, n)
 
     def forecast_probabilities(
         self, estimate: Estimate, steps: int, relation: int, couples: Couples, n: int, seed: int
     ) -> Floats:
-        total = np.zeros(len(couples))
-        for distribution in self._in_futures(estimate, steps, n, seed):
-            frame = distribution.problem.frame
-            (wave,) = frame.waves
-            inside = frame.holds(wave, couples)
-            total[inside] += prediction.given_other_pairs(
-                distribution, self._base(relation), frame.to_nodes(wave, couples[inside])
-            )
+        binding, wave = self.problem.binding, len(self.network.wave_names) - 1 + steps
+        later = self.forecast(estimate, steps, n, seed)
+        first = next(later)
+        frame = Nodes.of(first, (wave,), binding.depth)
+        constraints = read_constraints(self.constraints, frame, self.problem.constraints.levels)
+        problem = Problem.of(binding.rebound(frame), constraints, "none")
+        inside, total = frame.holds(wave, couples), np.zeros(len(couples))
+        pairs = prediction.GivenOtherPairs(problem, self._base(relation), frame.to_nodes(wave, couples))
+        own = self._in_futures(replace(self.distribution(estimate), problem=problem), estimate, n, seed)
+        for future, distribution in zip(chain([first], later), own, strict=True):
+            ties = {
+                replace(base, lag=lag): frame.to_nodes(wave, future.tie_couples(wave - lag, number))
+                for base, number in zip(binding.modelled, binding.relations, strict=True)
+                for lag in range(binding.depth + 1)
+            }
+            total[inside] += pairs.probabilities(pairs.given(problem.tracking(ties), ties), distribution)
         return total / n
 
     def marginal_effects(self, estimate: Estimate) -> MarginalEffects:

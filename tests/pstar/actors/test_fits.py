@@ -9,6 +9,7 @@ from studies.calibration.pstar_models import PStar
 from studies.calibration.surveys import Survey
 from studies.calibration.unequal_actors import UnequalActors
 from tiewise.pstar.actors import start
+from tiewise.pstar.prediction.probabilities import GivenOtherPairs
 
 DYADS = UnequalActors(PStar({"": {"edges": -2.3, "mutual": 1.5}}))
 PANEL = UnequalActors(
@@ -177,3 +178,13 @@ def test_what_cannot_follow_is_refused(closure):
         _ = closure.aic
     with pytest.raises(tw.TiewiseError, match="score tests"):
         closure.suggest()
+
+
+def test_effects_that_are_added_to_the_log_odds_act_as_a_term_does(closure):
+
+    distribution, couples = closure.model.distribution(closure.estimate), closure.model.modelled_couples(0, 0)
+    found = []
+    for own in (distribution.at(distribution.rows[3]), distribution.given(distribution.rows[3])):
+        pairs = GivenOtherPairs(own.problem, own.problem.binding.modelled[0], couples)
+        found.append(pairs.probabilities(pairs.given_data(), own))
+    np.testing.assert_allclose(*found)

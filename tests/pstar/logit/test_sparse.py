@@ -55,7 +55,9 @@ def test_actors_who_name_nobody_or_everybody(monkeypatch, actor, hidden):
     if hidden:
         ties[12], ties[:, 7] = np.nan, np.where(np.arange(16) == 12, np.nan, 0)
     network = tw.read(ties, directed=True)
-    assert np.isinf(assert_same(monkeypatch, lambda: tw.ergm(network, P1)).table["estimate"]).any()
+    # In a non-respondent's own coefficient the likelihood can have two maxima.
+    formula = P1.replace("sender", "sender(nodes=-c(1, 13))") if hidden else P1
+    assert np.isinf(assert_same(monkeypatch, lambda: tw.ergm(network, formula)).table["estimate"]).any()
 
 
 def test_a_covariate_far_from_zero_and_an_infinite_offset(monkeypatch):
@@ -70,6 +72,17 @@ def test_terms_that_coincide_are_refused():
     nodes = pd.DataFrame({"id": range(1, 41), "age": np.arange(40) % 7})
     with pytest.raises(tw.FormulaError, match=r"coincide .* Remove 1 of them"):
         tw.ergm(tw.read(matrix(40), nodes=nodes, directed=True), P1 + ' + nodeocov("age")')
+
+
+def test_non_respondents_whose_own_coefficients_rest_on_reciprocity_alone():
+    for seed in range(4):
+        random = np.random.default_rng(seed)
+        ties = 1.0 * (random.random((40, 40)) < 0.12)
+        ties = np.maximum(ties, ties.T * (random.random((40, 40)) < 0.3))
+        ties[5:9] = np.nan
+        network = tw.read(ties, directed=True)
+        # The likelihood has several maxima, which differ little.
+        assert tw.ergm(network, P1).log_likelihood == pytest.approx(tw.p1(network).log_likelihood, abs=1)
 
 
 def test_it_is_the_p1_model():

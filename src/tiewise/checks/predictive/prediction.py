@@ -11,7 +11,7 @@ from tiewise.arrays import Floats, Ints
 from tiewise.checks.results import Surprises
 from tiewise.model.behaviour import OnFixedTies, require_modelled_ties
 from tiewise.model.estimate import Estimate
-from tiewise.model.protocol import Limited, Model
+from tiewise.model.protocol import Limited, Model, PredictsAllWaves, WavePrediction
 from tiewise.model.valued.protocol import Valued
 from tiewise.network import Couples, Network
 from tiewise.options import check_choice, check_count, check_level
@@ -53,6 +53,7 @@ class Predicted:
     probability: Floats
     observed: Floats
     previous: Floats | None
+    degree_variances: Floats | None = None
 
     def table(self, network: Network, rows: Ints | slice) -> pd.DataFrame:
         columns = {
@@ -75,17 +76,31 @@ def chosen_given(model: Model, estimate: Estimate, given: Knowing | None) -> Kno
     return given
 
 
-def predicted(model: Model, estimate: Estimate, given: Knowing, seed: int) -> Iterator[Predicted]:
+def _by_wave(
+    model: Model, estimate: Estimate, relation: int, given: Knowing, seed: int, degrees: bool
+) -> dict[int, WavePrediction]:
+    if isinstance(model, PredictsAllWaves):
+        return model.wave_predictions(estimate, relation, given == "rest", seed, degrees)
+    probabilities = model.conditional_probabilities if given == "rest" else model.tie_probabilities
+    return {
+        wave: WavePrediction(probabilities(estimate, wave, relation, seed), None)
+        for wave in model.modelled_waves
+    }
+
+
+def predicted(
+    model: Model, estimate: Estimate, given: Knowing, seed: int, degrees: bool = False
+) -> Iterator[Predicted]:
+    """`degrees` asks for the variances of the actors' numbers of ties, where the model has them at hand."""
     require_modelled_ties(model, "This check")
     network = model.network
-    probabilities = model.conditional_probabilities if given == "rest" else model.tie_probabilities
+    found = {own: _by_wave(model, estimate, own, given, seed, degrees) for own in model.modelled_relations}
     for wave in model.modelled_waves:
         for relation in model.modelled_relations:
-            couples = model.modelled_couples(wave, relation)
-            probability = probabilities(estimate, wave, relation, seed)
+            couples, (probability, variances) = model.modelled_couples(wave, relation), found[relation][wave]
             previous = tie_states(network, couples, wave - 1, relation) if model.temporal else None
             observed = tie_states(network, couples, wave, relation)
-            yield Predicted(wave, relation, couples, probability, observed, previous)
+            yield Predicted(wave, relation, couples, probability, observed, previous, variances)
 
 
 def tie_probabilities(
@@ -134,10 +149,11 @@ def surprises(
     """
     check_count("n", n, 1)
     given, seed = chosen_given(model, estimate, given), chosen_seed(seed)
-    parts = list(predicted(model, estimate, given, seed))
-    variances = (
-        _simulated_variances(model, estimate, parts, seed) if model.dependent and given == "none" else {}
-    )
+    dependent = model.dependent and given == "none"
+    parts = list(predicted(model, estimate, given, seed, degrees=dependent))
+    variances = {part: part.degree_variances for part in parts if part.degree_variances is not None}
+    if dependent and not variances:
+        variances = _simulated_variances(model, estimate, parts, seed)
     ties, actors = [], []
     for part in parts:
         residual = part.observed - part.probability

@@ -5,6 +5,7 @@ Whatever it predicts is for the observed actors, and is a mean over draws of the
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import starmap
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from tiewise.errors import ConvergenceError, TiewiseError
 from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Limit
 from tiewise.model.kinds import Kind, KindProbabilities
+from tiewise.model.observed import Ties
 from tiewise.model.protocol import Given
 from tiewise.network import Couples, Network
 from tiewise.options import normal_quantile
@@ -23,7 +25,8 @@ from tiewise.pstar.actors.effects import variances_of
 from tiewise.pstar.actors.fitting import fit_with_actor_effects
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.prediction import probabilities as prediction
-from tiewise.pstar.prediction.kinds import kind_probabilities
+from tiewise.pstar.prediction.choices import Choices, InState
+from tiewise.pstar.prediction.kinds import Draw, by_draw, described, require_kinds
 from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.prediction.marginal_effects import marginal_effects
 from tiewise.pstar.settings import Settings
@@ -134,57 +137,74 @@ class ActorModel(PStarModel):
         else:
             yield from super().simulate(estimate, n, seed, spacing, given)
 
-    def _given_draws(
-        self, estimate: Estimate, seed: int, run: Run, simulated: bool, conditional: bool = False
-    ) -> Iterator[Distribution]:
-        """The plain ERGM at each draw of the effects, on the data or on a `simulated` network."""
+    def _completions(self, estimate: Estimate, run: Run) -> Iterator[tuple[Floats, Ties | None]]:
+        """Each draw of the effects, with the ties at a draw of the unobserved ones if that is needed."""
         distribution = self.distribution(estimate)
         rows = distribution.rows
-        if simulated:
-            seeds = np.random.SeedSequence(seed)
-            for row, tracked in distribution.with_states(len(rows), seeds, run, conditional, spacing=0):
-                yield distribution.given(row, self.problem.modelled_ties(tracked))
+        if self._imputes(estimate):
+            for row, tracked in distribution.with_states(len(rows), np.random.SeedSequence(0), run, True, 0):
+                yield row, self.problem.modelled_ties(tracked)
         else:
             for done, row in enumerate(rows):
                 run.report(done / len(rows))
-                yield distribution.given(row)
+                yield row, None
 
-    def _completed(self, estimate: Estimate, seed: int, run: Run) -> Iterator[Distribution]:
-        return self._given_draws(estimate, seed, run, self._imputes(estimate), conditional=True)
+    def _completed(self, estimate: Estimate, run: Run) -> Iterator[Distribution]:
+        """The plain ERGM at each of those."""
+        return starmap(self.distribution(estimate).given, self._completions(estimate, run))
 
     def _mean(
-        self, probabilities: Callable[..., Floats], draws: Iterator[Distribution], wave: int, relation: int
+        self,
+        estimate: Estimate,
+        choices: prediction.GivenOtherPairs | Choices,
+        probabilities: Callable[[InState, Distribution], Floats],
+        seed: int,
+        run: Run,
+        simulated: bool,
+        conditional: bool = False,
     ) -> Floats:
-        couples = self.problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        mean = np.zeros(len(couples))
-        for count, draw in enumerate(draws, 1):
-            mean += (probabilities(draw, self._base(relation), couples) - mean) / count
-        return mean
+        """Over the draws of the effects, on the data or on a `simulated` network for each."""
+        distribution = self.distribution(estimate)
+        rows, seeds = distribution.rows, np.random.SeedSequence(seed)
+        if simulated:
+            states = distribution.with_states(len(rows), seeds, run, conditional, spacing=0)
+            draws = ((row, choices.given(own, self.problem.modelled_ties(own))) for row, own in states)
+        else:
+            data = choices.given_data()
+            draws = ((row, data) for row in rows)
+        each = run.stream(
+            lambda draw: probabilities(draw[1], distribution.at(draw[0])), draws, threaded=False
+        )
+        return np.asarray(sum(each) / len(rows))
 
-    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
-        with Run("Predicting") as run:
-            draws = self._given_draws(estimate, seed, run, self.dependent)
-            return self._mean(prediction.given_other_pairs, draws, wave, relation)
+    def _given_none(
+        self, estimate: Estimate, base: Base, couples: Couples, degrees: bool, seed: int, run: Run
+    ) -> tuple[Floats, None]:
+        pairs = prediction.GivenOtherPairs(self.problem, base, couples)
+        return self._mean(estimate, pairs, pairs.probabilities, seed, run, self.dependent), None
 
-    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+    def _given_rest(self, estimate: Estimate, base: Base, couples: Couples, seed: int, run: Run) -> Floats:
         self.problem.require_known_room("probabilities given the rest", 'Use given="none".')
-        with Run("Predicting") as run:
-            return self._mean(prediction.given_guesses, self._completed(estimate, seed, run), wave, relation)
+        choices, imputes = prediction.rest_choices(self.problem, base, couples), self._imputes(estimate)
+        return self._mean(estimate, choices, lambda given, at: given.tied(at)[0], seed, run, imputes, True)
 
     def _limited_by_node(self, estimate: Estimate, base: Base, couples: Couples, received: bool) -> Floats:
         with Run("Predicting") as run:
-            draws = self._given_draws(estimate, 0, run, simulated=False)
-            return np.asarray(np.mean([limited_degrees(own, base, couples, received) for own in draws], 0))
+            distribution = self.distribution(estimate)
+            draws = map(distribution.at, distribution.rows)
+            each = run.stream(
+                lambda own: limited_degrees(own, base, couples, received), draws, threaded=False
+            )
+            return np.asarray(np.mean([*each], axis=0))
 
-    def _in_futures(self, estimate: Estimate, steps: int, n: int, seed: int) -> Iterator[Distribution]:
+    def _in_futures(
+        self, fitted: Distribution, estimate: Estimate, n: int, seed: int
+    ) -> Iterator[Distribution]:
         # The same stream as in `forecast`, so that each future meets the effects that it was drawn at.
-        rows = self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1]))
-        for row, distribution in zip(rows, super()._in_futures(estimate, steps, n, seed), strict=True):
-            assert isinstance(distribution, ActorDistribution)
-            yield distribution.given(row)
+        return map(fitted.at, self.drawn_coefficients(estimate, n, np.random.default_rng([seed, 1])))
 
     def _over_draws(
-        self, estimate: Estimate, title: str, find: Callable[[Distribution, Estimate, Run], Found]
+        self, estimate: Estimate, title: str, find: Callable[[Estimate, Run], list[Found]]
     ) -> Found:
         """The mean of some values. Their variance is that between draws, plus the mean of that given one."""
         size = len(self.problem.binding.names)
@@ -199,7 +219,7 @@ class ActorModel(PStarModel):
             limit=limit and Limit(limit.direction[kept], limit.undetermined[kept]),
         )
         with Run(title) as run:
-            found = [find(own, known, run) for own in self._completed(estimate, 0, run)]
+            found = find(known, run)
         # A draw of the unobserved ties can leave some term without a pair at risk.
         widest = max(found, key=lambda own: own.values.size)
         found = [own for own in found if own.values.shape == widest.values.shape]
@@ -216,15 +236,27 @@ class ActorModel(PStarModel):
         return self._over_draws(
             estimate,
             "Marginal effects",
-            lambda own, known, run: marginal_effects(own, known, columns, False, run),
+            lambda known, run: [
+                marginal_effects(own, known, columns, False, run) for own in self._completed(estimate, run)
+            ],
         )
 
     def kind_probabilities(self, estimate: Estimate, kinds: Sequence[Kind]) -> KindProbabilities:
-        return self._over_draws(
-            estimate,
-            "Probabilities",
-            lambda own, known, run: kind_probabilities(own, known, kinds, False, run),
-        )
+        require_kinds(self.problem, kinds)
+        distribution = self.distribution(estimate)
+        first = distribution.given(distribution.rows[0])
+
+        def find(known: Estimate, run: Run) -> list[KindProbabilities]:
+            # One binding serves every draw, since the effects only add to the log-odds.
+            problem, draws = first.problem, []
+            for row, ties in self._completions(estimate, run):
+                own = distribution.at(row)
+                state = problem if ties is None else problem.with_ties(ties)
+                draws.append(Draw(state, replace(first, coefficients=np.append(own.coefficients, 1)), own))
+            values, slopes, pairs = by_draw(problem, draws, known, kinds, run)
+            return [described(problem, known, *own, pairs) for own in zip(values, slopes, strict=True)]
+
+        return self._over_draws(estimate, "Probabilities", find)
 
     def suggestions(self, *arguments: object, **options: object) -> NoReturn:
         raise TiewiseError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -21,10 +21,11 @@ from tiewise.pstar.bayes.priors import from_array
 from tiewise.pstar.bayes.runs import Runner
 from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
 from tiewise.pstar.model import PStarModel
-from tiewise.pstar.prediction.probabilities import given_other_pairs
+from tiewise.pstar.prediction.probabilities import GivenOtherPairs, require_known_rest, rest_choices
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.panels import Transitions
 from tiewise.running import PIECES, Run
+from tiewise.terms.layers import Base
 
 _AVERAGED = 200
 """The draws behind a mean probability, whose Monte Carlo error is then 0.07 of its posterior SD."""
@@ -82,37 +83,36 @@ class PosteriorModel(PStarModel):
                 return
             yield from Transitions(centre, np.random.SeedSequence(seed), run).panels([*coefficients])
 
-    def _averaged(self, estimate: Estimate, probabilities: Callable[[Estimate], Floats]) -> Floats:
-        draws = spaced(self.kept_draws(estimate), _AVERAGED)
-        return np.asarray(sum(probabilities(replace(estimate, values=row)) for row in draws) / len(draws))
+    def _averaged_rows(self, estimate: Estimate) -> Floats:
+        return self.coefficient_map(estimate).effective(spaced(self.kept_draws(estimate), _AVERAGED))
 
-    def tie_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
-        problem, base = self.problem, self._base(relation)
-        couples = problem.frame.to_nodes(wave, self.modelled_couples(wave, relation))
-        coefficients = self.coefficient_map(estimate).effective(spaced(self.kept_draws(estimate), _AVERAGED))
-        total = np.zeros(len(couples))
-        with Run("Predicting") as run:
-            if isinstance(self, IndependentPosteriorModel):
-                for row in coefficients:
-                    run.check()
-                    total += given_other_pairs(Distribution(problem, row), base, couples)
-                return total / len(coefficients)
-            for row, tracked in zip(
-                coefficients, self._states(estimate, coefficients, seed, run), strict=True
-            ):
-                ties = problem.modelled_ties(tracked)
-                if problem.constraints:
-                    total += couples.among(ties[base])
-                else:
-                    total += given_other_pairs(Distribution(problem.with_ties(ties), row), base, couples)
-        return total / len(coefficients)
+    def _mean(self, estimate: Estimate, probabilities: Callable[[Distribution], Floats], run: Run) -> Floats:
+        centre, rows = self.distribution(estimate), self._averaged_rows(estimate)
+        each = run.stream(lambda row: probabilities(centre.at(row)), rows, threaded=False)
+        return np.asarray(sum(each) / len(rows))
 
-    def conditional_probabilities(self, estimate: Estimate, wave: int, relation: int, seed: int) -> Floats:
+    def _given_none(
+        self, estimate: Estimate, base: Base, couples: Couples, degrees: bool, seed: int, run: Run
+    ) -> tuple[Floats, None]:
+        problem, pairs = self.problem, GivenOtherPairs(self.problem, base, couples)
+        if isinstance(self, IndependentPosteriorModel):
+            return self._mean(estimate, partial(pairs.probabilities, pairs.given_data()), run), None
+        rows, total = self._averaged_rows(estimate), np.zeros(len(couples))
+        for row, tracked in zip(rows, self._states(estimate, rows, seed, run), strict=True):
+            ties = problem.modelled_ties(tracked)
+            if problem.constraints:
+                total += couples.among(ties[base])
+            else:
+                total += pairs.probabilities(pairs.given(tracked, ties), Distribution(problem, row))
+        return total / len(rows), None
+
+    def _given_rest(self, estimate: Estimate, base: Base, couples: Couples, seed: int, run: Run) -> Floats:
         """Where unobserved ties must be simulated, it is at the posterior mean."""
-        at = super().conditional_probabilities
         if self._imputes(estimate):
-            return at(estimate, wave, relation, seed)
-        return self._averaged(estimate, lambda one: at(one, wave, relation, seed))
+            return super()._given_rest(estimate, base, couples, seed, run)
+        require_known_rest(self.problem)
+        given = rest_choices(self.problem, base, couples).given_data()
+        return self._mean(estimate, lambda distribution: given.tied(distribution)[0], run)
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
         raise TiewiseError(

@@ -1,5 +1,7 @@
 """Nodes that no term tells apart. One pair of two such kinds can stand for all the others."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from tiewise.arrays import Floats, Ints
@@ -34,8 +36,8 @@ def by_answers(problem: Problem) -> tuple[Ints, Ties]:
     return kinds, marks
 
 
-def averaged(kinds: Ints, couples: Couples, values: Floats, directed: bool) -> Floats:
-    """Each couple's value replaced by the mean over the couples of the same two kinds."""
+def averager(kinds: Ints, couples: Couples, directed: bool) -> Callable[[Floats], Floats]:
+    """What replaces each couple's value by the mean over the couples of the same two kinds."""
     combinations = of_kinds(kinds, couples)
     alike = np.unique((combinations if directed else combinations.ascending()).keys, return_inverse=True)[1]
-    return np.asarray((np.bincount(alike, values) / np.bincount(alike))[alike])
+    return lambda values: np.asarray((np.bincount(alike, values) / np.bincount(alike))[alike])

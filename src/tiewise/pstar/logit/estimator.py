@@ -28,7 +28,7 @@ from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.logit import separation
 from tiewise.pstar.logit.centring import check_centred
 from tiewise.pstar.logit.newton import maximise
-from tiewise.pstar.logit.outcomes import Outcomes, collected, table_of
+from tiewise.pstar.logit.outcomes import Outcomes, Storage, collected, table_of, with_every_statistic
 from tiewise.pstar.logit.pairs import Pairs
 from tiewise.pstar.logit.rows import is_sparse
 from tiewise.pstar.problem import Problem
@@ -61,17 +61,22 @@ def _tables(
     chunks: Iterable[tuple[Couples, Floats | None]],
     joint: bool,
     run: Run,
-    sparse: bool = False,
+    storage: Storage = with_every_statistic,
 ) -> Iterator[Outcomes]:
     """Of pairs with their weights. Threads would each need a copy of the graph for dyads or values."""
     threaded = (
         not joint and not problem.binding.reference and problem.unmarked.tracked.graph.nodes > _FEW_NODES
     )
-    return run.stream(lambda chunk: table_of(problem, chunk[0], joint, chunk[1], sparse), chunks, threaded)
+    return run.stream(lambda chunk: table_of(problem, chunk[0], joint, chunk[1], storage), chunks, threaded)
 
 
 def pilot_outcomes(
-    problem: Problem, pairs: Pairs, joint: bool, run: Run, size: int = SAMPLE_SIZE, sparse: bool = False
+    problem: Problem,
+    pairs: Pairs,
+    joint: bool,
+    run: Run,
+    size: int = SAMPLE_SIZE,
+    storage: Storage = with_every_statistic,
 ) -> Outcomes:
     """Of the listed pairs, and of a few samples of the rest, each of this size."""
 
@@ -82,7 +87,7 @@ def pilot_outcomes(
             chunk, weight = pairs.sample(size)
             yield chunk, weight / _PILOT_SAMPLES
 
-    table = collected(_tables(problem, chunks(), joint, run, sparse))
+    table = collected(_tables(problem, chunks(), joint, run, storage))
     if not len(table.weight):
         raise DataError(
             "There is nothing to fit: every possible tie is unobserved, fixed or impossible. Check who is "
@@ -171,15 +176,20 @@ def regress(
     run: Run,
 ) -> Solution:
     """Fit whole dyads if `joint`, else each couple given all the others."""
-    sparse = len(problem.binding.names) > MANY_STATISTICS and not problem.binding.reference
-    pairs = Pairs(problem, LISTED_PAIRS, random, _CHANGED_PER_PAIR if sparse else None)
-    table = pilot_outcomes(problem, pairs, joint, run, sparse=sparse)
+    storage: Storage = with_every_statistic
+    width = len(problem.binding.names)
+    if width > MANY_STATISTICS and not problem.binding.reference:
+        from tiewise.pstar.logit.sparse import with_changed_statistics
+
+        storage, width = with_changed_statistics, _CHANGED_PER_PAIR
+    pairs = Pairs(problem, LISTED_PAIRS, random, width)
+    table = pilot_outcomes(problem, pairs, joint, run, storage=storage)
     parameters, values = checked_maximum(problem, table, parameters, run)
     basis, coefficients = table.compact(parameters.basis), parameters.effective(values)
 
     sums = _no_sums(problem)
     if pairs.sampled:
-        for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run, sparse):
+        for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run, storage):
             sums.add(part, coefficients)
     else:
         sums.add(table, coefficients)
@@ -187,7 +197,7 @@ def regress(
     if pairs.sampled:
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
         rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
-        samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run, sparse)
+        samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run, storage)
         while len(history) <= LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * MARGIN):
             rest.add(next(samples), coefficients)
             history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))

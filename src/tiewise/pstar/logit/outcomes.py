@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats, Ints
-from tiewise.engine.statistics import outcome_changes
+from tiewise.engine.statistics import TrackedGraph, outcome_changes
 from tiewise.errors import TiewiseError
 from tiewise.model.linalg import inverse
 from tiewise.model.space import Variable
@@ -131,6 +131,11 @@ class Outcomes:
         return replace(self[rows], weight=np.bincount(codes, self.weight).astype(float))
 
 
+Unfinished = Callable[..., Outcomes]
+"""A table that has its changes, and is still to be given its status, weight, wave and pair."""
+Storage = Callable[[TrackedGraph, Couples, list[Variable]], Unfinished]
+
+
 def outcome_probabilities(logits: Floats) -> tuple[Floats, Floats]:
     """And the log normaliser. `logits` are other outcomes by rows, relative to each row's own outcome."""
     top = logits.max(axis=0, initial=0)
@@ -198,18 +203,26 @@ def informative(problem: Problem, number: int, couples: Couples) -> Bools:
     return ~left_out & _trusted(problem, couples)
 
 
+def with_every_statistic(tracked: TrackedGraph, pairs: Couples, together: list[Variable]) -> Unfinished:
+    return partial(Outcomes, outcome_changes(tracked, pairs.source, pairs.target, together))
+
+
 def table_of(
-    problem: Problem, pairs: Couples, joint: bool, weight: Floats | None = None, sparse: bool = False
+    problem: Problem,
+    pairs: Couples,
+    joint: bool,
+    weight: Floats | None = None,
+    storage: Storage = with_every_statistic,
 ) -> Outcomes:
-    """The rows of these pairs that say anything about the coefficients. `sparse` is for binary ties."""
+    """The rows of these pairs that say anything about the coefficients. `storage` is for binary ties."""
     if problem.binding.reference:
-        return collected(_tables(problem, pairs, joint, weight, False))
-    parts = [*_tables(problem, pairs, joint, weight, sparse)]
+        return collected(_tables(problem, pairs, joint, weight, storage))
+    parts = [*_tables(problem, pairs, joint, weight, storage)]
     return parts[0] if len(parts) == 1 else concatenated(parts)
 
 
 def _tables(
-    problem: Problem, pairs: Couples, joint: bool, weight: Floats | None, sparse: bool
+    problem: Problem, pairs: Couples, joint: bool, weight: Floats | None, storage: Storage
 ) -> Iterator[Outcomes]:
     wave = problem.unit_of_block[problem.frame.block[pairs.source]]
     ties = [problem.ties[base] for base in problem.binding.modelled]
@@ -218,7 +231,7 @@ def _tables(
         fixed, unknown = problem.space.masks(pairs, together)
         fixed |= blocked_bits(problem.constraints, ties, pairs, together)
         rows = np.flatnonzero(((fixed | unknown) != (1 << len(together)) - 1) & usable)
-        for own, outcomes, table in _outcomes(problem, pairs, rows, together, sparse):
+        for own, outcomes, table in _outcomes(problem, pairs, rows, together, storage):
             status = np.where(outcomes & ~unknown[own, None] == 0, np.int8(COMPATIBLE), np.int8(OPEN))
             status[(outcomes & fixed[own, None] != 0) | (outcomes == 0)] = BARRED
             weights = np.ones(len(own)) if weight is None else weight[own]
@@ -226,20 +239,12 @@ def _tables(
 
 
 def _outcomes(
-    problem: Problem, pairs: Couples, rows: Ints, together: list[Variable], sparse: bool
-) -> Iterator[tuple[Ints, Ints, Callable[..., Outcomes]]]:
+    problem: Problem, pairs: Couples, rows: Ints, together: list[Variable], storage: Storage
+) -> Iterator[tuple[Ints, Ints, Unfinished]]:
     """In chunks: the rows, the variables that each outcome alters, and a table that has only its changes."""
-    reference, tracked = problem.binding.reference, problem.unmarked.tracked
+    reference = problem.binding.reference
     if reference is None:
-        outcomes = np.arange(1, 1 << len(together))
-        if sparse:
-            from tiewise.pstar.logit.sparse import SparseOutcomes, sparse_changes
-
-            changes, statistic = sparse_changes(tracked, pairs[rows], together)
-            yield rows, outcomes, partial(SparseOutcomes, changes, statistic=statistic, size=tracked.size)
-        else:
-            changes = outcome_changes(tracked, pairs.source[rows], pairs.target[rows], together)
-            yield rows, outcomes, partial(Outcomes, changes)
+        yield rows, np.arange(1, 1 << len(together)), storage(problem.unmarked.tracked, pairs[rows], together)
         return
     from tiewise.pstar.logit.value_rows import value_outcomes
 

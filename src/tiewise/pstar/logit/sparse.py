@@ -6,7 +6,7 @@ the pairs, and not with the pairs times the statistics.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ from tiewise.engine.statistics import TrackedGraph, copy_tracked, measure
 from tiewise.engine.updates import consider, make_room, toggle
 from tiewise.model.space import Variable
 from tiewise.network import Couples
-from tiewise.pstar.logit.outcomes import OPEN, Outcomes
+from tiewise.pstar.logit.outcomes import OPEN, Outcomes, Unfinished
 
 _FIRST_ROOM = 8
 """The statistics that a pair is first taken to change. With more, its chunk is worked out again."""
@@ -213,10 +213,10 @@ def _walk(tracked: TrackedGraph, walk: _SparseWalk, first: int, end: int) -> int
     return end
 
 
-def sparse_changes(
+def with_changed_statistics(
     tracked: TrackedGraph, pairs: Couples, variables: Sequence[Variable], room: int = _FIRST_ROOM
-) -> tuple[Floats, Ints]:
-    """What `outcome_changes` gives, as the `changes` and `statistic` of a table."""
+) -> Unfinished:
+    """A `Storage` for the statistics that each pair changes."""
     (base, reverse), own, done = zip(*variables, strict=True), copy_tracked(tracked), 0
     walk = _SparseWalk(
         source=pairs.source, target=pairs.target, variables=len(base), base=base, reverse=reverse
@@ -228,5 +228,6 @@ def sparse_changes(
         if own.graph.full:
             make_room(own.graph)
     if walk.needed > room:
-        return sparse_changes(tracked, pairs, variables, walk.needed)
-    return walk.changes[..., : walk.needed].copy(), walk.statistic[:, : walk.needed].copy()
+        return with_changed_statistics(tracked, pairs, variables, walk.needed)
+    changes, statistic = (own[..., : walk.needed].copy() for own in (walk.changes, walk.statistic))
+    return partial(SparseOutcomes, changes, statistic=statistic, size=tracked.size)

@@ -68,23 +68,47 @@ def _chunks(problem: Problem) -> Iterator[_Chunk]:
             yield _Chunk(number, couples[rows], weight[rows], stored[rows].among(earlier).astype(int))
 
 
+class Draw(NamedTuple):
+    """The unobserved ties and the parameters at which the probabilities are found."""
+
+    state: Problem
+    distribution: Distribution
+    effects: Distribution | None = None
+    """If the last statistic is what the ties gain from the actors' effects: a distribution that has them."""
+
+
 def kind_probabilities(
     distribution: Distribution, estimate: Estimate, kinds: Sequence[Kind], impute: bool, run: Run
 ) -> KindProbabilities:
     """With `impute`, unobserved ties are drawn from the model."""
-    problem, binding = distribution.problem, distribution.problem.binding
-    require_single_ties(problem, "probabilities for kinds of pair")
-    problem.require_known_room("the probabilities for kinds of pair", "Use log_odds for a stated situation.")
-    require_known_levels(kinds, binding.levels)
+    problem = distribution.problem
+    require_kinds(problem, kinds)
     states = [problem]
     if impute:
         draws = completions(distribution, _COMPLETIONS, np.random.SeedSequence(0), run)
         states = [problem.with_ties(ties) for _, ties in draws]
+    values, slopes, pairs = by_draw(
+        problem, [Draw(own, distribution) for own in states], estimate, kinds, run
+    )
+    return described(problem, estimate, values.mean(axis=0), slopes.mean(axis=0), pairs)
+
+
+def require_kinds(problem: Problem, kinds: Sequence[Kind]) -> None:
+    require_single_ties(problem, "probabilities for kinds of pair")
+    problem.require_known_room("the probabilities for kinds of pair", "Use log_odds for a stated situation.")
+    require_known_levels(kinds, problem.binding.levels)
+
+
+def by_draw(
+    problem: Problem, draws: Sequence[Draw], estimate: Estimate, kinds: Sequence[Kind], run: Run
+) -> tuple[Floats, Floats, Floats]:
+    """Each draw's probabilities and their gradients; and the pairs of each relation and history."""
+    binding, states = problem.binding, [draw.state for draw in draws]
     chunks, histories = [*_chunks(problem)], np.eye(len(HISTORIES))
     pairs = np.zeros((len(binding.modelled), len(HISTORIES)))
     for chunk in chunks:
         pairs[chunk.relation] += chunk.weight @ histories[chunk.history]
-    values = np.zeros((len(kinds), *pairs.shape))
+    values = np.zeros((len(draws), len(kinds), *pairs.shape))
     slopes: Floats = np.zeros((*values.shape, len(binding.names)))
     for k, kind in enumerate(kinds):
         for staging in stagings(problem.network, kind):
@@ -95,20 +119,30 @@ def kind_probabilities(
             for chunk in chunks:
                 rows = staging.serves(problem.frame, chunk.couples)
                 couples = chunk.couples[rows] if problem.network.directed else chunk.couples[rows].ascending()
-                shares = histories[chunk.history[rows]].T * chunk.weight[rows] / len(states)
-                for changes in _changes(problem, staged, states, chunk.relation, couples):
-                    probability = _probabilities(distribution, estimate, chunk.relation, couples, changes)
-                    values[k, chunk.relation] += np.sum(shares * probability, axis=1, where=shares > 0)
-                    slopes[k, chunk.relation] += (
-                        shares * np.nan_to_num(probability * (1 - probability)) @ changes
+                shares = histories[chunk.history[rows]].T * chunk.weight[rows]
+                each = _changes(problem, staged, states, chunk.relation, couples)
+                for number, (draw, changes) in enumerate(zip(draws, each, strict=True)):
+                    if draw.effects:
+                        changes[:, -1] = draw.effects.gains(chunk.relation, couples)
+                    probability = _probabilities(
+                        draw.distribution, estimate, chunk.relation, couples, changes
                     )
+                    place = number, k, chunk.relation
+                    values[place] += np.sum(shares * probability, axis=1, where=shares > 0)
+                    slopes[place] += shares * np.nan_to_num(probability * (1 - probability)) @ changes
     totals = np.where(pairs > 0, pairs, np.nan)
-    slopes = np.nan_to_num(slopes / totals[..., None]).reshape(values.size, -1)
-    slopes *= CoefficientMap.of_estimate(binding, estimate).jacobian(estimate.values)
+    return values / totals, np.nan_to_num(slopes / totals[..., None]), pairs
+
+
+def described(
+    problem: Problem, estimate: Estimate, values: Floats, slopes: Floats, pairs: Floats
+) -> KindProbabilities:
+    slopes = slopes.reshape(values.size, -1)
+    slopes = slopes * CoefficientMap.of_estimate(problem.binding, estimate).jacobian(estimate.values)
     given = "the other ties as observed" if problem.dependence else ""
     if problem.constraints:
         given = "the other ties as observed, among the pairs that the constraints leave free"
-    return KindProbabilities(values / totals, estimate.covariance_of(slopes), pairs, given)
+    return KindProbabilities(values, estimate.covariance_of(slopes), pairs, given)
 
 
 def _changes(
@@ -134,7 +168,10 @@ def _probabilities(
 ) -> Floats:
     """NaN where the data say nothing, as for a kind that they lack under a term of its own."""
     problem, log_odds = distribution.problem, changes @ distribution.coefficients
-    log_odds += np.sum(changes * distribution.added_by_groups(problem.frame.block[couples.source]), axis=1)
+    if distribution.group_effects is not None:
+        log_odds += np.sum(
+            changes * distribution.added_by_groups(problem.frame.block[couples.source]), axis=1
+        )
     if (taper := distribution.taper) is not None:
         base, blocks = problem.binding.modelled[relation], problem.frame.block[couples.source]
         own = couples.among(problem.ties[base])[:, None] * tie_changes(problem, base, couples)

@@ -1,29 +1,28 @@
 """Tie probabilities: given all the other observed ties of the wave, or given none of them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
-from tiewise.arrays import Bools, Floats
+from tiewise.arrays import Array, Floats
 from tiewise.engine.statistics import TrackedGraph, outcome_changes
 from tiewise.errors import TiewiseError
 from tiewise.model.observed import Ties
-from tiewise.model.space import Variable, hidden
+from tiewise.model.space import Variable
 from tiewise.network import Couples
 from tiewise.pstar.constraints import Constraints
-from tiewise.pstar.logit.actor_kinds import averaged
-from tiewise.pstar.logit.outcomes import MAX_JOINT, Outcomes, blocked_bits, variables
+from tiewise.pstar.logit.outcomes import MAX_JOINT, variables
+from tiewise.pstar.prediction.choices import Choices, InState
 from tiewise.pstar.problem import Problem
-from tiewise.pstar.simulation.draws import INDEPENDENT, Distribution
+from tiewise.pstar.simulation.draws import Distribution
 from tiewise.running import Run
 from tiewise.terms.layers import Base
 
 _WORK = 5_000_000
 """Couples times draws, which take about a second."""
 _FEWEST_DRAWS, _MOST_DRAWS = 100, 1000
-"""Whatever the work, a tie's probability rests on a number of networks between these."""
-_EFFECTIVE_DRAWS = 100
-"""For the slowest statistic. Single ties change much faster."""
+"""Whatever the work, the networks allowed for a tie's probability are between these."""
 
 
 def tie_changes(problem: Problem, base: Base, couples: Couples) -> Floats:
@@ -41,6 +40,11 @@ def require_single_ties(problem: Problem, wanted: str) -> None:
             "see summary(odds_ratios=True). Or fit again with edges in the formula and no constraint but "
             "bd(maxout=)."
         )
+
+
+def require_known_rest(problem: Problem) -> None:
+    require_single_ties(problem, "probabilities given the rest")
+    problem.require_known_room("probabilities given the rest", 'Use given="none".')
 
 
 def number_of_draws(couples: int) -> int:
@@ -61,54 +65,55 @@ def _variables(problem: Problem, base: Base, joint: bool) -> list[Variable]:
     return [own, *(other for other in every if other != own and joint and len(every) <= MAX_JOINT)]
 
 
-def _toggle_probabilities(
-    distribution: Distribution,
-    tracked: TrackedGraph,
-    ties: Mapping[Base, Couples],
-    couples: Couples,
-    together: list[Variable],
-    observed_stay: bool = False,
-    constraints: Constraints | None = None,
-) -> Floats:
-    """The probability that the first variable is not as in a state, summed over the other variables.
+class GivenOtherPairs:
+    """The probabilities of some couples' ties, with the other ties of each one's pair summed out.
 
-    With `observed_stay`, only over the unobserved ones. `constraints` replace the model's.
+    `summed` can leave out those of other relations, as it does if they are too many to enumerate, or all.
     """
-    problem = distribution.problem
-    stay, unobserved = problem.space.masks(couples, together)
-    if observed_stay:
-        stay |= ~(unobserved | 1)
-    constraints = problem.constraints if constraints is None else constraints
-    stay |= blocked_bits(constraints, [ties[base] for base in problem.binding.modelled], couples, together)
-    status = (np.arange(1, 1 << len(together)) & stay[:, None] == 0).astype(np.int8)
-    changes = outcome_changes(tracked, couples.source, couples.target, together)
-    coefficients, blocks = distribution.coefficients, problem.frame.block[couples.source]
-    if distribution.taper is not None or distribution.group_effects is not None:
-        log_odds = changes @ coefficients + np.sum(
-            changes * distribution.added_by_groups(blocks)[:, None], axis=2
-        )
-        if (taper := distribution.taper) is not None:
-            away = (tracked.totals - taper.centre)[blocks, None]
-            log_odds -= (taper.weights[blocks, None] * changes * (2 * away + changes)).sum(axis=2)
-        changes, coefficients = log_odds[..., None], np.ones(1)
-    table = Outcomes(changes, status, np.ones(len(couples)), blocks, blocks)
-    return np.asarray(table.probabilities(coefficients)[0][:, ::2].sum(axis=1))
+
+    def __init__(
+        self,
+        problem: Problem,
+        base: Base,
+        couples: Couples,
+        summed: Literal["pair", "reverse", "none"] = "pair",
+    ) -> None:
+        number, together = problem.binding.modelled.index(base), variables(problem, True)[0]
+        if summed == "reverse" or len(together) > MAX_JOINT:
+            together = [variable for variable in together if variable[0] == number]
+        if summed == "none":
+            self._choices, self._places = (
+                Choices(problem, couples, [(number, False)]),
+                np.arange(len(couples)),
+            )
+        else:
+            keys, rows = np.unique(couples.ascending().keys, return_inverse=True)
+            self._choices = Choices(problem, Couples.from_keys(keys), together)
+            reverse = (couples.source > couples.target) & problem.network.directed
+            self._places = (together.index((number, False)) + reverse) * len(keys) + rows
+        self.given, self.given_data = self._choices.given, self._choices.given_data
+
+    def by_couple(self, values: Array) -> Array:
+        """From variables by pairs."""
+        return values.ravel().take(self._places)
+
+    def probabilities(self, given: InState, distribution: Distribution) -> Floats:
+        return self.by_couple(given.tied(distribution))
 
 
-def _of_tie(present: Bools, toggled: Floats) -> Floats:
-    return np.where(present, 1 - toggled, toggled)
+def rest_choices(
+    problem: Problem, base: Base, couples: Couples, constraints: Constraints | None = None
+) -> Choices:
+    """Each couple's tie as the first variable, with the unobserved ties of its own pair."""
+    return Choices(problem, couples, _variables(problem, base, problem.space.has_hidden), True, constraints)
 
 
 def given_guesses(
     distribution: Distribution, base: Base, couples: Couples, constraints: Constraints | None = None
 ) -> Floats:
     """Each tie's probability in the data, with the unobserved ties of its own pair summed out."""
-    problem = distribution.problem
-    together = _variables(problem, base, problem.space.has_hidden)
-    toggled = _toggle_probabilities(
-        distribution, problem.tracked, problem.ties, couples, together, True, constraints
-    )
-    return _of_tie(couples.among(problem.ties[base]), toggled)
+    given = rest_choices(distribution.problem, base, couples, constraints).given_data()
+    return np.asarray(given.tied(distribution)[0])
 
 
 def given_rest(
@@ -126,52 +131,16 @@ def given_rest(
     the observed ones. Without it they keep the guesses that pseudolikelihood was fitted to.
     """
     problem = distribution.problem
-    require_single_ties(problem, "probabilities given the rest")
-    problem.require_known_room("probabilities given the rest", 'Use given="none".')
+    require_known_rest(problem)
     if not impute:
         return given_guesses(distribution, base, couples)
-    together, present = _variables(problem, base, True), couples.among(problem.ties[base])
-    draws, (odds, probabilities) = number_of_draws(len(couples)), np.zeros((2, len(couples)))
+    choices, present = rest_choices(problem, base, couples), couples.among(problem.ties[base])
+    draws = number_of_draws(len(couples) // len(problem.frame.waves))
+    odds, probabilities = np.zeros((2, len(couples)))
     for tracked, ties in completions(distribution, draws, seed, run):
-        toggled = _toggle_probabilities(distribution, tracked, ties, couples, together, True)
+        given = choices.given(tracked, ties)
+        toggled = given.toggled(distribution)[0]
         odds += toggled / np.maximum(1 - toggled, np.finfo(float).eps) / draws
-        probabilities += _of_tie(couples.among(ties[base]), toggled) / draws
-    return np.where(
-        couples.among(problem.space.hidden(base)), probabilities, _of_tie(present, odds / (1 + odds))
-    )
-
-
-def given_other_pairs(distribution: Distribution, base: Base, couples: Couples) -> Floats:
-    """Each tie's probability in the data, with the other ties of its own pair summed out."""
-    problem = distribution.problem
-    together = _variables(problem, base, True)
-    toggled = _toggle_probabilities(distribution, problem.tracked, problem.ties, couples, together)
-    return _of_tie(couples.among(problem.ties[base]), toggled)
-
-
-def given_none(
-    distribution: Distribution,
-    base: Base,
-    couples: Couples,
-    independent: bool,
-    seed: np.random.SeedSequence,
-    run: Run,
-) -> Floats:
-    """Exact where dyads are `independent`. Otherwise, given the rest of each of many simulated networks."""
-    problem = distribution.problem
-    if independent and len(variables(problem, True)[0]) <= MAX_JOINT:
-        return given_other_pairs(distribution, base, couples)
-    draws, together = number_of_draws(len(couples)), _variables(problem, base, False)
-    total: Floats = np.zeros(len(couples))
-    for tracked in distribution.states(draws, seed, run, spacing=_EFFECTIVE_DRAWS / draws / INDEPENDENT):
-        ties = problem.modelled_ties(tracked)
-        present = couples.among(ties[base])
-        if not problem.constraints.single_toggles:
-            total += present
-        else:
-            total += _of_tie(present, _toggle_probabilities(distribution, tracked, ties, couples, together))
-    # With no given tie and no limit, actors whom the terms do not tell apart have the same probabilities.
-    modelled = problem.binding.modelled
-    if not problem.constraints and {*problem.ties, *problem.marks} <= {*modelled, *map(hidden, modelled)}:
-        total = averaged(problem.kinds, couples, total, problem.network.directed)
-    return total / draws
+        probabilities += np.where(given.present[0], 1 - toggled, toggled) / draws
+    observed = np.where(present, 1, odds) / (1 + odds)
+    return np.where(couples.among(problem.space.hidden(base)), probabilities, observed)

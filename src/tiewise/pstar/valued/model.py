@@ -139,14 +139,11 @@ class ValuedModel(PStarModel):
                 break
         return replace(fitted, problem=problem)
 
-    def tie_probabilities(self, *_: object) -> NoReturn:
+    def wave_predictions(self, *_: object, **__: object) -> NoReturn:
         _refuse("Scores and surprises are", "Compare its predict() with the data, or use gof().")
 
-    def conditional_probabilities(self, *_: object) -> NoReturn:
-        self.tie_probabilities()
-
     def forecast_probabilities(self, *_: object) -> NoReturn:
-        self.tie_probabilities()
+        self.wave_predictions()
 
     def marginal_effects(self, *_: object) -> NoReturn:
         _refuse(
