@@ -22,6 +22,10 @@ SEEDED = [
     "actor_oriented",
     "groups",
     "alaam",
+    "costs",
+    "drawn",
+    "everything",
+    "every_command",
 ]
 PARTS = ["quick", *SEEDED, "resampling", "own_term", "reading", "reporting", "dyadic_numpyro", "dyadic_scale"]
 

@@ -8,7 +8,7 @@ import inspect
 import re
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -24,16 +24,21 @@ DRAWS = 20
 SHORT_RUNS = {"seed": 1, "n_jobs": 1, "precision": 0.5, "ess": 40, "resamples": DRAWS}
 GROUPS, IMPUTATIONS = 6, 5
 """The fewest that `suggest` and `imputations=` accept."""
+SIZE = 16
 
 
 @cache
-def survey(shape, groups=1, first_group=0, blank=False):
-    """Two waves of 16 actors a group, whose ties last and prefer the same sex. `blank` hides one age."""
-    size, ties, nodes = 16, [], []
+def survey(shape, groups=1, first_group=0, blank=False, size=SIZE, seed=0):
+    """Two waves of `size` actors a group, whose ties last and prefer the same sex. `blank` hides one age.
+
+    An actor has about as many ties at any size. A seed other than 0 gives other data, in a shuffled order.
+    """
+    ties, nodes, thinning = [], [], np.log(size / SIZE)
     for group in range(first_group, first_group + groups):
-        random, place = np.random.default_rng(group), np.arange(size)
+        random, place = np.random.default_rng([group, seed]), np.arange(size)
         ids, sex = [f"{group}-{k}" for k in place], place % 2
-        actors = {"id": ids, "class": f"c{group}", "sex": np.array(["f", "m"])[sex], "kind": place // 9}
+        actors = {"id": ids, "class": f"c{group}", "sex": np.array(["f", "m"])[sex]}
+        actors["kind"] = place % SIZE // 9
         actors["age"] = np.where(blank & (place == 0), np.nan, random.normal(size=size))
         actors |= {f"smokes_{wave}": random.permutation(sex) for wave in (1, 2)}
         nodes.append(pd.DataFrame(actors))
@@ -44,12 +49,13 @@ def survey(shape, groups=1, first_group=0, blank=False):
         }.get(shape, place[:, None] != place)
         values, own = np.zeros((size, size), int), random.normal(0, 0.5, (2, size))
         for wave in (1, 2):
-            log_odds = -1.8 + 0.7 * (sex[:, None] == sex) + 2 * (values > 0) + own[0][:, None] + own[1]
+            log_odds = np.where(values > 0, 0.2, -1.8 - thinning) + 0.7 * (sex[:, None] == sex)
+            log_odds = log_odds + own[0][:, None] + own[1]
             values = allowed * random.binomial(3 if shape == "values" else 1, 1 / (1 + np.exp(-log_odds)))
             ties += [(ids[i], ids[j], wave, values[i, j]) for i, j in np.argwhere(values)]
     return tw.read(
         pd.DataFrame(ties, columns=["source", "target", "wave", "value"]),
-        nodes=pd.concat(nodes),
+        nodes=pd.concat(nodes).sample(frac=1, random_state=seed) if seed else pd.concat(nodes),
         groups="class" if groups > 1 else False,
         **({"mode": "kind"} if shape == "two modes" else {"directed": shape != "undirected"}),
     )
@@ -67,12 +73,20 @@ class Kind:
     model: dict
     shape: str = "directed"
     groups: int = 1
+    size: int = SIZE
+    seed: int = 0
+    """Of the data."""
+    runs: dict = field(default_factory=SHORT_RUNS.copy)
+    """The options that every fit gets, if its function has them."""
+
+    def data(self, groups=None, first_group=0, blank=False):
+        return survey(self.shape, groups or self.groups, first_group, blank, self.size, self.seed)
 
     def fitted(self, network=None, **options):
         if unknown := [name for name in options if name not in accepted(self.function)]:
             raise tw.TiewiseError(f"{self.function.__name__} has no option {unknown[0]}=.")
-        short = {name: value for name, value in SHORT_RUNS.items() if name in accepted(self.function)}
-        return self.function(network or survey(self.shape, self.groups), **short | self.model | options)
+        short = {name: value for name, value in self.runs.items() if name in accepted(self.function)}
+        return self.function(network or self.data(), **short | self.model | options)
 
     @cached_property
     def fit(self):
@@ -81,7 +95,7 @@ class Kind:
     @cached_property
     def sibling(self):
         """The same model on other data."""
-        return self.fitted(survey(self.shape, self.groups, first_group=self.groups))
+        return self.fitted(self.data(first_group=self.groups))
 
     def power(self):
         if unknown := [name for name in self.model if name not in (*accepted(tw.power), "density")]:
@@ -124,20 +138,20 @@ def with_options(**options):
 
 
 def with_constraint(kind):
-    limit = " + ".join(filter(None, [kind.model.get("constraints"), "bd(maxout=14)"]))
+    limit = " + ".join(filter(None, [kind.model.get("constraints"), f"bd(maxout={kind.size - 2})"]))
     return kind.fitted(constraints=limit)
 
 
 def imputed(kind):
-    return kind.fitted(survey(kind.shape, kind.groups, blank=True), imputations=IMPUTATIONS)
+    return kind.fitted(kind.data(blank=True), imputations=IMPUTATIONS)
 
 
 def imputed_elsewhere(kind):
-    complete = survey(kind.shape, kind.groups)
+    complete = kind.data()
     table = pd.DataFrame({"id": complete.ids, "age": complete.attribute("age").at(0)})
     blank = table["id"].str.endswith("-0")
     tables = [table.assign(age=table["age"].mask(blank, age)) for age in np.linspace(-1, 1, IMPUTATIONS)]
-    return kind.fitted(survey(kind.shape, kind.groups, blank=True), imputations=tables)
+    return kind.fitted(kind.data(blank=True), imputations=tables)
 
 
 OPTIONS = {
@@ -147,7 +161,7 @@ OPTIONS = {
     "`taper=True`": with_options(taper=True),
     "`actor_effects=True`": with_options(actor_effects=True),
     '`constraints="bd(maxout=…)"`': with_constraint,
-    "`vary=True`": lambda kind: kind.fitted(survey(kind.shape, GROUPS), vary=True),
+    "`vary=True`": lambda kind: kind.fitted(kind.data(GROUPS), vary=True),
     "`imputations=` a number": imputed,
     "`imputations=` tables": imputed_elsewhere,
 }
