@@ -44,7 +44,7 @@ _SMALLEST_PRODUCT = 1e-100
 _PROBABILITY = 3
 """The row of `work` after the three scores."""
 CHUNK = 520
-"""Dyads scored at a time: they stay in the first cache, and rows do not share its sets."""
+"""Dyads scored at a time: they stay in the first cache, and rows do not share its sets. A multiple of 4."""
 
 
 class CompiledData(NamedTuple):
@@ -103,8 +103,12 @@ def log_likelihood(data: CompiledData, parameters: Floats, gradient: Floats) -> 
             work[RHO, k] = odds[levels[RECIPROCITY, d]]
         score_in_place(marginal, work, outcomes[start : start + count])
         credit_levels(levels, start, count, work, scores)
-        for k in range(count):
-            product *= work[_PROBABILITY, k]
+        # Four at a time, since each product must wait for the one before it.
+        cells = work[_PROBABILITY]
+        for k in range(count, min(count + 3, CHUNK)):
+            cells[k] = 1.0
+        for k in range(0, count, 4):
+            product *= (cells[k] * cells[k + 1]) * (cells[k + 2] * cells[k + 3])
             if product < _SMALLEST_PRODUCT:
                 total, product = total + math.log(product), 1.0
     for k in range(len(gradient)):

@@ -38,8 +38,9 @@ _ACCEPTANCE = 0.85
 """Of Hamiltonian moves. Warm-up tunes the step toward it."""
 _SHORTEST_STEP, _LONGEST_STEP = 0.02, 2.0
 """Angles of rotation. They keep a move between 1 and a few hundred gradients."""
-_LEAST_TURN, _TURN_RANGE = 1.2, 0.8
-"""A move's whole angle is uniform about a quarter turn, after which a normal variable is independent."""
+_LEAST_TURN, _TURN_RANGE = 1.6, 0.6
+"""A move's whole angle is uniform, and a little over the quarter turn after which a normal variable is
+independent. The worst directions are wider than the preconditioner, and so turn more slowly."""
 _SHORT_STEP_SHARE, _SHORT_STEP_DIVISOR = 0.05, 3
 """Now and then a much shorter step frees a chain from a place where the preconditioner is too wide."""
 _LOCAL_IN_WARM_UP, _LOCAL_AFTERWARDS = 0.6, 0.2
