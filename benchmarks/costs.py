@@ -1,25 +1,27 @@
 """Jobs beside a cheaper relative, at one size and at ten times that: `python -m benchmarks.costs`.
 
 A job misses if it takes over 3 times the CPU time of its relative, or if ten times the size takes over 15
-times its time or its memory. The actors are shuffled. Memory is the peak of what Python and NumPy allocate.
+times its time or its memory. The actors are shuffled. Memory is the process's peak, less what it held before.
 """
 
+import gc
 import sys
 import tempfile
-import tracemalloc
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 
 import tiewise as tw
-from benchmarks.harness import Scoreboard, measure
+from benchmarks.harness import Cost, Scoreboard, measure
 
 MOST_TIMES = 3
 MOST_GROWTH = 15
 """Ten, and half again for data that no longer fit the processor's cache."""
+LEAST_MEGABYTES = 50
+"""Less may come from memory that the process had in hand, so growth is counted from here."""
 REPEATS, ENOUGH_SECONDS = 5, 1.0
 """The least of so many runs counts, or of those made within this time."""
 CLOSURE = "Form(~edges + mutual + gwesp(0.5, fixed=TRUE)) + Persist(~edges + mutual)"
@@ -41,6 +43,31 @@ def tables(actors, random, waves=1, degree=5):
 def network(actors, random, **options):
     ties, roster = tables(round(actors), random, **options)
     return tw.read(ties, nodes=roster, directed=True)
+
+
+FORMATS = {
+    "gml": (
+        "graph [\n  directed 1\n{}{}]\n",
+        '  node [\n    id {0}\n    label "{0}"\n    score {1}\n  ]\n',
+        "  edge [\n    source {}\n    target {}\n  ]\n",
+    ),
+    "gexf": (
+        '<gexf xmlns="http://gexf.net/1.3">\n<graph defaultedgetype="directed">\n<attributes class="node">'
+        '<attribute id="0" title="score" type="double"/></attributes>\n'
+        "<nodes>\n{}</nodes>\n<edges>\n{}</edges>\n</graph>\n</gexf>\n",
+        '  <node id="{0}" label="{0}">\n    <attvalues>\n      <attvalue for="0" value="{1}" />\n'
+        "    </attvalues>\n  </node>\n",
+        '  <edge source="{}" target="{}" id="{}" />\n',
+    ),
+    "graphml": (
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        '<key id="d0" for="node" attr.name="score" attr.type="double"/>\n'
+        '<graph edgedefault="directed">\n{}{}</graph>\n</graphml>\n',
+        '  <node id="{}">\n    <data key="d0">{}</data>\n  </node>\n',
+        '  <edge source="{}" target="{}" />\n',
+    ),
+}
+"""A file, a node and an edge, as networkx writes them. It would take longer to do so than all the reading."""
 
 
 # Each row takes a scale, 1 or 10, and gives its jobs by name, and then the cheapest way.
@@ -87,38 +114,29 @@ def predictions(scale, random):
 
 def leave_one_out(scale, random):
     """125 actors, then ten times the pairs."""
-    fit = partial(tw.j2, network(125 * scale**0.5, random), seed=1)
-    return {"loo() of j2": fit().loo}, "the fit", fit
+    fit, fits = partial(tw.j2, network(125 * scale**0.5, random), seed=1), []
+    return {"loo() of j2": lambda: fits[-1].loo()}, "the fit", lambda: fits.append(fit())
 
 
 def graph_files(scale, random, folder):
     """10,000 actors with an attribute and 50,000 ties, then ten times both."""
     ties, roster = tables(10_000 * scale, random)
-    graph = nx.DiGraph()
-    graph.add_nodes_from(roster.set_index("id").to_dict("index").items())
-    graph.add_edges_from(zip(ties["source"].tolist(), ties["target"].tolist(), strict=True))
     ties[["source", "target"]].to_csv(folder / "ties.csv", index=False)
     roster.to_csv(folder / "nodes.csv", index=False)
     jobs = {}
-    for suffix in ("gml", "gexf", "graphml"):
-        getattr(nx, f"write_{suffix}")(graph, folder / f"graph.{suffix}")
+    for suffix, (whole, node, edge) in FORMATS.items():
+        nodes = map(node.format, roster["id"], roster["score"])
+        edges = map(edge.format, ties["source"], ties["target"], range(len(ties)))
+        (folder / f"graph.{suffix}").write_text(whole.format("".join(nodes), "".join(edges)))
         jobs[f"reading {suffix}"] = partial(tw.read, folder / f"graph.{suffix}")
     return jobs, "CSV", partial(tw.read, folder / "ties.csv", nodes=folder / "nodes.csv", directed=True)
 
 
-def seconds(job) -> float:
-    times = [measure(job).cpu]
-    while len(times) < REPEATS and sum(times) < ENOUGH_SECONDS:
-        times.append(measure(job).cpu)
-    return min(times)
-
-
-def megabytes(job) -> float:
-    tracemalloc.start()
-    job()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 2**20
+def cost_of(job) -> Cost:
+    costs = []
+    while len(costs) < REPEATS and sum(cost.cpu for cost in costs) < ENOUGH_SECONDS:
+        costs.append(replace(measure(job), result=None))
+    return min(costs, key=lambda cost: cost.cpu)
 
 
 def compare(board, row) -> None:
@@ -126,26 +144,30 @@ def compare(board, row) -> None:
     for scale in (1, 10):
         jobs, way, cheapest = row(scale, random)
         if scale == 1:
-            for job in (*jobs.values(), cheapest):
+            for job in (cheapest, *jobs.values()):
                 job()  # It may compile.
-        least = seconds(cheapest)
+            held = measure(gc.collect).megabytes
+        least = cost_of(cheapest).cpu
         for name, job in jobs.items():
-            cost = np.array([seconds(job), megabytes(job)])
-            growth = cost / smaller.setdefault(name, cost)
+            cost = cost_of(job)
+            sizes = np.array([cost.cpu, max(cost.megabytes - held, LEAST_MEGABYTES)])
+            growth = sizes / smaller.setdefault(name, sizes)
             board.show(
-                name if scale == 1 else "  at ten times the size",
-                f"{cost[0]:7.3f} s CPU {cost[1]:5.0f} MB",
-                f"| {way} {least:.3f} s: {cost[0] / least:.1f} times",
-                f"| {name} grew {growth[0]:.1f} and {growth[1]:.1f} times" if scale > 1 else "",
-                met=cost[0] <= MOST_TIMES * least and growth.max() <= MOST_GROWTH,
+                name if scale == 1 else f"{name}, tenfold",
+                cost,
+                f"| {way} {least:.3f} s: {cost.cpu / least:.1f} times",
+                f"| time grew {growth[0]:.1f} times, memory {growth[1]:.1f}" if scale > 1 else "",
+                met=cost.cpu <= MOST_TIMES * least and np.nanmax(growth) <= MOST_GROWTH,
             )
 
 
 def main():
     board = Scoreboard(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        rows = {row.__name__: row for row in (actor_terms, hub, non_respondents, predictions, leave_one_out)}
-        for name, row in (rows | {"graph_files": partial(graph_files, folder=Path(folder))}).items():
+        rows = {row.__name__: row for row in (actor_terms, hub, predictions, leave_one_out)}
+        # The largest come last, since the process keeps some of the memory that they free.
+        rows |= {"graph_files": partial(graph_files, folder=Path(folder)), "non_respondents": non_respondents}
+        for name, row in rows.items():
             if board.wants(name):
                 compare(board, row)
     return board.misses

@@ -20,6 +20,8 @@ from tiewise.io.tables.delimited import read_grid
 
 EXTRAS_KEY = "tiewise"
 """The property of a GraphML graph in which `write` keeps what the format has no place for."""
+_ENDING = 100
+"""The last bytes of a file, which hold the closing tag."""
 _TIMED = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 _XML_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -60,12 +62,14 @@ def _parsed(path: Path) -> tuple[Element, set[str]]:
     # ElementTree's own use of Expat writes a namespace into every tag, and taking those out is slow.
     parser = expat.ParserCreate(intern=names)
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler, parser.buffer_text = builder.data, True
     with reading(path, "XML"), path.open("rb") as file:
         # Entities are declared before the first element, so the slow parser that refuses them may stop there.
         next(ElementTree.iterparse(file, events=["start"]))
-        file.seek(0)
-        parser.ParseFile(file)
+        data = path.read_bytes()
+        # Of the text between tags, GEXF needs only the defaults.
+        if b"</gexf>" not in data[-_ENDING:] or b"default>" in data:
+            parser.CharacterDataHandler, parser.buffer_text = builder.data, True
+        parser.Parse(data, True)
         root = builder.close()
     if ":" in root.tag or any(name.endswith(":NodeLabel") for name in names):
         for element in root.iter():
