@@ -90,7 +90,7 @@ def with_estimated_decays(
             continue
         reported, jacobian = parameters.reported(solution.values)
         moves = reported[columns] - decays
-        errors = np.sqrt(np.diag(jacobian @ solution.covariance @ jacobian.T))[columns]
+        errors = np.sqrt(np.diag(jacobian[columns] @ solution.covariance @ jacobian[columns].T))
         # A decay that pushes against 0 is held there.
         held = [
             k
