@@ -40,14 +40,16 @@ def compiled_sources(package: Path) -> dict[Path, bytes]:
 
     A file with nothing but terms' kernels is called only by address, and Numba itself sees it change.
     """
-    texts = {path: path.read_bytes() for path in sorted(package.rglob("*.py"))}
-    return {
-        path: text
-        for path, text in texts.items()
-        if path.relative_to(package).as_posix() in _CONSTANTS
-        or b"(Struct):" in text
-        or _DECLARATION.search(text)
-    }
+    constants = {package / name for name in _CONSTANTS}
+    # Every start reads all the files, so only the few that are kept are sorted.
+    texts = ((path, path.read_bytes()) for path in package.rglob("*.py"))
+    return dict(
+        sorted(
+            (path, text)
+            for path, text in texts
+            if path in constants or b"(Struct):" in text or _DECLARATION.search(text)
+        )
+    )
 
 
 @cache
@@ -167,19 +169,28 @@ def callee(function: Function) -> Function:
     return _for_compiled_callers(function, inline=False)
 
 
+def _stamp(function: Callable[..., Any]) -> tuple[int, int] | None:
+    """When a function's file was last written, and its size; None if it has none."""
+    with suppress(OSError):
+        state = Path(inspect.getfile(function)).stat()
+        return state.st_mtime_ns, state.st_size
+    return None
+
+
 def addressable(function: Callable[..., Any], signature: Any) -> Callable[[], int]:
     """A way to get the address at which compiled code can call a function, which compiles on first use."""
     if numba.config.DISABLE_JIT:
         return _refuse_to_interpret
-    # The cache notes the state of the sources now, since they could be upgraded before that.
-    stored = _cache_for(function)
+    # The state of the sources is noted now, since they could be upgraded before that.
+    _cache_folder()
+    stamp = _stamp(function)
     built: list[Any] = []
 
     def address() -> int:
         with _SETTING:
             if not built:
                 callback = CFunc(function, (signature.args, signature.return_type), {}, dict(_OPTIONS))
-                callback._cache = stored
+                callback._cache = _cache_for(function) if _stamp(function) == stamp else NullCache()
                 callback.compile()
                 built.append(callback)
         return int(built[0].address)

@@ -5,7 +5,7 @@ by R's table of precedence (precedence climbing).
 """
 
 from collections import deque
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -60,6 +60,7 @@ def _parser() -> "Lark":
     return Lark(_GRAMMAR, start="chain", parser="lalr", propagate_positions=True)
 
 
+@lru_cache(maxsize=64)
 def expression(text: str) -> Value:
     """The tree of `text` as it is typed. Brackets are calls of "(", and TRUE and its like are names."""
     from lark import UnexpectedInput
@@ -67,7 +68,9 @@ def expression(text: str) -> Value:
     if len(text) > MAX_LENGTH:
         raise FormulaError(f"The formula has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
     try:
-        _check_nesting(text, list(_parser().lex(text)))
+        # A shorter text cannot nest too deeply, and the check takes as long as the parse.
+        if sum(map(text.count, "({[$")) > MAX_NESTING:
+            _check_nesting(text, list(_parser().lex(text)))
         tree: Value = _Builder(text).build(_parser().parse(text)).value
         return tree
     except UnexpectedInput as problem:

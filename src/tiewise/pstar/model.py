@@ -35,10 +35,8 @@ from tiewise.pstar.fitting import by_likelihood
 from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.logit.outcomes import can_join
 from tiewise.pstar.logit.separation import check_unopposed
-from tiewise.pstar.mcmle.path_sampling import log_likelihood
 from tiewise.pstar.numbering import well_numbered
 from tiewise.pstar.prediction import probabilities as prediction
-from tiewise.pstar.prediction.limited_degrees import limited_degrees
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.panels import drawn_networks
@@ -304,6 +302,8 @@ class PStarModel:
         return self._by_actor(self._limited_by_node(estimate, self._base(relation), couples, received), wave)
 
     def _limited_by_node(self, estimate: Estimate, base: Base, couples: Couples, received: bool) -> Floats:
+        from tiewise.pstar.prediction.limited_degrees import limited_degrees
+
         return limited_degrees(self.distribution(estimate), base, couples, received)
 
     def _in_futures(
@@ -383,6 +383,8 @@ class PStarModel:
         return self.distribution(estimate)
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:
+        from tiewise.pstar.mcmle.path_sampling import log_likelihood
+
         if "imputations" in estimate.arrays:
             raise TiewiseError(
                 "A fit pooled over imputations has no single likelihood. Test terms with test()."

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -41,7 +42,7 @@ class Definition:
     def built_in(self) -> bool:
         return self.build.__module__.startswith("tiewise.")
 
-    @property
+    @cached_property
     def _parameters(self) -> list[inspect.Parameter]:
         return list(inspect.signature(self.build, eval_str=True).parameters.values())[1:]
 
