@@ -8,6 +8,7 @@ comparison, and the ratio is then a lower bound. A model that tiewise refuses is
 import os
 import resource
 import sys
+import time
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
@@ -18,12 +19,11 @@ from typing import NamedTuple
 import numpy as np
 
 import tiewise as tw
-from benchmarks.fits import SEEDS, compare
+from benchmarks.fits import MEAN, SEEDS, compare
 from benchmarks.harness import Scoreboard, available, measure
 from tests.datasets import load
 
 MODELS, MOST_DRAWN = 6, 20
-EACH, MEAN = 12, 30
 LEAST_PATIENCE = 25
 """ergmx gets so many CPU seconds, or `MEAN` times ours if that is more."""
 
@@ -87,7 +87,7 @@ def drawn_case(source, random):
 
 
 def compared(board, name, network, formula):
-    return compare(board, name, network, formula, EACH)[0], board.misses
+    return compare(board, name, network, formula)[0], board.misses
 
 
 def ratio_within_limit(board, name, network, formula, ours):
@@ -118,11 +118,12 @@ def main():
         name, (network, formula) = sources[place].name, drawn_case(sources[place], random)
         print(formula.replace(", fixed=TRUE", ""), flush=True)
         fit = partial(tw.tergm if len(network.waves) > 1 else tw.ergm, network, formula, seed=board.seed)
+        started = time.process_time()
         try:
-            fit(precision=0.3)  # compiles
+            fit()  # compiles
             ours = measure(fit).cpu
         except tw.ConvergenceError as error:
-            board.show(name, f"refused: {str(error).splitlines()[0][:100]}")
+            board.show(name, f"refused in {time.process_time() - started:.1f} s CPU: {error}")
             continue
         if ratio := ratio_within_limit(board, name, network, formula, ours):
             ratios.append(ratio)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 import tiewise as tw
+from benchmarks.fits import EACH
 from benchmarks.harness import (
     CLASSES,
     SEPARABLE,
@@ -35,7 +36,7 @@ def warm(job):
     return measure(job)
 
 
-def same_fit(board, name, ours, theirs, target=2, tolerance=0.3):
+def same_fit(board, name, ours, theirs, target=EACH, tolerance=0.3):
     if board.wants(name):
         own, peer = warm(ours), measure(theirs)
         gap = apart(own.result, peer.result.params)

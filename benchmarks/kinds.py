@@ -9,12 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.fits import compare, show_mean
+from benchmarks.fits import EACH, compare, show_mean
 from benchmarks.harness import Scoreboard, available
 from tests.datasets import network_of, reference, valued_network_of
 from tiewise.network import Couples, TieTable
 
-EACH = 4
 FILES = (
     "two_mode",
     "valued",
