@@ -158,6 +158,11 @@ def estimate_of(
     binding, parameters, limit = problem.binding, solution.parameters, solution.parameters.limit
     values, jacobian = parameters.reported(solution.values)
     covariance = (jacobian @ solution.covariance @ jacobian.T)[:size, :size]
+    mc_error = solution.mc_error * np.abs(np.diag(jacobian))
+    for k in binding.decays:
+        # A decay's error comes from two coefficients. Its share of the standard error is that of its own.
+        if solution.covariance[k, k] > 0:
+            mc_error[k] = solution.mc_error[k] * np.sqrt(covariance[k, k] / solution.covariance[k, k])
     errors = "sandwich" if sandwich else "naive logistic"
     description = {
         "exact": "exact maximum likelihood",
@@ -186,7 +191,7 @@ def estimate_of(
         labels=binding.labels[:size],
         values=values[:size],
         covariance=covariance,
-        mc_error=(solution.mc_error * np.abs(np.diag(jacobian)))[:size],
+        mc_error=mc_error[:size],
         method=method,
         description=description,
         limit=limit and Limit(limit.direction[:size], limit.undetermined[:size]),

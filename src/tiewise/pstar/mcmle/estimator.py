@@ -14,9 +14,7 @@ The constants were chosen by trial.
 """
 
 import math
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,17 +28,18 @@ from tiewise.model.layout import regrouped
 from tiewise.model.linalg import inverse
 from tiewise.pstar.logit.centring import centred_columns
 from tiewise.pstar.mcmle.failures import explained
-from tiewise.pstar.mcmle.importance import Draws, Maximum
+from tiewise.pstar.mcmle.importance import Maximum
 from tiewise.pstar.mcmle.search import Search, Unsettled
 from tiewise.pstar.mcmle.stability import Push
 from tiewise.pstar.mcmle.start import Start, independent_part
 from tiewise.pstar.mcmle.stepping import BURN_IN, DRAWS, Axes, Look
+from tiewise.pstar.mcmle.tapered import TaperedSearch
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation import degeneracy
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.pstar.simulation.draws import Distribution, correlation_time
 from tiewise.pstar.solution import Solution
-from tiewise.pstar.tapering import DEFAULT_R, taper_weights, tapered_covariance
+from tiewise.pstar.tapering import DEFAULT_R, taper_weights
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
@@ -59,12 +58,6 @@ _LEAVING_SWEEPS = 20
 """A chain that takes longer to leave an empty start casts doubt."""
 _ATTEMPTS = 4
 """At the last draws of a model that was found sound, whose chains may still be unlucky."""
-_EM_PRECISIONS = (0.2, 0.1)
-"""Of the rounds before the last. Each leaves the missing share of the information, seldom over a third."""
-_COMPLETIONS, _MOST_COMPLETIONS = 4, 20_000
-"""Sweeps over the unobserved ties, times the squared precision; and their limit."""
-_BURN_IN_PARTS = 10
-"""One in this many draws of the unobserved ties is dropped, as it remembers the coefficients before."""
 TRACE_LENGTH = 1000
 """The most draws of each chain that a fit keeps, for plots."""
 
@@ -256,7 +249,7 @@ class MonteCarloFit:
             search.conditional.set_taper(self._guard(2 * r) if r else None, search.observed)
 
     def look(self, r: float | None) -> Look:
-        """One run of a walk. Under a taper its target is the centre, for the reason that `_tapered` gives."""
+        """One run of a walk. Under a taper its target is the centre, for the reason that `tapered` gives."""
         search, basis, values = self.search, self.start.parameters.basis, self.search.values
         self.hold(r)
         deviations = self._run(search.chains) - search.observed
@@ -283,43 +276,17 @@ class MonteCarloFit:
 
     def _settled(self, precision: float, most_steps: float) -> Solution:
         guessed = self._guessed_covariance(self.r) if self._spread is None else self._spread
+        # A tapered fit's standard errors may take a budget of their own.
+        most_steps += self.budget if self.r and self.start.surrounded else 0
         settle = partial(
             self.search.settle, guessed=guessed, most_steps=most_steps, patient=self._spread is not None
         )
         if self.r:
-            return self._solution(self._tapered(self.r, precision, settle))
+            weights = partial(self.taper, self.r), partial(self._guard, 2 * self.r)
+            tapered = TaperedSearch(self.search, *weights, self.budget)
+            return self._solution(tapered.settle(precision, settle))
         self.hold(None)
         return self._solution(settle(precision))
-
-    def _tapered(self, r: float, precision: float, settle: Callable[..., Maximum]) -> Maximum:
-        """With unobserved ties, the centre is the statistics' mean given the observed ones, found by EM.
-
-        Under the taper itself, the unobserved ties would make up for any change in the coefficients, and
-        leave the likelihood all but flat.
-        """
-        search, basis = self.search, self.start.parameters.basis
-        conditional, search.conditional = search.conditional, None
-        unknown: Floats = np.zeros((len(basis),) * 2)
-
-        def corrected(found: Maximum) -> Maximum:
-            spreads = found.free.moments(found.free.totals)[1]
-            return replace(found, covariance=tapered_covariance(spreads, unknown, self.taper(r), basis))
-
-        for aim in [*_EM_PRECISIONS, precision] if conditional else [precision]:
-            aim = max(aim, precision)
-            if conditional:
-                conditional.set(coefficients=search.parameters.effective(search.values))
-                conditional.set_taper(self._guard(2 * r), search.observed)
-                count = min(math.ceil(_COMPLETIONS / aim**2), _MOST_COMPLETIONS)
-                totals = conditional.draw(count, conditional.sweep, search.run)
-                given = Draws.even(totals[:, count // _BURN_IN_PARTS :])
-                search.observed, unknown = given.moments(given.totals)[0], given.moments()[1]
-            search.chains.set_taper(self.taper(r), search.observed)
-            found = settle(aim, corrected=corrected)
-        if conditional:
-            # The centre's own Monte Carlo error passes on to the estimate.
-            found = replace(found, mc_variance=found.mc_variance + given.mc_variance(found.covariance))
-        return found
 
     def _solution(self, found: Maximum) -> Solution:
         basis = self.start.parameters.basis
