@@ -23,7 +23,6 @@ from tiewise.pstar.mcmle.estimator import Doubt
 from tiewise.pstar.mcmle.start import ALL_TIES
 from tiewise.pstar.multilevel.design import groups_differ, varying_names
 from tiewise.pstar.multilevel.notes import on_groups
-from tiewise.pstar.multilevel.regression import regress_groups
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.settings import Settings, Vary
 from tiewise.pstar.simulated_fit import SimulatedFit, verdict_seeds
@@ -102,6 +101,8 @@ def fit(plain: Problem, settings: Settings, seed: int, run: Run) -> Estimate:
         joint = method == "exact" and problem.dependence is Dependence.DYAD
         random, pseudo = np.random.default_rng(seeds), method == "mple" and dependent
         if grouped:
+            from tiewise.pstar.multilevel.regression import regress_groups
+
             return regress_groups(problem, parameters, varying, joint, pseudo, settings, random, run)
         return regress(problem, parameters, joint, sandwich, settings.precision, random, run)
 
