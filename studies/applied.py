@@ -51,7 +51,11 @@ def attempt(network, formula, **options):
     try:
         fit = function(network, formula, **options)
     except tw.ConvergenceError as error:
-        verdict = "degenerate" if isinstance(error, tw.DegeneracyError) else "unconverged"
+        verdict = (
+            "degenerate"
+            if isinstance(error, tw.DegeneracyError)
+            else f'refused ("{str(error).partition(".")[0]}")'
+        )
     else:
         verdict = f"fits at width {fit.options['taper']:g}" if options.get("taper") else "fits"
         table = fit.table[np.isfinite(fit.table["std_error"]) & (fit.table["mc_error"] > 0)]

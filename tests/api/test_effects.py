@@ -202,7 +202,7 @@ def test_an_actor_at_the_limit_is_not_at_risk_of_another_tie():
 
 
 def test_a_taper_is_part_of_the_probability():
-    fit = tw.ergm(ONE_WAVE.network(), "edges + mutual", taper=True, seed=1, vary=False)
+    fit = tw.ergm(ONE_WAVE.network(), "edges + mutual", taper=2, seed=1, vary=False)
     assert "as observed" in tw.log_odds(fit)["holds"].iloc[0]
     pairs, centre = Pairs(ONE_WAVE), ONE_WAVE.count("edges + mutual").ravel()
     without = centre[:, None] - pairs["tie"] * np.array([np.ones_like(pairs.i), pairs["back"]])
