@@ -7,9 +7,12 @@ times its time or its memory. The actors are shuffled. Memory is the process's p
 import gc
 import sys
 import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -70,14 +73,21 @@ FORMATS = {
 """A file, a node and an edge, as networkx writes them. It would take longer to do so than all the reading."""
 
 
-# Each row takes a scale, 1 or 10, and gives its jobs by name, and then the cheapest way.
+class Row(NamedTuple):
+    """What each function below gives at a scale of 1 or 10."""
+
+    jobs: dict[str, Callable]
+    way: str
+    cheapest: Callable
+    draws: Callable[[], int] = lambda: 1
+    """Where a fit decides how many there are, time is compared per draw."""
 
 
 def actor_terms(scale, random):
     """100 actors, then ten times the pairs."""
     data = network(100 * scale**0.5, random, degree=8)
     jobs = {"sender + receiver + mutual": partial(tw.ergm, data, "edges + sender + receiver + mutual")}
-    return jobs, "p1", partial(tw.p1, data)
+    return Row(jobs, "p1", partial(tw.p1, data))
 
 
 def hub(scale, random):
@@ -89,7 +99,7 @@ def hub(scale, random):
         stars += [{"source": centre, "target": named}, {"source": named[:1000], "target": centre}]
     ties = pd.concat([ties[["source", "target"]], *map(pd.DataFrame, stars)])
     count = partial(tw.statistics, tw.read(ties, nodes=roster, directed=True))
-    return {"triadcensus with hubs": partial(count, "triadcensus")}, "ttriple", partial(count, "ttriple")
+    return Row({"triadcensus with hubs": partial(count, "triadcensus")}, "ttriple", partial(count, "ttriple"))
 
 
 def non_respondents(scale, random):
@@ -101,7 +111,7 @@ def non_respondents(scale, random):
     silent = pd.concat(roster[["id"]].sample(frac=0.1, random_state=random).assign(wave=w) for w in (1, 2))
     answered = ~pd.MultiIndex.from_frame(ties[["source", "wave"]]).isin(pd.MultiIndex.from_frame(silent))
     read = partial(tw.read, ties[answered], nodes=roster, missing=silent, directed=True)
-    return {"dyadic(), non-respondents": partial(tw.tergm, read(), "dyadic()")}, "reading", read
+    return Row({"dyadic(), non-respondents": partial(tw.tergm, read(), "dyadic()")}, "reading", read)
 
 
 def predictions(scale, random):
@@ -109,13 +119,18 @@ def predictions(scale, random):
     fit = partial(tw.tergm, network(50, random, waves=1 + 4 * scale, degree=4), CLOSURE, seed=1)
     fitted = fit()
     jobs = {name: partial(getattr(fitted, name), seed=1) for name in ("predict", "score", "surprises")}
-    return jobs, "the fit", fit
+    return Row(jobs, "the fit", fit)
 
 
 def leave_one_out(scale, random):
     """125 actors, then ten times the pairs."""
     fit, fits = partial(tw.j2, network(125 * scale**0.5, random), seed=1), []
-    return {"loo() of j2": lambda: fits[-1].loo()}, "the fit", lambda: fits.append(fit())
+    return Row(
+        {"loo() of j2": lambda: fits[-1].loo()},
+        "the fit",
+        lambda: fits.append(fit()),
+        lambda: len(fits[-1].draws),
+    )
 
 
 def graph_files(scale, random, folder):
@@ -129,7 +144,7 @@ def graph_files(scale, random, folder):
         edges = map(edge.format, ties["source"], ties["target"], range(len(ties)))
         (folder / f"graph.{suffix}").write_text(whole.format("".join(nodes), "".join(edges)))
         jobs[f"reading {suffix}"] = partial(tw.read, folder / f"graph.{suffix}")
-    return jobs, "CSV", partial(tw.read, folder / "ties.csv", nodes=folder / "nodes.csv", directed=True)
+    return Row(jobs, "CSV", partial(tw.read, folder / "ties.csv", nodes=folder / "nodes.csv", directed=True))
 
 
 def cost_of(job) -> Cost:
@@ -139,18 +154,19 @@ def cost_of(job) -> Cost:
     return min(costs, key=lambda cost: cost.cpu)
 
 
-def compare(board, row) -> None:
+def compare(board, row) -> int:
+    """The misses of one row."""
     random, smaller = np.random.default_rng(board.seed), {}
     for scale in (1, 10):
-        jobs, way, cheapest = row(scale, random)
+        jobs, way, cheapest, draws = row(scale, random)
         if scale == 1:
+            held = measure(gc.collect).megabytes
             for job in (cheapest, *jobs.values()):
                 job()  # It may compile.
-            held = measure(gc.collect).megabytes
         least = cost_of(cheapest).cpu
         for name, job in jobs.items():
             cost = cost_of(job)
-            sizes = np.array([cost.cpu, max(cost.megabytes - held, LEAST_MEGABYTES)])
+            sizes = np.array([cost.cpu / draws(), max(cost.megabytes - held, LEAST_MEGABYTES)])
             growth = sizes / smaller.setdefault(name, sizes)
             board.show(
                 name if scale == 1 else f"{name}, tenfold",
@@ -159,18 +175,19 @@ def compare(board, row) -> None:
                 f"| time grew {growth[0]:.1f} times, memory {growth[1]:.1f}" if scale > 1 else "",
                 met=cost.cpu <= MOST_TIMES * least and np.nanmax(growth) <= MOST_GROWTH,
             )
+    return board.misses
 
 
 def main():
-    board = Scoreboard(__doc__)
+    board, misses = Scoreboard(__doc__), 0
     with tempfile.TemporaryDirectory() as folder:
-        rows = {row.__name__: row for row in (actor_terms, hub, predictions, leave_one_out)}
-        # The largest come last, since the process keeps some of the memory that they free.
-        rows |= {"graph_files": partial(graph_files, folder=Path(folder)), "non_respondents": non_respondents}
-        for name, row in rows.items():
+        rows = {row.__name__: row for row in (actor_terms, hub, non_respondents, predictions, leave_one_out)}
+        for name, row in (rows | {"graph_files": partial(graph_files, folder=Path(folder))}).items():
             if board.wants(name):
-                compare(board, row)
-    return board.misses
+                # A process keeps some of the memory that it frees, so each row has a new one.
+                with ProcessPoolExecutor(1) as process:
+                    misses += process.submit(compare, board, row).result()
+    return misses
 
 
 if __name__ == "__main__":
