@@ -323,7 +323,7 @@ class Solver:
                 if pooled.count >= _PANELS_TO_IDENTIFY and self._weak(solution).any():
                     break
                 errors = np.sqrt(np.diag(solution.covariance))
-                needed = pooled.count * np.max(solution.mc_error[free] / errors[free] / precision) ** 2
+                needed = pooled.count * float(np.max(solution.mc_error[free] / errors[free]) / precision) ** 2
                 for_errors = self._panels_for_errors(solution, precision)
                 if converged(solution) and max(needed, for_errors) <= pooled.count:
                     return solution
