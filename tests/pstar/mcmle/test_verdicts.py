@@ -140,3 +140,12 @@ def test_a_second_mode_that_few_chains_would_find_is_found_from_any_seed():
     for seed in (0, 1):
         with verdict_only(), pytest.raises(tw.DegeneracyError):
             tw.ergm(pupils, 'edges + mutual + nodematch("sex") + gwesp(0.5) + gwdsp(0.5)', seed=seed)
+
+
+def test_a_start_from_which_the_chains_drift_slowly_is_not_taken_for_degeneracy():
+    """At the pseudolikelihood's estimate, one lawyer after another stops asking anybody, and for good."""
+    lawyers = tw.example("lazega").select(relation="advice")
+    formula = 'edges + mutual + nodematch("office") + nodeicov("age") + gwesp(0.1) + gwodegree(0.1)'
+    fit = tw.ergm(lawyers, formula, seed=5, precision=0.15)
+    drawn = pd.DataFrame([fit.model.statistics(each).sum() for each in fit.simulate(50, seed=1)])
+    assert (abs(drawn.mean() - tw.statistics(lawyers, formula)) < 0.6 * drawn.std()).all()

@@ -48,8 +48,8 @@ _SWEEPS, _WORK, _WORK_OF_A_STEP = 16_000, 30_000_000, 2
 _USUAL_PRECISION, _LEAST_NEED = 0.05, 0.25
 """A first attempt has one budget at this precision. Its need grows with the square of the precision, from
 this share on, and with the pull of a narrow taper, which slows the chains."""
-_SLOW = 1 / 400
-"""A correlation time of this share of the budget casts doubt. The examination bears three times that."""
+_SLOW = 1 / 160
+"""A correlation time of this share of the budget casts doubt. The examination bears over twice that."""
 _INFLATED = 6.0
 """Statistics that nowhere vary this many times as much as independent ties would make them need no push."""
 _LARGE = 20_000

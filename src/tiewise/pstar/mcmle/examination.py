@@ -59,6 +59,8 @@ budgets. Under a wider taper they may then take the second number times their la
 _SPARE, _SHORTER = 0.4, 4
 """A taper is chosen over a narrower one only if it holds within this share of the budget. Its first run is
 this many times shorter than the other's last."""
+_LAST_STEP = 2
+"""The budgets of the last walk, which must have more effective draws."""
 _RETURN = 0.04
 """The share of the budget in which a pushed chain must come back: a few of the longest correlation times."""
 _CHECKING = 0.1
@@ -92,9 +94,9 @@ class Examination:
                 if swelling(seen.deviations, self.fit.taper(r)) > _SLACK:
                     seen, r = self._reach(wider, self._budget), wider
             if r != last:
-                seen = self._reach(last, self._budget)
+                seen = self._reach(last, _LAST_STEP * self._budget)
             if self.fit.widened(last):
-                seen = self._reach(last, self._budget)
+                seen = self._reach(last, _LAST_STEP * self._budget)
             if not self.fit.r:
                 self._require_no_trap(None, seen)
 

@@ -29,7 +29,7 @@ _HARD_PUSH, _PUSH = 2.5, 1.5
 """They remove barriers of 17 and of 6. A model that the first leaves alone is far from failing the second."""
 _OVERSHOOT = 2.0
 """As a cubic's barrier vanishes, its mode has moved this many times as far as a normal distribution would."""
-_DRAWS, _PUSH_TIMES = 24, 12
+_DRAWS, _PUSH_TIMES = 24, 9
 """A push is watched in so many draws, and lasts so many correlation times."""
 _REPEATS = 2
 """Chains in each direction, where the verdict depends on them."""

@@ -31,11 +31,14 @@ _BOLDER = 1.5
 _NOISE = 1.3
 """The distance that noise alone can give, over its root mean square."""
 _SHRINKAGE = 8
-"""A step along an axis with n effective draws is shrunk by n / (n + this), since its mean is noisy."""
+"""A step along an axis with n effective draws is shrunk by n / (n + this), since its mean is noisy. Each
+counts z² times where the mean is z > 1 standard deviations out."""
 _LEAST_VARIANCE = 1e-4
 """Of an axis, as a share of the guess. It matters only for one that did not vary."""
 _SLOWER = (1.25, 2.0)
 """The least and the most by which a run that did not arrive spaces the next one's draws further."""
+_PLAIN = 3
+"""In standard errors, or in units of noise if those are larger: a distance that shows the way to go."""
 _MOST_RUNAWAYS = 3
 
 
@@ -65,7 +68,8 @@ class Axes:
     def newton(self) -> tuple[Floats, float]:
         """The step toward the maximum, and the distance to it in standard errors."""
         mean = self.scores.mean(axis=(0, 1))
-        step = -self.loadings @ (mean / self.variances / (1 + _SHRINKAGE / self.effective))
+        evidence = self.effective * np.maximum(1, mean**2 / self.variances)
+        step = -self.loadings @ (mean / self.variances / (1 + _SHRINKAGE / evidence))
         return step, math.sqrt(mean**2 @ (1 / self.variances))
 
 
@@ -93,6 +97,11 @@ class Look:
         """The distance that these draws might show at the maximum itself."""
         of_greatest = math.sqrt(2 * math.log(self.parts) / self.effective)
         return _NOISE * math.sqrt(np.sum(1 / self.axes.effective)) + of_greatest
+
+    def overshot(self, before: "Look") -> bool:
+        """Whether the step from the run before went too far. A longer run may only have drifted further."""
+        passed = before.axes.newton()[0] @ self.deviations.sum(axis=2).mean(axis=(0, 1)) > 0
+        return (passed or self.parts > 1) and self.distance > before.distance + _WORSE + self.noise
 
 
 def walk(
@@ -123,7 +132,7 @@ def walk(
                 safe.move(share := share / 2)
             continue
         lacking = max(effective, enough(seen)) / seen.effective
-        if safe and seen.distance > safe.distance + _WORSE + seen.noise:
+        if safe and seen.overshot(safe):
             # A step too far, or else the last run saw too little. So the next is measured against this one.
             safe.move(share := share / 2)
             longest = max(share * safe.distance, _ARRIVED)
@@ -135,6 +144,9 @@ def walk(
             if lacking <= 1 and seen.distance < _ARRIVED + seen.noise:
                 return seen, True
         if lacking > 1 or safe is None:
-            search.interval = math.ceil(search.interval * np.clip(_SLOWER[0] * lacking, *_SLOWER))
+            # While the way is plain, more steps are worth more than longer runs.
+            plain = safe and seen.distance > _PLAIN * max(seen.noise, 1)
+            slower = _SLOWER[0] if plain else np.clip(_SLOWER[0] * lacking, *_SLOWER)
+            search.interval = math.ceil(search.interval * slower)
         if search.steps + DRAWS * search.interval * len(near) > limit:
             return seen, False
