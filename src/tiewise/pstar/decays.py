@@ -28,6 +28,11 @@ _NEAR = 0.15
 """The distance within which a statistic is taken to be linear in its decay."""
 _NEAR_IN_ERRORS = 0.7
 """A simulated fit ends with a move under both `_NEAR` and this many standard errors."""
+_NEAR_IN_NOISE = 3
+"""And under this many Monte Carlo errors. A round leaves a share of its move undone, up to a third where that
+was measured, so a longer last move would add an error that the fit does not report."""
+_FULL_ROUNDS = 3
+"""Moves that outlast so many full fits are noise, so the limit on them then grows."""
 _SETTLED = 1e-6
 """The last move of a fit that has no Monte Carlo error."""
 _ROUGHLY_NEAR = 3
@@ -67,7 +72,7 @@ def with_estimated_decays(
     columns = list(problem.binding.decays)
     rough, retreats = simulated and bool(columns) and not close, 1 if close else _RETREATS
     longest, last = np.full(len(columns), _LONGEST_MOVE), np.zeros(len(columns))
-    failures = 0
+    failures = full = 0
     for _ in range(_ROUNDS):
         problem = at_decays(problem, reported)
         parameters = replace(parameters, decays=problem.binding.decays)
@@ -98,6 +103,10 @@ def with_estimated_decays(
             if decay == 0 == reported[k] and parameters.estimated[k]
         ]
         near = np.minimum(_NEAR_IN_ERRORS * errors, _NEAR) if simulated else _SETTLED
+        if simulated and not rough:
+            full += 1
+            noise = (solution.mc_error * abs(np.diag(jacobian)))[columns] * max(1, full - _FULL_ROUNDS + 1)
+            near = np.minimum(near, np.where(noise > 0, _NEAR_IN_NOISE * noise, np.inf))
         # One that would pass 0 must first go there, or the other values would be those of a negative decay.
         passing = (reported[columns] == 0) & (decays > 0)
         if rough:

@@ -30,8 +30,8 @@ VERDICT_STREAM = 0
 _VERDICT_CHAINS = 2
 _MANY_TIES = 10_000
 """Beyond this, it would take too long to examine every fit in which the groups turn out to differ."""
-_DECAY_PRECISION = 0.15
-"""In standard errors. It is enough to tell whether a decay must move again."""
+_DECAY_PRECISION = 0.05
+"""In standard errors. The usual precision, whatever the user's, tells whether a decay must move again."""
 
 
 def verdict_seeds() -> np.random.SeedSequence:
@@ -70,6 +70,11 @@ class SimulatedFit:
 
         def examined(problem: Problem, parameters: CoefficientMap, _: Floats) -> Solution:
             examination = self._examination(problem, parameters)
+            for earlier in fits[-1:]:
+                if isinstance(earlier, GroupedMonteCarloFit) and isinstance(
+                    examination.fit, GroupedMonteCarloFit
+                ):
+                    examination.fit.vary_like(earlier)
             examination.require_sound()
             fits.append(examination.fit)
             if self.problem.binding.decays:

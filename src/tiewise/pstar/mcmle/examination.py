@@ -73,6 +73,7 @@ class Examination:
     def __init__(self, fit: MonteCarloFit) -> None:
         self.fit, self.search, self.problem = fit, fit.search, fit.problem
         self._budget, self._first = fit.budget, fit.first_width
+        self._sightings = 0
 
     def nearly(self, rough: bool) -> Solution:
         """The maximum under a narrow taper, near enough to settle the decays. It gives no verdict."""
@@ -127,24 +128,8 @@ class Examination:
         """Walk to the maximum under a taper, or under none. If `judged`, its swelling must be small."""
         search, taper, begun = self.search, None if r is None else self.fit.taper(r), self.search.steps
 
-        sightings = 0
-
         def enough(seen: Look) -> float:
-            nonlocal sightings
-            if (
-                r == self._first
-                and not self.fit.start.surrounded
-                and not _surround(seen, search.parameters.basis)
-            ):
-                edge = (
-                    failures.at_an_edge(search, seen.deviations) if seen.distance < 1 + seen.noise else None
-                )
-                sightings = sightings + 1 if edge else 0
-                if edge and sightings >= _EDGE_SIGHTINGS:
-                    raise edge
-                least = math.inf if seen.distance < seen.noise or edge else 0
-            else:
-                least = sightings = 0
+            least = math.inf if r == self._first and self._may_be_at_an_edge(seen) else 0
             if taper is None:
                 return least
             swollen = max(swelling(seen.deviations, taper), _SLACK)
@@ -158,12 +143,25 @@ class Examination:
             return max(least, needed)
 
         effective = _UNDER_A_TAPER if r else _UNTAPERED
-        seen, arrived = walk(search, partial(self.fit.look, r), most_steps, effective, enough)
+        seen, arrived = walk(
+            search, partial(self.fit.look, r), most_steps, effective, enough, r != self._first
+        )
         if not arrived and r == self._first:
             raise Unsettled(seen.deviations.sum(axis=2), False, True)
         if not arrived:
             raise self._ran_away(r, seen)
         return seen
+
+    def _may_be_at_an_edge(self, seen: Look) -> bool:
+        """Whether the walk must go on to show that a maximum exists. It raises the refusal if none does."""
+        if self.fit.start.surrounded or _surround(seen, self.search.parameters.basis):
+            self._sightings = 0
+            return False
+        edge = failures.at_an_edge(self.search, seen.deviations) if seen.distance < 1 + seen.noise else None
+        self._sightings = self._sightings + 1 if edge else 0
+        if edge and self._sightings >= _EDGE_SIGHTINGS:
+            raise edge
+        return bool(edge) or seen.distance < seen.noise
 
     def _ran_away(self, r: float | None, seen: Look) -> DegeneracyError:
         summed = seen.deviations.sum(axis=2).reshape(-1, seen.deviations.shape[-1])

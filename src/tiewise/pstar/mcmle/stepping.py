@@ -37,6 +37,8 @@ _LEAST_VARIANCE = 1e-4
 """Of an axis, as a share of the guess. It matters only for one that did not vary."""
 _SLOWER = (1.25, 2.0)
 """The least and the most by which a run that did not arrive spaces the next one's draws further."""
+_REWEIGHTING = 1.5
+"""The most by which a step lowers the log-weight of a mode in which the chains were caught."""
 _PLAIN = 3
 """In standard errors, or in units of noise if those are larger: a distance that shows the way to go."""
 _MOST_RUNAWAYS = 3
@@ -110,10 +112,14 @@ def walk(
     most_steps: float,
     effective: float,
     enough: Callable[[Look], float] = lambda _: 0,
+    centred: bool = False,
 ) -> tuple[Look, bool]:
     """Move the coefficients to the maximum. Return the last run, and whether they arrived in `most_steps`.
 
     That run has `effective` draws at least. `enough` sees each run, and may ask for more.
+
+    The chains are `centred` if they begin at the maximum under a narrower taper. A run far from the data is
+    then caught in another mode, and a step need only take a little of that mode's weight.
     """
     chains, near, limit = search.chains, search.chains.samplers, search.steps + most_steps
     safe: Look | None = None
@@ -140,13 +146,15 @@ def walk(
         else:
             longest = min(_BOLDER * longest, _LONGEST_STEP) if safe else longest
             safe, share = seen, longest / max(seen.distance, longest)
+            if centred:
+                share = min(share, _REWEIGHTING / max(seen.distance**2, 1))
             seen.move(share)
             if lacking <= 1 and seen.distance < _ARRIVED + seen.noise:
                 return seen, True
-        if lacking > 1 or safe is None:
+        if lacking > 1 or safe is None or (centred and seen.distance > _PLAIN):
             # While the way is plain, more steps are worth more than longer runs.
-            plain = safe and seen.distance > _PLAIN * max(seen.noise, 1)
-            slower = _SLOWER[0] if plain else np.clip(_SLOWER[0] * lacking, *_SLOWER)
+            plain = safe and not centred and seen.distance > _PLAIN * max(seen.noise, 1)
+            slower = _SLOWER[0] if plain else np.clip(_SLOWER[0] * max(lacking, seen.distance), *_SLOWER)
             search.interval = math.ceil(search.interval * slower)
         if search.steps + DRAWS * search.interval * len(near) > limit:
             return seen, False

@@ -155,7 +155,14 @@ class GroupedMonteCarloFit(MonteCarloFit):
     def place(self, place: tuple[Mode, Floats]) -> None:
         self._mode, self.search.values = place
 
+    def vary_like(self, other: "GroupedMonteCarloFit") -> None:
+        """Keep its choice of the coefficients that vary, so that the choice cannot change with a decay."""
+        if len(chosen := other._mode.design.chosen) == len(self._design.chosen):
+            self._design, self._screened = replace(self._design, chosen=chosen), True
+
     def widened(self, r: float | None) -> bool:
+        if self._screened:
+            return False
         before, self._interval = self._mode.design, self.search.interval
         self._test_candidates(self._first_draws(r, None, _TESTING_DRAWS))
         self._screened = True
