@@ -27,7 +27,7 @@ from benchmarks.harness import (
 
 ergmx = peer_package("ergmx")
 
-EACH, MEAN, SEEDS = 5, 10, 5
+EACH, MEAN, SEEDS = 12, 30, 5
 R_PROGRAM = """
 suppressMessages({library(ergm); library(tergm)})
 given <- commandArgs(TRUE); nodes <- read.csv(given[1]); ties <- read.csv(given[2])

@@ -12,6 +12,7 @@ worth, and a maximum is believed only while that stays large.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -25,6 +26,12 @@ _ITERATIONS = 8
 """Newton's method converges quadratically from so near. If it needs more, the draws miss the data."""
 _SETTLED = 1e-7
 """A squared step, in standard errors, far below any Monte Carlo error."""
+
+
+def _end_to_end(runs: Sequence[Floats], chains: int) -> Floats:
+    """Chains by draws. Where a chain has branched, each branch's draws follow those of the one before."""
+    stretches = (np.hstack([*alike]) for _, alike in groupby(runs, len))
+    return np.hstack([own.reshape(chains, -1, *own.shape[2:]) for own in stretches])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,14 +48,14 @@ class Draws:
         return cls(totals, np.ones(totals.shape[:2]), totals.sum(axis=2))
 
     @classmethod
-    def pooled(cls, runs: Sequence[tuple[Floats, Floats]]) -> "Draws":
+    def pooled(cls, runs: Sequence[tuple[Floats, Floats]], chains: int) -> "Draws":
         """Runs at different coefficients, each given with the step from there to the present ones.
 
         A run counts for as much as reweighting leaves it worth.
         """
         parts = [cls.even(totals).moved(step) for totals, step in runs]
-        weights = np.hstack([part.weights * part.efficiency for part in parts])
-        totals = np.hstack([part.totals for part in parts])
+        weights = _end_to_end([part.weights * part.efficiency for part in parts], chains)
+        totals = _end_to_end([part.totals for part in parts], chains)
         return cls(totals, weights / weights.mean(), totals.sum(axis=2))
 
     @property

@@ -28,7 +28,8 @@ from tiewise.model.linalg import inverse, rescaled
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.simulation.chains import Chains
-from tiewise.running import Run
+from tiewise.pstar.simulation.draws import LONG_WORK
+from tiewise.running import PIECES, Run
 
 # The approach.
 _FIRST_DRAWS = 64
@@ -130,6 +131,8 @@ class Search:
     values: Floats
     run: Run
     steps: int = 0
+    branches: int = 1
+    """Of each chain. A long `settle` has several, so that it can use more cores than it has chains."""
 
     def __post_init__(self) -> None:
         self.sweep = self.chains.sweep
@@ -144,20 +147,30 @@ class Search:
         )
 
     def _draw(self, count: int) -> _Round:
+        count = math.ceil(count / self.branches)
         self.chains.set(coefficients=self.parameters.effective(self.values))
         self.steps += count * self.interval * len(self.chains.samplers)
         return _Round(self.values, self.chains.draw(count, self.interval, self.run), self._draw_given(count))
 
     def _pooled(self, rounds: list[_Round]) -> tuple[Draws, Draws]:
-        free = Draws.pooled([(each.free, self.values - each.values) for each in rounds])
+        chains = len(self.chains.samplers) // self.branches
+        free = Draws.pooled([(each.free, self.values - each.values) for each in rounds], chains)
         given = [(each.given, self.values - each.values) for each in rounds if each.given is not None]
-        return free, Draws.pooled(given) if given else Draws.even(self.observed[None, None])
+        return free, Draws.pooled(given, chains) if given else Draws.even(self.observed[None, None])
 
-    def deviations(self, count: int) -> Floats:
-        """Chains by draws by statistics: one run at the present values, less the target."""
-        latest = self._draw(count)
-        target = self.observed if latest.given is None else latest.given.mean(axis=(0, 1))
-        return np.asarray((latest.free - target).sum(axis=2))
+    def _branch_for(self, count: int) -> None:
+        """Branch the chains, if so many draws from each are long work."""
+        chains = len(self.chains.samplers)
+        branches = math.ceil(PIECES / chains)
+        if branches > 1 and count * chains * self.interval >= LONG_WORK and count >= branches * _SHORTEST_RUN:
+            self.branches = branches
+            for each in filter(None, [self.chains, self.conditional]):
+                each.fork(chains * branches)
+
+    def _prune(self) -> None:
+        for each in filter(None, [self.chains, self.conditional]):
+            each.samplers = each.samplers[:: self.branches]
+        self.branches = 1
 
     def look(self) -> Maximum:
         """One run at the present values, as if they were the maximum."""
@@ -232,6 +245,19 @@ class Search:
         `corrected` replaces the covariance, where that is not the inverse of the information. A `patient`
         search has a good start: where its first runs miss the data, it runs on before it moves.
         """
+        try:
+            return self._settled(precision, guessed, corrected, most_steps, patient)
+        finally:
+            self._prune()
+
+    def _settled(
+        self,
+        precision: float,
+        guessed: Floats,
+        corrected: Callable[[Maximum], Maximum] | None,
+        most_steps: float,
+        patient: bool,
+    ) -> Maximum:
         basis = self.parameters.basis
         first_step = self.steps
         budget = _MOST_SWEEPS * self.sweep * max(1, _USUAL_PRECISION / precision) ** 2
@@ -241,6 +267,7 @@ class Search:
         count = self.count + _DRAWS_PER_COEFFICIENT * basis.shape[1]
         misses, strays, moved = 0, 0, True
         while True:
+            self._branch_for(count)
             latest = self._draw(count)
             rounds.append(self._after_burn_in(latest) if moved else latest)
             free, given = self._pooled(rounds)

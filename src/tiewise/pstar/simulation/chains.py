@@ -115,9 +115,9 @@ class Chains:
             tracked.totals, tracked.unit = private_copy(regrouped(tracked.totals, merged)), unit
 
     def fork(self, number: int) -> None:
-        """Go on with this many chains, from the present states."""
-        seeds = self._seed.spawn(number)
-        self.samplers = [branch(self.samplers[k % len(self.samplers)], seed) for k, seed in enumerate(seeds)]
+        """Go on with this many chains, from the present states. Those from one state are consecutive."""
+        seeds, before = self._seed.spawn(number), self.samplers
+        self.samplers = [branch(before[k * len(before) // number], seed) for k, seed in enumerate(seeds)]
 
     @property
     def ties(self) -> int:
