@@ -204,22 +204,3 @@ _RECORDS = (
     ),
 )
 FAMILIES = {family.name: family for family in _RECORDS}
-
-
-def for_exchanges(family: Family) -> Family:
-    """The words for a model whose constraints fix numbers of ties."""
-    return family._replace(
-        reading="Under these constraints a tie can only take the place of another. Each coefficient is the "
-        "change in the log-odds of such an exchange, for each unit that the exchange adds to its statistic."
-    )
-
-
-def for_values(family: Family, reference: str) -> Family:
-    """The words for a model of values with this reference measure."""
-    given = "all other values and the wave before" if family.name == "tergm" else "all other values"
-    return family._replace(
-        cited_as=f"{family.cited_as}, extended to valued ties with the reference measure {reference},",
-        reading=f"Each coefficient is the change in the log-odds of a value against the one below it, given "
-        f"{given}, for each unit that this step adds to its statistic. A positive one says that its "
-        "statistic is higher than the other terms would make it.",
-    )

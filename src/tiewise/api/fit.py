@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import pandas as pd
 
-from tiewise.api.families import FAMILIES, for_exchanges, for_values
+from tiewise.api.families import FAMILIES
 from tiewise.api.repeating import python_call
 from tiewise.api.saved import archive
 from tiewise.checks.criteria import criteria
@@ -15,8 +15,7 @@ from tiewise.errors import DataError, TiewiseError
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.model.groups.effects import group_table, heterogeneity_table
 from tiewise.model.posterior import prior_table
-from tiewise.model.protocol import Constrained, Given, Model
-from tiewise.model.valued.protocol import Valued
+from tiewise.model.protocol import Given, Model, Reworded
 from tiewise.network import Network
 from tiewise.options import check_choice, check_count
 from tiewise.report import inference
@@ -176,10 +175,9 @@ class Fit(Displayed):
     @property
     def _subject(self) -> Subject:
         family = FAMILIES[self.family]
-        if isinstance(self.model, Valued):
-            family = for_values(family, self.model.measure.name)
-        elif isinstance(self.model, Constrained) and self.model.fixes_tie_counts:
-            family = for_exchanges(family)
+        if isinstance(self.model, Reworded):
+            cited_as, reading = self.model.reworded(family.cited_as, family.reading)
+            family = family._replace(cited_as=cited_as, reading=reading)
         return Subject(family, self.options, self.model, self.estimate, self.level, self.seed, self.versions)
 
     @property

@@ -118,8 +118,8 @@ class AutologisticModel:
         bound = self.bound.with_formula(formula)
         return lambda network: bound.table(outcome_of(network, self.outcome))
 
-    def at_random(self, random: np.random.Generator) -> Network:
-        return self.network.with_attribute(self.outcome, random.integers(2, size=self.network.absent.shape))
+    def with_random_outcome(self, network: Network, random: np.random.Generator) -> Network:
+        return network.with_attribute(self.outcome, random.integers(2, size=network.absent.shape))
 
     def draws(
         self, distribution: Distribution, n: int, seed: int, spacing: float, given: Given

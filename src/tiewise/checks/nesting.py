@@ -8,7 +8,6 @@ larger model's coefficients lie in the span of A. So `nodematch("sex")` lies ins
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -21,9 +20,7 @@ from tiewise.checks.criteria import FitLike
 from tiewise.checks.joint import JointTest, wald
 from tiewise.checks.nested import likelihood_ratio
 from tiewise.errors import TiewiseError
-from tiewise.model.behaviour import OnFixedTies
-from tiewise.model.protocol import Model
-from tiewise.model.valued.protocol import Valued
+from tiewise.model.protocol import Model, OwnOutcome
 from tiewise.network import Couples, Network
 
 _SPARE_NETWORKS = 12
@@ -161,9 +158,5 @@ def _random_networks(model: Model, number: int) -> Iterator[Network]:
             new = (new if network.directed else new.ascending()) - network.impossible_couples(wave, relation)
             kept, added = (each[random.random(len(each)) < random.random()] for each in (ties, new))
             drawn[wave, relation] = kept | added
-        if isinstance(model, Valued):
-            table, listed = (probe := network.with_ties(drawn)).tie_table, model.measure.listed
-            values = random.choice(listed[listed != 0], len(table)).astype(float)
-            yield replace(probe, tie_table=replace(table, value=values))
-            continue
-        yield model.at_random(random) if isinstance(model, OnFixedTies) else network.with_ties(drawn)
+        probe = network.with_ties(drawn) if drawn else network
+        yield model.with_random_outcome(probe, random) if isinstance(model, OwnOutcome) else probe

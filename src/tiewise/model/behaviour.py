@@ -28,9 +28,6 @@ class OnFixedTies(Protocol):
     def counter(self, formula: str) -> Callable[[Network], pd.DataFrame]:
         """As `Model.statistics`, for any formula of its own terms."""
 
-    def at_random(self, random: np.random.Generator) -> Network:
-        """Its data with arbitrary outcomes, which show how the statistics of two formulas are related."""
-
     def outcome_probabilities(self, estimate: Estimate, given_rest: bool, seed: int) -> pd.DataFrame:
         """Columns wave, actor, previous (if temporal), observed and probability."""
 

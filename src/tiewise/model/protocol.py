@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
+import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
@@ -102,11 +103,7 @@ class Model(Protocol):
 
 @runtime_checkable
 class Constrained(Protocol):
-    """A model whose constraints can change what its coefficients mean."""
-
-    @property
-    def fixes_tie_counts(self) -> bool:
-        """Whether a tie can only take the place of another."""
+    """A model whose constraints can fix some kinds of pair."""
 
     @property
     def fixed_kinds(self) -> frozenset[str]:
@@ -128,6 +125,22 @@ class PredictsAllWaves(Protocol):
         self, estimate: Estimate, relation: int, given_rest: bool, seed: int, degrees: bool = False
     ) -> dict[int, WavePrediction]:
         """By wave, `conditional_probabilities` or `tie_probabilities`. `degrees` asks for their variances."""
+
+
+@runtime_checkable
+class Reworded(Protocol):
+    """A model that its family's words may not describe."""
+
+    def reworded(self, cited_as: str, reading: str) -> tuple[str, str]:
+        """How a paper names it and how to read its coefficients, given its family's words for those."""
+
+
+@runtime_checkable
+class OwnOutcome(Protocol):
+    """A model of something other than which ties there are."""
+
+    def with_random_outcome(self, network: Network, random: np.random.Generator) -> Network:
+        """These ties with an arbitrary outcome, which shows how two formulas' statistics are related."""
 
 
 @runtime_checkable

@@ -31,13 +31,14 @@ from tiewise.pstar.coefficients import (
     stated_coefficients,
 )
 from tiewise.pstar.constraints import Constraints, read_constraints
-from tiewise.pstar.fitting import by_likelihood
+from tiewise.pstar.fitting import by_likelihood, fit
 from tiewise.pstar.logit.estimator import outcomes_of
 from tiewise.pstar.logit.outcomes import can_join
 from tiewise.pstar.logit.separation import check_unopposed
 from tiewise.pstar.numbering import well_numbered
 from tiewise.pstar.prediction import probabilities as prediction
 from tiewise.pstar.problem import Problem
+from tiewise.pstar.settings import Settings
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.panels import drawn_networks
 from tiewise.pstar.tapering import Taper
@@ -234,9 +235,23 @@ class PStarModel:
     def dependent(self) -> bool:
         return self.problem.dependence is Dependence.NETWORK or self.tapered or bool(self.problem.constraints)
 
+    def reworded(self, cited_as: str, reading: str) -> tuple[str, str]:
+        if self.problem.constraints.single_toggles:
+            return cited_as, reading
+        return cited_as, (
+            "Under these constraints a tie can only take the place of another. Each coefficient is the "
+            "change in the log-odds of such an exchange, for each unit that the exchange adds to its "
+            "statistic."
+        )
+
     @property
-    def fixes_tie_counts(self) -> bool:
-        return not self.problem.constraints.single_toggles
+    def cannot_impute(self) -> str:
+        """The reason, or nothing if tiewise can impute its data."""
+        return ""
+
+    def fitted(self, settings: Settings, seed: int, run: Run) -> Estimate:
+        """One fit to the data as they are."""
+        return fit(self.problem, settings, seed, run)
 
     @property
     def fixed_kinds(self) -> frozenset[str]:

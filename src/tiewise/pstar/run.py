@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tiewise.errors import ADVICE_WANTED, BlankError, ConvergenceError
+from tiewise.errors import ADVICE_WANTED, BlankError, ConvergenceError, TiewiseError
 from tiewise.model.estimate import Estimate
-from tiewise.model.valued.protocol import Valued
-from tiewise.pstar.fitting import fit, widest_taper
+from tiewise.pstar.fitting import widest_taper
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.settings import Settings
 from tiewise.running import OutOfTime, Run
@@ -23,7 +22,7 @@ def _as_refusals(model: PStarModel, settings: Settings, imputations: int | None,
             f"The fits were not all done when max_time ({run.max_time:g} s) ran out. Allow more time."
         ) from None
     except BlankError as error:
-        error.imputable = plain and not isinstance(model, Valued)
+        error.imputable = plain and not model.cannot_impute
         raise
     except ConvergenceError as error:
         in_time = not isinstance(error.__cause__, OutOfTime)
@@ -37,7 +36,7 @@ def _as_refusals(model: PStarModel, settings: Settings, imputations: int | None,
 def chosen_width(model: PStarModel, settings: Settings, imputations: int | None, run: Run) -> float:
     """What `taper=True` stands for. All the fits to imputed data share it."""
     with _as_refusals(model, settings, imputations, run):
-        if imputations is not None and not isinstance(model, Valued):
+        if imputations is not None and not model.cannot_impute:
             from tiewise.pstar.imputation.pooling import completed_once
 
             model = completed_once(model, run)
@@ -56,11 +55,9 @@ def fit_model(
 
             estimate = fit_posterior(model.problem, settings, seed, run)
             return with_posterior(model, estimate), estimate
-        if isinstance(model, Valued):
-            from tiewise.pstar.valued.fitting import fit_values
-
-            estimate = fit_values(model, settings, imputations, seed, run)
-        elif imputations is not None:
+        if imputations is not None:
+            if model.cannot_impute:
+                raise TiewiseError(model.cannot_impute)
             from tiewise.pstar.imputation.pooling import fit_imputed
 
             model, estimate = fit_imputed(model, settings, imputations, seed, run)
@@ -69,5 +66,5 @@ def fit_model(
 
             estimate = with_resampled_errors(model, settings, seed, run)
         else:
-            estimate = fit(model.problem, settings, seed, run)
+            estimate = model.fitted(settings, seed, run)
     return model.at(estimate.values), estimate

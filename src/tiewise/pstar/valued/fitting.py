@@ -14,9 +14,11 @@ from tiewise.pstar.model import PStarModel
 from tiewise.pstar.settings import Settings
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.valued import tails
-from tiewise.pstar.valued.model import SAMPLE_SPACE, ValuedModel
 from tiewise.running import OutOfTime, Run
+from tiewise.terms.valued.references import Reference
 
+SAMPLE_SPACE = "the values of ties"
+"""The likelihood is the probability of the values, so it compares references too."""
 _METHODS = {
     "mple": "its standard errors are worked out for ties that are present or absent",
     "bayes": "its priors and its sampler are made for ties that are present or absent",
@@ -43,18 +45,9 @@ def check_options(options: Mapping[str, Any]) -> None:
             raise TiewiseError(f"A model with reference= cannot take {option}=, because {reason}.")
 
 
-def fit_values(
-    model: PStarModel, settings: Settings, imputations: int | None, seed: int, run: Run
-) -> Estimate:
+def fit_values(model: PStarModel, measure: Reference, settings: Settings, seed: int, run: Run) -> Estimate:
     """An exact fit to counts is repeated with longer sums, until their last value has no weight."""
-    assert isinstance(model, ValuedModel)
-    if imputations is not None:
-        raise TiewiseError(
-            "A model with reference= cannot impute, because tiewise imputes from ties that are present or "
-            "absent. Unobserved values need no imputing. For blank attributes, give imputations= tables that "
-            "you have imputed."
-        )
-    require_values(model.network, model.measure)
+    require_values(model.network, measure)
     for attempt, problem in enumerate(tails.wider_problems(model.problem)):
         try:
             estimate = fit(problem, settings, seed, run)
@@ -72,11 +65,11 @@ def fit_values(
         if done:
             break
     likelihood = estimate.likelihood and replace(estimate.likelihood, sample_space=SAMPLE_SPACE)
-    notes = (_READING.format(model.measure.name), *estimate.notes)
+    notes = (_READING.format(measure.name), *estimate.notes)
     return replace(estimate, likelihood=likelihood, pseudo_deviance=None, notes=notes)
 
 
-def _blame_growth(model: ValuedModel, reached: Mapping[str, float]) -> None:
+def _blame_growth(model: PStarModel, reached: Mapping[str, float]) -> None:
     """Chains run away from a model that does not exist. If that is why, say so."""
     binding = model.problem.binding
     if set(reached) == set(binding.names):

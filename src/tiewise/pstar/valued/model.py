@@ -29,16 +29,15 @@ from tiewise.pstar.mcmle import unbounded
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.model import PStarModel
 from tiewise.pstar.problem import Problem
+from tiewise.pstar.settings import Settings
 from tiewise.pstar.simulation.draws import Distribution
 from tiewise.pstar.simulation.forecast import continued
 from tiewise.pstar.simulation.valued_waves import Waves, filled_in
 from tiewise.pstar.valued import prediction, tails
+from tiewise.pstar.valued.fitting import SAMPLE_SPACE, fit_values
 from tiewise.running import Run
 from tiewise.terms.nodes import Nodes
 from tiewise.terms.valued.references import MAX_SIMULATED, MAX_VALUE, Reference, read_reference
-
-SAMPLE_SPACE = "the values of ties"
-"""The likelihood is the probability of the values, so it compares references too."""
 
 
 def valued_statistics(network: Network, formula: str, lag: int) -> pd.DataFrame:
@@ -84,6 +83,31 @@ class ValuedModel(PStarModel):
     def title(self) -> str:
         kind = "Temporal ERGM" if self.temporal else "ERGM"
         return f"{kind} of values, {self.measure.name} reference{', tapered' if self.tapered else ''}"
+
+    def reworded(self, cited_as: str, reading: str) -> tuple[str, str]:
+        given = "all other values and the wave before" if self.temporal else "all other values"
+        return (
+            f"{cited_as}, extended to valued ties with the reference measure {self.measure.name},",
+            "Each coefficient is the change in the log-odds of a value against the one below it, given "
+            f"{given}, for each unit that this step adds to its statistic. A positive one says that its "
+            "statistic is higher than the other terms would make it.",
+        )
+
+    @property
+    def cannot_impute(self) -> str:
+        return (
+            "A model with reference= cannot impute, because tiewise imputes from ties that are present or "
+            "absent. Unobserved values need no imputing. For blank attributes, give imputations= tables that "
+            "you have imputed."
+        )
+
+    def fitted(self, settings: Settings, seed: int, run: Run) -> Estimate:
+        return fit_values(self, self.measure, settings, seed, run)
+
+    def with_random_outcome(self, network: Network, random: np.random.Generator) -> Network:
+        table, listed = network.tie_table, self.measure.listed
+        values = random.choice(listed[listed != 0], len(table)).astype(float)
+        return replace(network, tie_table=replace(table, value=values))
 
     def stated_distribution(self, coefficients: Values, run: Run) -> Distribution:
         distribution = super().stated_distribution(coefficients, run)
