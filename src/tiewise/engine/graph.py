@@ -19,6 +19,7 @@ from tiewise.engine.native import (
     count_bits,
     equal_lanes,
     lowest_bit,
+    prefetch,
     starting_at,
     wide,
 )
@@ -182,6 +183,15 @@ def neighbour(graph: Graph, view: int, i: int, rank: int) -> int:
 @inlined
 def _neighbours(graph: Graph, view: int, i: int) -> Any:
     return starting_at(graph.neighbours, graph.headers[row(graph, view, i) * HEADER + START])
+
+
+@inlined
+def expect(graph: Graph, soon: int, later: int) -> None:
+    """Start to fetch what steps at these nodes will read. A node's headers say where its lists are."""
+    prefetch(graph.headers, row(graph, 0, later) * HEADER)
+    for view in range(graph.views):
+        prefetch(_neighbours(graph, view, soon), 0)
+        prefetch(graph.slots, graph.headers[row(graph, view, soon) * HEADER + START])
 
 
 @inlined

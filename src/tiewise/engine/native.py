@@ -12,6 +12,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 
 from tiewise.arrays import Array
@@ -60,9 +61,10 @@ def _accessor(name: str, slot: int, kind: Any) -> property:
         struct._floats[slot] = float(value)
 
     def set_pointer(struct: Any, value: Any) -> None:
-        is_array = isinstance(kind, str)
-        struct._owned[name] = own = np.ascontiguousarray(value, kind) if is_array else value
-        struct._ints[slot] = own.ctypes.data if is_array else own.address
+        if isinstance(kind, str):
+            value = np.ascontiguousarray(value, kind)
+        struct._owned[name] = value
+        struct._ints[slot] = value.ctypes.data if isinstance(kind, str) else value.address
 
     if kind is int:
         return property(lambda struct: struct._ints[slot], set_int)
@@ -213,6 +215,20 @@ def common_lanes(_: Any, array: Any, others: Any, count: Any) -> Any:
         return _as_bits(builder, reduce(builder.or_, equal))
 
     return types.int64(array, others, types.int64), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Have the processor bring `array[index]` into its cache, without waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        place = builder.bitcast(builder.gep(values[0], [values[1]]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [place.type, _INT32, _INT32, _INT32])
+        for_reading, to_keep, as_data = _INT32(0), _INT32(3), _INT32(1)
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [place, for_reading, to_keep, as_data])
+
+    return types.void(array, types.int64), generate
 
 
 def _starting_at(_: Any, array: Any, index: Any) -> Any:

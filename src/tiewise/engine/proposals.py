@@ -13,6 +13,7 @@ from tiewise.compiling import callee, inlined
 from tiewise.engine.graph import (
     Graph,
     degree,
+    expect,
     find_shared,
     has,
     in_window,
@@ -22,7 +23,7 @@ from tiewise.engine.graph import (
     present,
     step,
 )
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, starting_at, wide
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, prefetch, starting_at, wide
 from tiewise.engine.streams import below, uniform
 
 REMOVE, END, REVIVE, RETURN, CLOSE, WITHIN = range(6)
@@ -148,17 +149,34 @@ def _two_mode_couple(proposal: Proposal, graph: Graph, move: int, stream: Ints) 
 
 
 @inlined
-def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream: Ints) -> tuple[int, int]:
-    """A couple, or a node twice when the move has nothing to offer."""
+def any_move(proposal: Proposal, stream: Ints) -> int:
     chosen, move = uniform(stream), 0
     for earlier in range(proposal.moves - 1):
         move += chosen >= proposal.cumulative[earlier]
+    return move
+
+
+@inlined
+def expect_in_block(proposal: Proposal, graph: Graph, soon: float, later: float) -> None:
+    """Start to fetch the nodes that WITHIN will most likely take for these values of `place`."""
+    cell = starting_at(proposal.cells, 2 * graph.window_first * proposal.partitions)
+    first, second = cell[_FIRST] + int(soon * cell[_OTHERS]), cell[_FIRST] + int(later * cell[_OTHERS])
+    prefetch(proposal.members, second)
+    prefetch(proposal.cells, 2 * second * proposal.partitions)
+    expect(graph, first, second)
+
+
+@inlined
+def couple_of(
+    proposal: Proposal, graph: Graph, relation: int, sides: int, stream: Ints, move: int, place: float
+) -> tuple[int, int]:
+    """What a move proposes. `place` is uniform on [0, 1), and chooses the second node of a cell."""
     if proposal.two_mode and move >= THIN:
         return _two_mode_couple(proposal, graph, move, stream)
     if move >= WITHIN:
         i = graph.window_first + below(stream, graph.window_end - graph.window_first)
         cell = starting_at(proposal.cells, 2 * (i * proposal.partitions + move - WITHIN))
-        j = wide(proposal.members[cell[_FIRST] + below(stream, cell[_OTHERS])])
+        j = wide(proposal.members[cell[_FIRST] + int(place * cell[_OTHERS])])
         return i, j if j != i else wide(proposal.members[cell[_FIRST] + cell[_OTHERS]])
     i, j = _any_tie(
         graph, proposal.lists[_LISTS * relation + move] if move < RETURN else proposal.visible, stream
@@ -172,6 +190,12 @@ def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream:
     ways = degree(graph, view, centre)
     j = neighbour(graph, view, centre, below(stream, ways)) if ways else i
     return (j, i) if coins & 2 else (i, j)
+
+
+@inlined
+def propose(proposal: Proposal, graph: Graph, relation: int, sides: int, stream: Ints) -> tuple[int, int]:
+    """A couple, or a node twice when the move has nothing to offer."""
+    return couple_of(proposal, graph, relation, sides, stream, any_move(proposal, stream), uniform(stream))
 
 
 @inlined
@@ -257,7 +281,7 @@ def _from_neighbours(proposal: Proposal, graph: Graph, sides: int, i: int, j: in
         to_j, to_i = degree(graph, theirs ^ graph.directed, k), degree(graph, ours ^ graph.directed, k)
         paths += (first * to_i + second * to_j) / (to_i * to_j)
     returned = has(graph, view, j, i) & in_window(graph, j) if graph.directed else 0
-    return proposal.weights[CLOSE] * paths / 2 + proposal.weights[RETURN] * returned
+    return float(proposal.weights[CLOSE] * paths / 2 + proposal.weights[RETURN] * returned)
 
 
 @inlined

@@ -20,8 +20,8 @@ import math
 from tiewise.compiling import compiled, inlined
 from tiewise.engine.graph import Graph, degree, incoming, neighbour, outgoing, present, step
 from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, call, starting_at, wide
-from tiewise.engine.proposals import Proposal, any_sides, proposal_probabilities, propose
-from tiewise.engine.scan import Tape, accepts, can_fill, is_open, lay, next_cell
+from tiewise.engine.proposals import WITHIN, Proposal, any_move, any_sides, couple_of, proposal_probabilities
+from tiewise.engine.scan import Tape, accepts, can_fill, is_open, lay, look_ahead, next_cell, next_place
 from tiewise.engine.statistics import TrackedGraph, measure, take_change, totals_at
 from tiewise.engine.streams import below, uniform
 from tiewise.engine.updates import consider, toggle
@@ -186,6 +186,8 @@ def _step(sampler: Sampler) -> None:
         proposal = tape.proposal
         tape.owed += 1 / single - 1
         i, j = next_cell(tape)
+        if sampler.windows > 1:
+            look_ahead(tape, graph)
     elif single < 1:
         chosen = uniform(stream)
         if sampler.scans:
@@ -194,7 +196,10 @@ def _step(sampler: Sampler) -> None:
         kind = (chosen >= sampler.kinds[0]) + (chosen >= sampler.kinds[1]) + (chosen >= sampler.kinds[2])
     sides, proposed = any_sides(graph, stream), i == j
     if proposed:
-        i, j = propose(proposal, graph, base, sides, stream)
+        move = any_move(proposal, stream)
+        far = sampler.windows > 1 and scanning and move == WITHIN
+        place = next_place(tape, graph, stream) if far else uniform(stream)
+        i, j = couple_of(proposal, graph, base, sides, stream, move, place)
     if kind == REWIRE and not graph.directed:
         i, j = min(i, j), max(i, j)
     first_i, first_j = i, j

@@ -26,9 +26,9 @@ import numpy as np
 
 from tiewise.arrays import Ints
 from tiewise.compiling import callee, inlined
-from tiewise.engine.graph import Graph, is_listed, present, step
+from tiewise.engine.graph import Graph, expect, is_listed, present, step
 from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, private_copy, starting_at, wide
-from tiewise.engine.proposals import END, REMOVE, REVIVE, THIN, Proposal, with_weights
+from tiewise.engine.proposals import END, REMOVE, REVIVE, THIN, Proposal, expect_in_block, with_weights
 from tiewise.engine.streams import below, uniform
 
 _CELLS_PER_TIE, _SPARE_CELLS = 2, 20
@@ -37,6 +37,8 @@ _CROWDED = 5
 """The open cells grow when no more than one in this many is vacant."""
 _DAMPING = 0.4
 """α is at most this times 1 + r. Otherwise a couple with even odds would change at every lap, for ever."""
+_AHEAD = 4
+"""So many steps take longer than a read from memory."""
 _LIKELY = -1.0
 """In place of a clock: the cell is a likely couple's own."""
 
@@ -60,6 +62,9 @@ class Tape(Struct):
     vacant: int
     place: int
     cell: int
+    soon: float
+    later: float
+    """Uniform numbers that are drawn early. See `next_place`."""
     ends: Int32s
     """Per cell, its couple, or a node twice if it is vacant."""
     clocks: Float64s
@@ -109,6 +114,7 @@ def lay(tape: Tape, graph: Graph, window: int, stream: Ints) -> bool:
             tape.clocks[cell] = uniform(stream) if move == REMOVE else _LIKELY
             laid += 1
     tape.lap = tape.size + cells * (tape.size > cells)
+    tape.soon, tape.later = uniform(stream), uniform(stream)
     tape.place, tape.left = 0, tape.laps * tape.lap
     return True
 
@@ -120,6 +126,22 @@ def next_cell(tape: Tape) -> tuple[int, int]:
     tape.cell = tape.place if tape.place < tape.size else tape.place - tape.size
     tape.left -= 1
     return wide(tape.ends[2 * tape.cell]), wide(tape.ends[2 * tape.cell + 1])
+
+
+@inlined
+def look_ahead(tape: Tape, graph: Graph) -> None:
+    """In a large network, a tie's far end is seldom in the processor's cache."""
+    if tape.cell + 2 * _AHEAD < tape.size:
+        targets = starting_at(tape.ends, 2 * tape.cell + 1)
+        expect(graph, wide(targets[2 * _AHEAD]), wide(targets[4 * _AHEAD]))
+
+
+@inlined
+def next_place(tape: Tape, graph: Graph, stream: Ints) -> float:
+    """The number that chooses a node anywhere in the block. It is drawn early, to fetch that node."""
+    place, tape.soon, tape.later = tape.soon, tape.later, uniform(stream)
+    expect_in_block(tape.proposal, graph, tape.soon, tape.later)
+    return place
 
 
 @inlined

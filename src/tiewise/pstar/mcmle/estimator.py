@@ -103,6 +103,7 @@ class MonteCarloFit:
 
     def renew_chains(self, seed: np.random.SeedSequence, number: int, state: TrackedGraph) -> None:
         self.search.chains, self.search.conditional = self._chains(seed, number, state)
+        self.search.branches = 1
         if not self.r:
             self.search.chains.hold_near_data(degeneracy.ceiling(self.problem))
 

@@ -132,7 +132,7 @@ class Search:
     run: Run
     steps: int = 0
     branches: int = 1
-    """Of each chain. A long `settle` has several, so that it can use more cores than it has chains."""
+    """Of each chain. Long work has several, so that it can use more cores than it has chains."""
 
     def __post_init__(self) -> None:
         self.sweep = self.chains.sweep
@@ -158,16 +158,17 @@ class Search:
         given = [(each.given, self.values - each.values) for each in rounds if each.given is not None]
         return free, Draws.pooled(given, chains) if given else Draws.even(self.observed[None, None])
 
-    def _branch_for(self, count: int) -> None:
+    def branch_for(self, count: int, interval: int) -> None:
         """Branch the chains, if so many draws from each are long work."""
         chains = len(self.chains.samplers)
         branches = math.ceil(PIECES / chains)
-        if branches > 1 and count * chains * self.interval >= LONG_WORK and count >= branches * _SHORTEST_RUN:
+        if branches > 1 and count * chains * interval >= LONG_WORK and count >= branches * _SHORTEST_RUN:
             self.branches = branches
             for each in filter(None, [self.chains, self.conditional]):
                 each.fork(chains * branches)
 
-    def _prune(self) -> None:
+    def prune(self) -> None:
+        """Go on with one branch of each chain."""
         for each in filter(None, [self.chains, self.conditional]):
             each.samplers = each.samplers[:: self.branches]
         self.branches = 1
@@ -248,7 +249,7 @@ class Search:
         try:
             return self._settled(precision, guessed, corrected, most_steps, patient)
         finally:
-            self._prune()
+            self.prune()
 
     def _settled(
         self,
@@ -267,7 +268,7 @@ class Search:
         count = self.count + _DRAWS_PER_COEFFICIENT * basis.shape[1]
         misses, strays, moved = 0, 0, True
         while True:
-            self._branch_for(count)
+            self.branch_for(count, self.interval)
             latest = self._draw(count)
             rounds.append(self._after_burn_in(latest) if moved else latest)
             free, given = self._pooled(rounds)

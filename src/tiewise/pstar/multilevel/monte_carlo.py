@@ -211,6 +211,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
                 )
                 if lacking <= 1:
                     self._move(found)
+                    self.search.prune()
                     return solution
                 if self.search.steps > limit:
                     break
@@ -235,6 +236,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
             return samples
         if self._mode.design is not before:
             raise Doubt
+        search.prune()
         self.renew_chains(self.drawing, len(search.chains.samplers), search.chains.samplers[0].tracked)
         return self._first_draws(r, precision, samples[0].totals.shape[2])
 
@@ -261,6 +263,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
         Those fix a taper's centre instead, as in a pooled fit.
         """
         search, coefficients = self.search, self._mode.design.coefficients(self._mode.position)
+        search.prune()
         for chains in filter(None, [search.chains, search.conditional]):
             chains.set(coefficients=coefficients[0])
             chains.set_group_effects(coefficients - coefficients[0])
@@ -276,6 +279,8 @@ class GroupedMonteCarloFit(MonteCarloFit):
         for chains in self._drawing:
             self._draws(chains, count // _BURN_IN_PARTS)
         search.chains.tune()
+        if precision:
+            search.branch_for(count, self._interval)
         return [self._draws(chains, count) for chains in self._drawing]
 
     @property
@@ -287,8 +292,10 @@ class GroupedMonteCarloFit(MonteCarloFit):
         search, interval = self.search, self._interval
         if chains.conditional:
             interval = math.ceil(interval * min(1, chains.sweep / search.sweep))
+        count = math.ceil(count / search.branches)
         search.steps += count * interval * len(chains.samplers)
-        totals = chains.draw(count, interval, search.run).transpose(2, 0, 1, 3)
+        totals = chains.draw(count, interval, search.run)
+        totals = totals.reshape(-1, search.branches * count, *totals.shape[2:]).transpose(2, 0, 1, 3)
         return _Draws(np.ascontiguousarray(totals), self._mode.coefficients)
 
     def _more(self, samples: list[_Draws], lacking: float, precision: float) -> list[_Draws]:
@@ -301,6 +308,7 @@ class GroupedMonteCarloFit(MonteCarloFit):
         while drawn + count > np.clip(_MOST_CELLS // (blocks * size), *_KEPT_DRAWS):
             samples = [replace(each, totals=each.totals[:, :, 1::2]) for each in samples]
             drawn, count, self._interval = drawn // 2, math.ceil(count / 2), 2 * self._interval
+        self.search.branch_for(count, self._interval)
         return [
             replace(each, totals=np.concatenate([each.totals, self._draws(chains, count).totals], axis=2))
             for each, chains in zip(samples, self._drawing, strict=True)
