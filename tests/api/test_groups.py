@@ -51,3 +51,21 @@ def test_the_polish_classes_pooled_lie_among_their_separate_fits():
     apart = tw.fit_groups(tw.ergm, network, formula, precision=0.2, seed=1)
     estimates = pd.DataFrame([each.table["estimate"] for each in apart.values()])
     assert fit.table["estimate"].between(estimates.quantile(0.1), estimates.quantile(0.9)).all()
+
+
+def test_all_groups_get_one_taper():
+    """Alone, the class of cliques needs a narrow taper, and the class of chance ties hardly any."""
+    clique = np.append(np.arange(16) // 4, 100 + np.arange(44))
+    room = np.arange(60) // 30
+    chance = np.triu(np.random.default_rng(0).random((60, 60)) < np.array([0.02, 0.2])[room], 1)
+    ties = ((clique[:, None] == clique) | chance | chance.T) & (room[:, None] == room)
+    nodes = pd.DataFrame({"id": range(1, 61), "class": room})
+    network = tw.read(1 * (ties & ~np.eye(60, dtype=bool)), nodes=nodes, groups="class", directed=False)
+    options = {"formula": "edges + triangle", "taper": True, "precision": 0.2, "seed": 1}
+    alone = {name: tw.ergm(network.select(group=name), **options) for name in network.group_names}
+    narrow, wide = (fit.options["taper"] for fit in alone.values())
+    assert narrow < wide
+    fits = tw.fit_groups(tw.ergm, network, **options)
+    assert [fit.options["taper"] for fit in fits.values()] == [narrow, narrow]
+    assert "is not that of" in str(tw.meta(alone))
+    assert "is not that of" not in str(tw.meta(fits))

@@ -39,3 +39,8 @@ def test_a_likelihood_that_cannot_be_shown_is_not_simulated():
     fits = tw.fit_groups(tw.ergm, classes(2, 1), "edges + gwesp(0.25)", n_jobs=1, seed=1)
     assert "aic" not in tw.compare(fits).measures.index
     assert not any("likelihood" in vars(fit) for fit in fits.values())
+
+
+def test_a_number_is_cut_from_its_brackets():
+    notes = {name: [f"It is tapered (r = {r}): so it is."] for name, r in zip("abc", (2, 4, 8), strict=True)}
+    assert merged_notes(notes) == ["a: It is tapered (r = 2): so it is. Likewise for b (4); c (8)."]

@@ -37,6 +37,7 @@ def fit_groups(
     """Fit the same model to each group apart, several groups at a time. `meta` and `compare` take them.
 
     A group that cannot be fitted costs no other: it gives a warning, and its error is kept in `refused`.
+    With `taper=True`, all get the widest taper that holds in each of them.
 
     Args:
         function: A fitting function, such as `tiewise.ergm`.
@@ -50,7 +51,12 @@ def fit_groups(
         raise TiewiseError('fit_groups takes a function and data, as in fit_groups(tw.ergm, net, "edges").')
     if not network.group_names:
         raise DataError('These data have no groups. Name their column when reading, as in groups="school".')
-    fits = GroupFits(fit_each_group(function, network, arguments, options, chosen_seed(seed), n_jobs))
+    seed = chosen_seed(seed)
+    fits = GroupFits(fit_each_group(function, network, arguments, options, seed, n_jobs))
+    if options.get("taper") is True and len(widths := {fit.options["taper"] for fit in fits.values()}) > 1:
+        # Another width is another model. The narrowest of the groups' own is the widest that holds in all.
+        shared = options | {"taper": min(widths)}
+        fits = GroupFits(fit_each_group(function, network, arguments, shared, seed, n_jobs) | fits.refused)
     for name, error in fits.refused.items():
         if not fits:
             error.args = (f"No group could be fitted. For {name}: {error}",)
@@ -108,7 +114,7 @@ def _notes(fits: Mapping[str, Fit], refused: Mapping[str, TiewiseError]) -> Iter
     if refused:
         yield f"{counted(len(refused), 'more group')} could not be fitted: {listing(refused, len(refused))}."
     (first, model), *others = fits.items()
-    stated = (*FAMILIES[model.family].specified_by, "lag")
+    stated = (*FAMILIES[model.family].specified_by, "lag", "taper")
     if odd := [
         name for name, fit in others if any(fit.options.get(x) != model.options.get(x) for x in stated)
     ]:

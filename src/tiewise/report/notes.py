@@ -22,13 +22,20 @@ def _shared(words: Sequence[Sequence[str]]) -> int:
     return next(k for k, column in enumerate(zip(*words, strict=True)) if len(set(column)) > 1)
 
 
+def _bare(part: str) -> str:
+    """Without the punctuation of the sentence that it was cut from."""
+    part = part.rstrip(".,;:")
+    unclosed = part.count("(") - part.count(")")
+    return part.removeprefix("(") if unclosed > 0 else part.removesuffix(")") if unclosed else part
+
+
 def _differences(notes: Sequence[str]) -> list[str]:
     """Each note without the words at either end that all of them share."""
     words = [note.split(" ") for note in notes]
     start, end = _shared(words), _shared([each[::-1] for each in words])
     if len(words[0]) - start - end > 1:  # several numbers are easier to read from the colon before them
         start = max((k + 1 for k in range(start) if words[0][k].endswith(":")), default=start)
-    return [" ".join(each[start : len(each) - end]).rstrip(".,;") for each in words]
+    return [_bare(" ".join(each[start : len(each) - end])) for each in words]
 
 
 def _abridged(note: str, said: set[str]) -> str:

@@ -141,3 +141,20 @@ def test_xml_opens_no_other_file(file, name):
     )
     with pytest.raises(tw.DataError, match="EntitiesForbidden"):
         tw.read(file(text, name))
+
+
+def test_any_spelling_of_an_xml_tag_is_read(file):
+    space = "http://graphml.graphdrawing.org/xmlns"
+    graphml = (
+        f'<graphml xmlns="{space}" xmlns:g="{space}"><graph edgedefault="directed"><node id="a"/>'
+        '<node id="b"/><g:node id="c"/><edge source="a" target="b"/><g:edge source="b" target="a"/>'
+        "</graph></graphml>"
+    )
+    network = tw.read(file(graphml, "a.graphml"))
+    assert (network.ids, len(network.tie_table)) == (("a", "b", "c"), 2)
+    gexf = (
+        '<gexf><graph><attributes class="node"><attribute id="0" title="sex"><default >f</default\n>'
+        '</attribute></attributes><nodes><node id="a"/><node id="b"/></nodes>'
+        '<edges><edge source="a" target="b"/></edges></graph></gexf>'
+    )
+    assert list(tw.read(file(gexf, "a.gexf")).attribute("sex").at(0)) == ["f", "f"]

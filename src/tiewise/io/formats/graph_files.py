@@ -1,6 +1,7 @@
 """GraphML and GEXF."""
 
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ EXTRAS_KEY = "tiewise"
 """The property of a GraphML graph in which `write` keeps what the format has no place for."""
 _ENDING = 100
 """The last bytes of a file, which hold the closing tag."""
+_READ = re.compile(r":(graph(ml)?|gexf|nodes?|edges?|key|data|default|attributes?|attvalue|NodeLabel)$")
+"""A tag that is read, with a prefix for its namespace."""
 _TIMED = {"start", "end", "startopen", "endopen", "timestamp", "timestamps", "intervals"}
 _XML_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
@@ -67,11 +70,11 @@ def _parsed(path: Path) -> tuple[Element, set[str]]:
         next(ElementTree.iterparse(file, events=["start"]))
         data = path.read_bytes()
         # Of the text between tags, GEXF needs only the defaults.
-        if b"</gexf>" not in data[-_ENDING:] or b"default>" in data:
+        if b"</gexf>" not in data[-_ENDING:] or re.search(rb"default\s*>", data):
             parser.CharacterDataHandler, parser.buffer_text = builder.data, True
         parser.Parse(data, True)
         root = builder.close()
-    if ":" in root.tag or any(name.endswith(":NodeLabel") for name in names):
+    if any(map(_READ.search, names)):
         for element in root.iter():
             element.tag = element.tag.rpartition(":")[2]
     return root, {name.rpartition(":")[2] for name in names}
