@@ -47,7 +47,7 @@ MEANINGS = {
     "resamples": 'The number of resamples for errors "bootstrap" and "waves".',
     "start": "Coefficients to start from, by name.",
     "chains": "The number of Markov chains.",
-    "n_jobs": "The most threads to use; by default, one per chain.",
+    "n_jobs": "The most threads to use; by default, one per core.",
     "max_time": "Give up after this many seconds, with the values reached.",
     "seed": "Repeats the fit, on any number of threads.",
     "level": "The coverage of the intervals.",

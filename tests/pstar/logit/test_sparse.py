@@ -74,15 +74,28 @@ def test_terms_that_coincide_are_refused():
         tw.ergm(tw.read(matrix(40), nodes=nodes, directed=True), P1 + ' + nodeocov("age")')
 
 
-def test_non_respondents_whose_own_coefficients_rest_on_reciprocity_alone():
+def test_non_respondents_have_no_sender_coefficients():
     for seed in range(4):
         random = np.random.default_rng(seed)
         ties = 1.0 * (random.random((40, 40)) < 0.12)
         ties = np.maximum(ties, ties.T * (random.random((40, 40)) < 0.3))
         ties[5:9] = np.nan
-        network = tw.read(ties, directed=True)
-        # The likelihood has several maxima, which differ little.
-        assert tw.ergm(network, P1).log_likelihood == pytest.approx(tw.p1(network).log_likelihood, abs=1)
+        table, answered = tw.ergm(tw.read(ties, directed=True), P1).table, np.r_[:5, 9:40]
+        assert table["estimate"].filter(regex=r"^sender\D*[6-9]$").isna().tolist() == [True] * 4
+        # Only pairs of respondents show reciprocity.
+        expected = tw.p1(tw.read(ties[np.ix_(answered, answered)], directed=True)).table.iloc[-1]
+        assert abs(table["estimate"]["mutual"] - expected["estimate"]) < expected["std_error"] / 2
+
+
+def test_non_respondents_do_not_make_reciprocity_out_of_noise():
+    scores = []
+    for seed in range(40):
+        ties = 1.0 * (np.random.default_rng(seed).random((40, 40)) < 0.2)
+        ties[5:10] = np.nan
+        mutual = tw.ergm(tw.read(ties, directed=True), "edges + sender + mutual").table.loc["mutual"]
+        scores.append(mutual["estimate"] / mutual["std_error"])
+    # The mean of 40 squared normal scores exceeds this once in 100 times.
+    assert np.mean(np.square(scores)) < 1.6
 
 
 def test_it_is_the_p1_model():

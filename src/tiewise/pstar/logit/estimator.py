@@ -15,7 +15,7 @@ roughly. Further samples give the score there, until its noise is small enough, 
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import numpy as np
@@ -126,14 +126,18 @@ def checked_maximum(
 ) -> tuple[CoefficientMap, Floats]:
     """The maximum, once the offsets are known to be possible and the terms to be distinct."""
     separation.check_offsets(problem, parameters, table)
-    rows = separation.open_rows(table)
+    rows, estimated = separation.open_rows(table), parameters.estimated
+    unseen = estimated & separation.unseen(problem, table)
+    parameters = replace(parameters, estimated=estimated & ~unseen)
     bounds = separation.at_bounds(problem, parameters.estimated)
     among = parameters.estimated & ((bounds == 0) | (problem.binding.dependence < Dependence.NETWORK))
     check_centred(problem, rows, among)
     separation.check_distinct(problem, rows, among)
     if is_sparse(rows):
         bounds = np.where(bounds == 0, separation.one_sided(table) * parameters.estimated, bounds)
-    return maximum(table, parameters, run, bounds)
+    parameters, values = maximum(table, parameters, run, bounds)
+    undetermined = np.hstack([parameters.undetermined, np.eye(len(unseen))[:, unseen]])
+    return replace(parameters, estimated=estimated, undetermined=undetermined), values
 
 
 @dataclass

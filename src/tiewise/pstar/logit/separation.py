@@ -16,7 +16,7 @@ from tiewise.arrays import Array, Bools, Floats
 from tiewise.errors import DataError, FormulaError, TiewiseError, listing
 from tiewise.model.observed import stacked
 from tiewise.pstar.coefficients import CoefficientMap
-from tiewise.pstar.logit.outcomes import BARRED, COMPATIBLE, Outcomes
+from tiewise.pstar.logit.outcomes import BARRED, COMPATIBLE, OPEN, Outcomes
 from tiewise.pstar.logit.rows import Rows, dense, is_sparse, largest, scaled
 from tiewise.pstar.problem import Problem
 from tiewise.terms.count import Dependence
@@ -108,15 +108,33 @@ def limited(parameters: CoefficientMap, rows: Rows, direction: Floats) -> Coeffi
     return replace(parameters, basis=basis, direction=direction, undetermined=embedding @ null)
 
 
+def _single_toggles(table: Outcomes) -> Bools:
+    """Which of a row's other outcomes change one binary tie."""
+    return np.asarray(np.bitwise_count(np.arange(1, 1 + table.status.shape[1])) == 1)
+
+
+def unseen(problem: Problem, table: Outcomes) -> Bools:
+    """The statistics of single ties that only unobserved ties change, such as a non-respondent's `sender`.
+
+    Through reciprocity they do touch the likelihood. But each then fits the noise in the ties that its actor
+    receives, and the better the further reciprocity is from 0, which biases that coefficient.
+    """
+    hidden = table.status == COMPATIBLE
+    if problem.binding.reference or not hidden.any():
+        return np.zeros(len(problem.binding.names), bool)
+    observed = (table.status == OPEN) & _single_toggles(table)
+    seen, touched = (largest(table.flat[own.ravel()]) > 0 for own in (observed, hidden))
+    return np.asarray(touched & ~seen & (problem.binding.dependence == Dependence.NONE))
+
+
 def check_unopposed(problem: Problem, direction: Floats, table: Outcomes) -> None:
     """Refuse given infinite coefficients that meet on one tie, since their sum could be anything."""
-    single = np.bitwise_count(np.arange(1, 1 + table.status.shape[1])) == 1
-    rows = table.flat[((table.status != BARRED) & single).ravel()]
+    rows = table.flat[((table.status != BARRED) & _single_toggles(table)).ravel()]
     pulls = dense(rows[:, direction != 0]) * direction[direction != 0]
     opposed = (pulls > ZERO).any(axis=1) & (pulls < -ZERO).any(axis=1)
     # The data need not show every case of a term that looks at other ties.
-    unseen = problem.binding.dependence[direction != 0].any() and direction.min() < 0 < direction.max()
-    if unseen or opposed.any():
+    unshown = problem.binding.dependence[direction != 0].any() and direction.min() < 0 < direction.max()
+    if unshown or opposed.any():
         raise TiewiseError(
             f"The infinite coefficients of {listing(np.array(problem.binding.names)[direction != 0])} pull "
             "one tie both ways, so its probability is not defined. Make them finite. If they come from a "
