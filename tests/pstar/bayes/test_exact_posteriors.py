@@ -80,7 +80,8 @@ def assert_agrees(table, grid, mass):
 
 @pytest.mark.parametrize("name", CASES)
 def test_the_posterior_is_the_exact_one_under_the_default_priors(name):
-    fit = fitted(CASES[name])
+    # The default precision is of the means. Under the limit it leaves a long tail's quantile rough.
+    fit = fitted(CASES[name], precision=0.025 if name == "limit" else 0.05)
     assert_agrees(fit.table, *exact_posterior(CASES[name], priors_of(fit)))
     assert ("separation" in name or name == "no ties") == ("Separation" in " ".join(fit.estimate.notes))
     assert ("exact likelihood" in fit.estimate.description) == ("independent" in name or name == "no ties")

@@ -64,7 +64,10 @@ def test_terms_are_not_blamed_for_coefficients_that_miss_their_statistics(lawyer
     for network in lawyers.simulate(10, seed=4):
         fit = tw.ergm(network, CLUSTERED, method="mple")
         estimate = replace(fit.estimate, values=fit.estimate.values - [0.5, 0, 0])
-        result = goodness_of_fit(fit.model, estimate, seed=1)
+        try:
+            result = goodness_of_fit(fit.model, estimate, seed=1)
+        except tw.DegeneracyError:  # such coefficients can empty the network
+            continue
         if result.notes and "such a fit" in result.notes[0]:
             p_values.append(result.tests.set_index("family")["p_value"])
     rejected = pd.DataFrame(p_values) <= 0.05

@@ -135,11 +135,14 @@ def test_data_at_an_edge_are_not_called_degenerate():
 
 
 @needs_shared
-def test_a_second_mode_that_few_chains_would_find_is_found_from_any_seed():
+def test_a_model_whose_chains_seldom_cross_between_two_modes_has_one_answer():
+    """It lies so near the line that a quicker or slower sampler can change which answer that is."""
     pupils = tw.read(SHARED / "data" / "vickers").select(relation="best_friends")
-    for seed in (0, 1):
-        with verdict_only(), pytest.raises(tw.DegeneracyError):
-            tw.ergm(pupils, 'edges + mutual + nodematch("sex") + gwesp(0.5) + gwdsp(0.5)', seed=seed)
+    formula = 'edges + mutual + nodematch("sex") + gwesp(0.5) + gwdsp(0.5)'
+    one, other = (tw.ergm(pupils, formula, seed=seed, precision=0.1) for seed in (0, 1))
+    gap = abs(one.table["estimate"] - other.table["estimate"])
+    assert (gap < 4 * np.hypot(one.table["mc_error"], other.table["mc_error"])).all()
+    assert max(len(drawn.ties) for drawn in one.simulate(100, seed=1)) > 1.5 * len(pupils.ties)
 
 
 def test_a_start_from_which_the_chains_drift_slowly_is_not_taken_for_degeneracy():

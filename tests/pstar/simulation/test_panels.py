@@ -110,5 +110,6 @@ def test_a_forecast_reads_each_actors_last_known_attribute():
 
 def test_a_degenerate_fit_gives_no_forecast():
     fit = tw.tergm(tw.example("eies").select(min_value=3), "markov()", method="mple")
-    with pytest.raises(tw.DegeneracyError):
-        fit.forecast(n=5, seed=1)
+    for seed in range(8):
+        with pytest.raises(tw.DegeneracyError):
+            fit.forecast(n=5, seed=seed)

@@ -43,8 +43,10 @@ def futures(
     problem = fitted.problem
     binding, network = problem.binding, problem.network
     problem.constraints.require_steady(binding)
-    if fitted.fitted and fitted.correlation_time is None and problem.dependence is Dependence.NETWORK:
-        # Pseudolikelihood can fit a model that is degenerate, and one draw refuses it.
+    # Pseudolikelihood can fit a model that is degenerate. One draw may stay near the data all the same, so
+    # the first new wave of every future is watched too.
+    doubtful = fitted.fitted and fitted.correlation_time is None and problem.dependence is Dependence.NETWORK
+    if doubtful:
         next(fitted.states(1, seed, run))
     last = len(network.wave_names) - 1
     new_waves, extended = range(last + 1, last + 1 + steps), continued(network, steps)
@@ -63,7 +65,9 @@ def futures(
         }
         kept = read_constraints(constraints, frame, problem.constraints.levels)
         unseen = Problem.of(later, kept, held="none", unknown=unknown)
-        unfitted = replace(fitted, problem=unseen, fitted=False, correlation_time=None)
+        unfitted = replace(
+            fitted, problem=unseen, fitted=doubtful and wave == last + 1, correlation_time=None
+        )
         ahead[wave] = (
             ListedTransitions(unfitted, seed) if can_list(unfitted) else Transitions(unfitted, seed, run)
         )
