@@ -176,3 +176,26 @@ def test_intervals_allow_for_the_bias_of_fixed_effects(fit):
     table = sum(fit(network, **asked).table.drop(columns="label") for network in draws) / len(draws)
     assert (table["estimate"] - truth)["reciprocity"] > 2.5 * table.loc["reciprocity", "std_error"]
     assert np.all(np.abs((table["lower"] + table["upper"]) / 2 - truth) < 1.5 * table["std_error"])
+
+
+def test_a_non_respondent_is_an_average_sender_in_any_order():
+    ties, silent = random_ties(), 4
+    ties[:silent] = np.where(np.eye(16)[:silent], 0, np.nan)
+    possible = [np.isnan(ties) | (ties == state) for state in (0, 1)]
+
+    def minus_log_likelihood(parameters):
+        reciprocity, senders, receivers = np.split(parameters, [1, 17 - silent])
+        mu = np.append(np.full(silent, senders.mean()), senders)[:, None] + receivers
+        cells = {(a, b): np.exp(a * mu + b * mu.T + a * b * reciprocity) for a in (0, 1) for b in (0, 1)}
+        seen = sum(cell * possible[a] * possible[b].T for (a, b), cell in cells.items())
+        return -np.triu(np.log(seen / sum(cells.values())), 1).sum()
+
+    slow = minimize(minus_log_likelihood, np.zeros(33 - silent))
+    for matrix, held in ((ties, slice(silent)), (ties[::-1, ::-1], slice(-silent, None))):
+        fit = tw.p1(network_of(matrix))
+        assert fit.table.loc["reciprocity", "estimate"] == pytest.approx(slow.x[0], abs=1e-3)
+        assert fit.log_likelihood == pytest.approx(-slow.fun, abs=1e-3)
+        assert fit.likelihood.parameters == len(slow.x) - 1
+        senders = fit.actor_effects.query("effect == 'sender'")["estimate"].to_numpy()
+        assert np.isnan(senders[held]).all()
+        assert np.isfinite(senders).sum() == 16 - silent

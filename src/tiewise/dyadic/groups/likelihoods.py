@@ -15,6 +15,7 @@ from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.likelihood.information import Information, InformationFactor, Penalty, dyad_weights
 from tiewise.dyadic.likelihood.newton import find_mode
 from tiewise.dyadic.maximum.marginal_likelihood import LEAST_VARIANCE
+from tiewise.dyadic.maximum.unseen import from_average
 from tiewise.model.actors.variances import GROUP_DENSITY, GROUP_RECIPROCITY
 from tiewise.model.estimate import Estimate
 from tiewise.model.groups.random_effects import RandomEffects, times
@@ -49,7 +50,8 @@ def _at_mode(model: Regression, estimate: Estimate, run: Run) -> tuple[Floats, F
     covariance += LEAST_VARIANCE * np.eye(len(covariance))
     penalty = Penalty.normal(design, covariance, np.zeros((count, count)), np.zeros(count))
     if not model.specification.random:
-        return parameters, covariance, replace(penalty, diagonal=np.full(len(design.kind), _FREE))
+        free = replace(penalty, diagonal=np.full(len(design.kind), _FREE), contrasts=from_average(design))
+        return parameters, covariance, free
     mode = find_mode(design, penalty, parameters, run, _MODE_TOLERANCE, hold_coefficients=True)
     return mode.parameters, covariance, penalty
 

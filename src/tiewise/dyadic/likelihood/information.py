@@ -1,10 +1,10 @@
 """The information matrix: a dense block for each group's effects, bordered by the coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from tiewise.arrays import Array, Bools, Floats
 from tiewise.compiling import compiled
@@ -56,6 +56,8 @@ class Penalty:
     diagonal: Floats
     beside: Floats
     """Between each effect and the one before it."""
+    contrasts: dict[int, Floats] = field(default_factory=dict)
+    """By a group's first effect, rows C over the group's effects. They add CᵀC to the precision."""
 
     @classmethod
     def normal(cls, design: Design, covariance: Floats, corner: Floats, centre: Floats) -> "Penalty":
@@ -70,6 +72,9 @@ class Penalty:
         by_effect = self.diagonal * effects
         by_effect[1:] += self.beside[1:] * effects[:-1]
         by_effect[:-1] += self.beside[1:] * effects[1:]
+        for first, rows in self.contrasts.items():
+            group = slice(first, first + rows.shape[1])
+            by_effect[group] += rows @ effects[group] @ rows
         gradient = np.concatenate([self.corner @ away, by_effect])
         return float(gradient @ np.concatenate([away, effects])) / 2, gradient
 
@@ -129,6 +134,8 @@ class InformationFactor:
             places = np.arange(len(block))
             block[places, places] += penalty.diagonal[group]
             block[places[1:], places[:-1]] += penalty.beside[group][1:]
+            if (rows := penalty.contrasts.get(group.start)) is not None:
+                blas.dsyrk(1.0, rows.T, 1.0, block, lower=True, overwrite_c=True)
             self.roots.append(cholesky_by_panels(block, run.check))
 
     @property

@@ -18,6 +18,7 @@ from tiewise.dyadic.likelihood.newton import Mode, find_mode
 from tiewise.dyadic.maximum.bias import bias_notes, finite_score_bias, lone_tie_bias
 from tiewise.dyadic.maximum.centring import Centring
 from tiewise.dyadic.maximum.separation import Directions, limit_notes, ridges_for, undetermined
+from tiewise.dyadic.maximum.unseen import from_average, unseen_effects
 from tiewise.errors import ConvergenceError
 from tiewise.model.actors.variances import RECEIVER, SENDER
 from tiewise.model.estimate import Estimate, Likelihood, Limit
@@ -51,19 +52,18 @@ def _anchors(design: Design) -> Ints:
 
 
 def fixed_penalty(design: Design, ridge: float) -> Penalty:
-    """The ridge, and the anchors that make the effects identifiable."""
-    effects = len(design.kind)
-    diagonal = np.full(effects, ridge)
+    """The ridge, the anchors that make the effects identifiable, and the hold on those that are unseen."""
+    count, diagonal = design.coefficients, np.full(len(design.kind), ridge)
     diagonal[_anchors(design)] = 1.0
     return Penalty(
-        ridge * np.eye(design.coefficients), np.zeros(design.coefficients), diagonal, np.zeros(effects)
+        ridge * np.eye(count), np.zeros(count), diagonal, np.zeros_like(diagonal), from_average(design)
     )
 
 
 def finite_penalty(design: Design, finite: Bools) -> Penalty:
     """For steps away from a maximum: it holds the effects that are not `finite`, and bounds the rest."""
     penalty = fixed_penalty(design, _STEP_RIDGE)
-    return replace(penalty, diagonal=np.where(finite, penalty.diagonal, _HELD))
+    return replace(penalty, diagonal=np.where(finite, penalty.diagonal, _HELD), contrasts={})
 
 
 def _kinked(design: Design, mode: Mode) -> bool:
@@ -115,7 +115,8 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
     covariance = factor.solve(np.eye(design.size, count))[:count]
     inverse = factor.inverse()
     given_coefficients = inverse[design.address + np.arange(len(design.kind))]
-    finite = ~undetermined(
+    unseen = unseen_effects(design)
+    finite = ~unseen & ~undetermined(
         given_coefficients + np.sum(factor.response @ covariance * factor.response, 1), ridge
     )
     centred = Centring(design, finite)
@@ -125,8 +126,9 @@ def fit_fixed(design: Design, coefficients: Coefficients, observations: int, run
     limit, root = directions.limit(coefficients, drift[:count]), coefficients.report @ directions.finite
     errors = np.sqrt(np.maximum(centred.variances(factor, given_coefficients, covariance), 0))
     limits = np.where(np.abs(drift[count:]) > _INFINITE_DRIFT, np.copysign(np.inf, drift[count:]), np.nan)
+    limits[unseen] = np.nan
     finite &= errors > _LEAST_ERROR
-    free = design.size - (len(design.groups) + 1 if design.groups else 0)
+    free = design.size - int(unseen.sum()) - (len(design.groups) + 1 if design.groups else 0)
     axes = with_centred @ directions.finite / np.sum(directions.finite**2, axis=0)
     reported = coefficients.report @ values[:count]
     notes, biases = limit_notes(coefficients.names, limit), {}

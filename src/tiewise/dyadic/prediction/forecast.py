@@ -16,6 +16,7 @@ from tiewise.dyadic.binding.dyads import Dyads
 from tiewise.dyadic.binding.regression import Regression
 from tiewise.dyadic.likelihood.design import Design
 from tiewise.dyadic.likelihood.dyad_outcomes import UNOBSERVED, agreeing, probabilities, tie_margins
+from tiewise.dyadic.maximum.unseen import unseen_effects
 from tiewise.dyadic.prediction.parameter_draws import parameter_draws
 from tiewise.dyadic.prediction.simulation import drawn_network, drawn_ties
 from tiewise.model.actors.variances import GROUP_DENSITY
@@ -108,10 +109,10 @@ def _effect_sources(model: Regression, effects: EffectIndex) -> tuple[Ints, list
 
     An actor who has only just joined has no effects, and a non-respondent no fixed sender effect.
     """
-    network, design = model.network, model.design
+    network = model.network
     table = model.effects.positions(max(len(network.ids), len(network.group_names)))
     if not model.specification.random:
-        unseen = np.add(*design.tie_counts()) == 0
+        unseen = unseen_effects(model.design)
         table[model.effects.kind[unseen], model.effects.owner[unseen]] = -1
     own, imputed = table[effects.kind, effects.owner], []
     of_group = effects.kind >= GROUP_DENSITY
