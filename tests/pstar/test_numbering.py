@@ -206,3 +206,16 @@ def test_tied_nodes_come_to_lie_together():
         assert np.mean(abs(ties.source - ties.target) < 200) > 0.7
     for data in [*classes(5000, shuffle=False), classes(1000, shuffle=True)[0]]:
         assert not plain_model(data, matched, 0).problem.frame.renumbered
+
+
+def test_imputation_where_the_backward_fit_has_another_numbering(monkeypatch):
+    random = np.random.default_rng(2)
+    first = (random.random((40, 40)) < 0.15) * (1.0 - np.eye(40))
+    second = np.where(random.random((40, 40)) < 0.05, 1 - first, first) * (1 - np.eye(40))
+    first[:4] = np.where(np.eye(40)[:4], 0, np.nan)
+    network, formula = tw.read([first, second], directed=True), "edges + memory"
+    plain = tw.tergm(network, formula, imputations=10, seed=1).table
+    monkeypatch.setattr(numbering, "_LARGE_BLOCK", 0)
+    monkeypatch.setattr(numbering, "_best_order", lambda problem: random.permutation(problem.frame.nodes))
+    other = tw.tergm(network, formula, imputations=10, seed=1).table
+    assert (abs(other["estimate"] - plain["estimate"]) < plain["std_error"]).all()

@@ -107,4 +107,11 @@ def with_drawn_earlier(
     distribution = replace(wider.distribution(backward).at(coefficients), problem=reverse)
     drawn = reverse.free_ties(next(distribution.states(1, seed, run, conditional=True)))
     problem = Problem.of(model.problem.binding, model.problem.constraints, held="none")
-    return problem.with_ties({before: drawn[base] for base, before in _earlier(problem.binding).items()})
+    frame = problem.frame
+
+    def renumbered(couples: Couples) -> Couples:
+        """The backward fit has more terms, for which it may have numbered the nodes otherwise."""
+        return stacked(frame.to_nodes(wave, reverse.frame.to_actors(wave, couples)) for wave in frame.waves)
+
+    earlier = _earlier(problem.binding)
+    return problem.with_ties({before: renumbered(drawn[base]) for base, before in earlier.items()})
