@@ -54,8 +54,9 @@ _INFLATED = 6.0
 """Statistics that nowhere vary this many times as much as independent ties would make them need no push."""
 _LARGE = 20_000
 """In steps of a sweep. In so large a network, a push by a few standard errors changes nothing."""
-_LEAVING_SWEEPS = 20
-"""A chain that takes longer to leave an empty start casts doubt."""
+_LEAVING_SWEEPS = 400
+"""For all the escapes from an empty start. Where each takes 1,000 on average, which the examination mostly
+bears, four fit in this once in a thousand tries."""
 _ATTEMPTS = 4
 """At the last draws of a model that was found sound, whose chains may still be unlucky."""
 TRACE_LENGTH = 1000

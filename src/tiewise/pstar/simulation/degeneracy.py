@@ -27,6 +27,8 @@ than this has two modes, unless it spreads over too few whole numbers to tell.""
 _WARY_SPLIT_SHARE, _WARY_SURPRISE, _WARY_REMAINDER = 0.2, 0.8, 0.4
 """A `wary` check objects well before the limits: at this share in the middle, at this share of the data's
 weight on the log scale, and where this share of a crowded start remains, not half."""
+_WARY_ESCAPES = 4
+"""It also asks for so many escapes from an empty start in its steps, since one may be luck."""
 
 
 def ceiling(problem: Problem) -> int:
@@ -141,17 +143,22 @@ def check_distant_starts(
         chains.draw(1, steps, run)
         return chains.samplers[0].tracked
 
+    def stuck_near_empty(steps: int) -> TrackedGraph | None:
+        halfway = (ties + int(problem.emptied.graph.tie_count[0])) // 2
+        for _ in range(_WARY_ESCAPES if wary else 1):
+            try:
+                return after(problem.emptied, steps, halfway)
+            except OverCeiling as escaped:
+                steps = escaped.sampler.countdown
+        return None
+
     if not problem.constraints.allow_empty:
         return
     ties, reference = int(problem.tracked.graph.tie_count[0]), problem.binding.reference
-    try:
-        if not (reference and reference.nearest_to_zero) and outweighs(problem.emptied, 1):
-            halfway = (ties + int(problem.emptied.graph.tie_count[0])) // 2
-            sparse = after(problem.emptied, steps, halfway)
-            if confirmed(sparse, excess(sparse)):
-                raise ran_away(problem, sparse.totals.sum(axis=0), "from an empty start")
-    except OverCeiling:
-        pass
+    if not (reference and reference.nearest_to_zero) and outweighs(problem.emptied, 1):
+        sparse = stuck_near_empty(steps)
+        if sparse is not None and confirmed(sparse, excess(sparse)):
+            raise ran_away(problem, sparse.totals.sum(axis=0), "from an empty start")
     block = problem.frame.block[problem.space.clique.source[0]]
     share = problem.frame.block_sizes[block] / problem.frame.nodes
     if reference:
