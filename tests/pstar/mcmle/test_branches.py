@@ -1,11 +1,13 @@
 """Long fits branch their chains, and give the same estimates on any number of threads."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import tiewise as tw
-from tiewise.pstar.mcmle import search
+from tiewise.pstar.simulation import draws
 from tiewise.pstar.simulation.chains import Chains
 from tiewise.running import PIECES
 
@@ -27,13 +29,19 @@ def test_branches_leave_the_estimate_as_it_is(monkeypatch, groups, silent):
         groups="room",
         missing=missing,
     )
-    plain = tw.ergm(network, FORMULA, seed=1).table
+    first = tw.ergm(network, FORMULA, seed=1)
+    plain, likelihood = first.table, first.likelihood
 
     widths, draw = set(), Chains.draw
-    monkeypatch.setattr(search, "LONG_WORK", 1)
+    monkeypatch.setattr(draws, "LONG_WORK", 1)
     monkeypatch.setattr(Chains, "draw", lambda own, *more: widths.add(len(own.samplers)) or draw(own, *more))
     one, three = (tw.ergm(network, FORMULA, seed=2, n_jobs=n).table for n in (1, 3))
     assert max(widths) == PIECES
     assert one.equals(three)
     assert np.all(abs(one["estimate"] - plain["estimate"]) < 4 * np.hypot(one["mc_error"], plain["mc_error"]))
     assert one["std_error"].to_numpy() == pytest.approx(plain["std_error"], rel=0.15)
+    if groups == 1:
+        widths.clear()
+        again = replace(first).likelihood
+        assert max(widths) == PIECES
+        assert abs(again.value - likelihood.value) < 4 * np.hypot(again.mc_error, likelihood.mc_error)

@@ -6,6 +6,7 @@ With unobserved ties, the first term is a mean too, given the observed ties. The
 of the terms that leave dyads independent or, under constraints, the uniform distribution.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -20,7 +21,7 @@ from tiewise.pstar.coefficients import CoefficientMap, far_along
 from tiewise.pstar.mcmle.start import independent_part
 from tiewise.pstar.problem import Problem
 from tiewise.pstar.simulation.chains import NO_CEILING, Chains
-from tiewise.pstar.simulation.draws import Distribution
+from tiewise.pstar.simulation.draws import Distribution, branches_for
 from tiewise.running import Run
 from tiewise.terms.count import Dependence
 
@@ -155,7 +156,12 @@ def _integrate(path: _Path, chains: Chains, error: float, run: Run) -> tuple[flo
     def slopes(time: float, burn_in: int, count: int, interval: int) -> tuple[Floats, float]:
         path.slopes(chains, time, burn_in, interval, run)
         chains.tune()
-        draws = path.slopes(chains, time, count, interval, run).sum(axis=2, keepdims=True)
+        number = len(chains.samplers)
+        if (branches := branches_for(number, count, interval, _FEWEST_DRAWS)) > 1:
+            chains.fork(number * branches)
+        draws = path.slopes(chains, time, math.ceil(count / branches), interval, run)
+        # Each chain's branches are put end to end, and the first goes on to the next point.
+        draws, chains.samplers = draws.sum(axis=2).reshape(number, -1, 1), chains.samplers[::branches]
         return draws, effective_size(draws)[0]
 
     pilots = []

@@ -28,8 +28,8 @@ from tiewise.model.linalg import inverse, rescaled
 from tiewise.pstar.coefficients import CoefficientMap
 from tiewise.pstar.mcmle.importance import Draws, Maximum, find_maximum
 from tiewise.pstar.simulation.chains import Chains
-from tiewise.pstar.simulation.draws import LONG_WORK
-from tiewise.running import PIECES, Run
+from tiewise.pstar.simulation.draws import branches_for
+from tiewise.running import Run
 
 # The approach.
 _FIRST_DRAWS = 64
@@ -161,8 +161,7 @@ class Search:
     def branch_for(self, count: int, interval: int) -> None:
         """Branch the chains, if so many draws from each are long work."""
         chains = len(self.chains.samplers)
-        branches = math.ceil(PIECES / chains)
-        if branches > 1 and count * chains * interval >= LONG_WORK and count >= branches * _SHORTEST_RUN:
+        if (branches := branches_for(chains, count, interval, _SHORTEST_RUN)) > 1:
             self.branches = branches
             for each in filter(None, [self.chains, self.conditional]):
                 each.fork(chains * branches)

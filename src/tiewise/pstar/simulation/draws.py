@@ -181,6 +181,12 @@ def _spaced(chains: Chains, n: int, steps: float, times: float, run: Run) -> Ite
             apart, records, telling = distance(), [], 2 * telling
 
 
+def branches_for(chains: int, count: int, interval: int, shortest: int) -> int:
+    """Into how many each chain should branch, to share `count` draws. A branch makes `shortest` at least."""
+    branches = math.ceil(PIECES / chains)
+    return branches if count * chains * interval >= LONG_WORK and count >= branches * shortest else 1
+
+
 def _varying(draws: Floats) -> Floats:
     """The statistics that vary by more than rounding."""
     return draws[..., np.ptp(draws, axis=(0, 1)) > 1e-8 * (1 + np.abs(draws).max(axis=(0, 1)))]
