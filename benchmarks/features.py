@@ -120,7 +120,7 @@ def estimators(board):
     same_fit(
         board,
         "groups",
-        partial(tw.ergm, classes, formula, seed=seed),
+        partial(tw.ergm, classes, formula, vary=False, seed=seed),  # the model that ergmx fits
         partial(ergmx.ergm, separate, formula, **quick),
     )
     families = tw.example("florentine")
@@ -145,8 +145,10 @@ def estimators(board):
         board, "estimated decay", ours, partial(ergmx.ergm, mesa, formula + "(0.5, fixed=FALSE)", **quick)
     )
     formula = 'edges + nodematch("Grade") + gwesp(0.75, fixed=TRUE)'
-    ours = partial(tw.ergm, tw.read(mesa), formula, taper=True, seed=seed)
-    same_fit(board, "taper", ours, partial(ergmx.ergm_tapered, mesa, formula, **quick))
+    ours = partial(tw.ergm, tw.read(mesa), formula, seed=seed)
+    same_fit(board, "taper", partial(ours, taper=2), partial(ergmx.ergm_tapered, mesa, formula, **quick))
+    if board.wants("taper, with a search for its width"):
+        board.show("taper, with a search for its width", warm(partial(ours, taper=True)))
 
     boys = tw.example("coleman")
     for errors in ("naive", "sandwich", "bootstrap"):

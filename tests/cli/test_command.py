@@ -41,6 +41,13 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pandas", "numba"} & words
 
 
+def test_describing_data_does_not_wait_for_numba():
+    code = "import sys, tiewise.cli; tiewise.cli.main(['describe', 'example:lazega']); print(*sys.modules)"
+    words = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
+    assert "friendship" in words
+    assert "numba" not in words
+
+
 @pytest.mark.parametrize(
     "command", [*COMMANDS.values(), SIMULATE_FROM_FORMULA], ids=lambda each: each.function
 )

@@ -1,15 +1,17 @@
 """What checks, reports and `Fit` may ask of a model, whatever its family."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 from tiewise.arrays import Bools, Floats
-from tiewise.model.effects import MarginalEffects
 from tiewise.model.estimate import Estimate, Likelihood
 from tiewise.network import Couples, Network
+
+if TYPE_CHECKING:  # it needs Numba, which describing data or showing a saved fit need not wait for
+    from tiewise.model.effects import MarginalEffects
 
 Given = Literal["simulated", "observed"]
 """Which earlier waves a simulated wave follows."""
@@ -91,7 +93,7 @@ class Model(Protocol):
     ) -> Floats:
         """Of a tie on these couples, `steps` waves after the last: a mean of probabilities in `n` futures."""
 
-    def marginal_effects(self, estimate: Estimate) -> MarginalEffects:
+    def marginal_effects(self, estimate: Estimate) -> "MarginalEffects":
         """Average effects on the probability of a tie, as `model.effects` defines them."""
 
     def likelihood(self, estimate: Estimate, seed: int) -> Likelihood:

@@ -10,9 +10,9 @@ from tiewise.arrays import Bools, Ints
 from tiewise.errors import DataError, listing
 from tiewise.network import Couples, Network, TieTable
 from tiewise.network.description import counted
-from tiewise.terms.nodes import Nodes
 
 if TYPE_CHECKING:
+    from tiewise.terms.nodes import Nodes
     from tiewise.terms.valued.references import Reference
 
 _CODES = 'If some are codes, declare them when reading, as in codes={9: "missing"}.'
@@ -42,10 +42,10 @@ class ValuedCouples(Couples):
         found = np.append(self.value[order], 0)[np.searchsorted(self.keys[order], couples.keys)]
         return np.where(couples.among(self), found, 0)
 
-    def to_nodes(self, frame: Nodes, wave: int) -> "ValuedCouples":
+    def to_nodes(self, frame: "Nodes", wave: int) -> "ValuedCouples":
         return self.of(frame.to_nodes(wave, self), self.value[frame.holds(wave, self)])
 
-    def as_actors(self, frame: Nodes) -> "dict[int, ValuedCouples]":
+    def as_actors(self, frame: "Nodes") -> "dict[int, ValuedCouples]":
         """By wave: these couples of nodes, and the data's ties of actors who take no part in that wave."""
         found = {}
         for wave in frame.waves:
@@ -61,7 +61,7 @@ def values_at(network: Network, wave: int) -> ValuedCouples:
     return ValuedCouples.of(table.couples, table.value.astype(np.int64))
 
 
-def observed_values(frame: Nodes, network: Network) -> ValuedCouples:
+def observed_values(frame: "Nodes", network: Network) -> ValuedCouples:
     """Of the modelled waves of `network`, which may be a simulated copy of the frame's own."""
     return ValuedCouples.joined(values_at(network, wave).to_nodes(frame, wave) for wave in frame.waves)
 
@@ -78,7 +78,9 @@ def guessed_values(network: Network, wave: int, reference: "Reference") -> Value
     return ValuedCouples.of(unknown, np.clip(guesses, reference.least, reference.last))
 
 
-def starting_values(frame: Nodes, network: Network, reference: "Reference", frozen: Couples) -> ValuedCouples:
+def starting_values(
+    frame: "Nodes", network: Network, reference: "Reference", frozen: Couples
+) -> ValuedCouples:
     """`observed_values`, with a guess at each unobserved one, and at each 0 that the reference rules out."""
     guesses = (guessed_values(network, wave, reference).to_nodes(frame, wave) for wave in frame.waves)
     parts = [values := ValuedCouples.joined([observed_values(frame, network), *guesses])]
@@ -142,7 +144,7 @@ def require_values(network: Network, reference: "Reference | None" = None) -> No
         )
 
 
-def require_in_range(frame: Nodes, depth: int, reference: "Reference", with_zeros: bool = True) -> None:
+def require_in_range(frame: "Nodes", depth: int, reference: "Reference", with_zeros: bool = True) -> None:
     """Of the waves that a model reads. `with_zeros` looks at the pairs that have no tie too."""
     network = frame.network
     table = network.tie_table[network.tie_table.wave >= frame.waves[0] - depth]
