@@ -2,12 +2,15 @@
 
 One call of LAPACK on the effects of 3,000 actors takes seconds, in which neither Ctrl-C nor `max_time` is
 seen. The blocked forms do the same arithmetic, and call `check` between panels.
+
+The loops call NumPy alone. SciPy has its own copy of BLAS, whose waiting threads compete with NumPy's for the
+cores, and calling the two in turn is four times slower.
 """
 
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from tiewise.arrays import Floats
 
@@ -39,9 +42,9 @@ def cholesky_by_panels(lower: Floats, check: Callable[[], None]) -> Floats:
     for first, end in _panels(len(lower)):
         check()
         panel = lower[first:, first:end] - (lower[first:end, :first] @ lower[first:, :first].T).T
-        corner = np.tril(cholesky(panel[: end - first]))
+        corner = np.linalg.cholesky(panel[: end - first])
         lower[first:end, first:end] = corner
-        lower[end:, first:end] = blas.dtrsm(1.0, corner, panel[end - first :], side=1, lower=1, trans_a=1)
+        lower[end:, first:end] = np.linalg.solve(corner, panel[end - first :].T).T
     return lower
 
 
@@ -55,7 +58,7 @@ def inverse_by_panels(root: Floats, check: Callable[[], None]) -> Floats:
     inverse = np.empty_like(root, order="F")
     for first, end in reversed(_panels(len(root))):
         check()
-        corner_inverse = np.tril(lapack.dtrtri(root[first:end, first:end], lower=True)[0])
+        corner_inverse = np.linalg.inv(np.tril(root[first:end, first:end]))
         slopes = root[end:, first:end] @ corner_inverse
         below = -(inverse[end:, end:] @ slopes)
         inverse[end:, first:end], inverse[first:end, end:] = below, below.T
