@@ -137,6 +137,20 @@ class _Walk(Struct):
     keep: int
 
 
+@inlined
+def gray_step(tracked: TrackedGraph, walk: Any, row: int, count: int) -> tuple[int, int, int]:
+    """Consider the toggle that a Gray code makes at step `count`. Return its variable and its couple.
+
+    The step after the last state toggles the last variable, which restores the pair.
+    """
+    variable = min(lowest_bit(count), walk.variables - 1)
+    i, j = walk.source[row], walk.target[row]
+    if walk.reverse[variable]:
+        i, j = j, i
+    consider(tracked.graph, walk.base[variable], i, j)
+    return variable, i, j
+
+
 @compiled
 def _walk(tracked: TrackedGraph, walk: _Walk, first: int, end: int, effort: int) -> int:
     """Visit, pair by pair, every joint state of its variables, one toggle at a time (a Gray code).
@@ -148,11 +162,7 @@ def _walk(tracked: TrackedGraph, walk: _Walk, first: int, end: int, effort: int)
         outcomes = starting_at(walk.outcomes, row * others * size)
         flipped = 0
         for count in range(1, others + 1 + (others > 1)):
-            variable = min(lowest_bit(count), walk.variables - 1)
-            i, j = walk.source[row], walk.target[row]
-            if walk.reverse[variable]:
-                i, j = j, i
-            consider(graph, walk.base[variable], i, j)
+            variable, i, j = gray_step(tracked, walk, row, count)
             previous, flipped = flipped, flipped ^ 1 << variable
             if flipped:
                 into = totals_at(tracked, i) if walk.keep else starting_at(outcomes, (flipped - 1) * size)

@@ -15,9 +15,9 @@ from scipy.sparse import csr_array
 
 from tiewise.arrays import Array, Floats, Ints
 from tiewise.compiling import compiled, inlined
-from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, lowest_bit, starting_at
-from tiewise.engine.statistics import TrackedGraph, copy_tracked, measure
-from tiewise.engine.updates import consider, make_room, toggle
+from tiewise.engine.native import Float64s, Int32s, Int64s, Struct, starting_at
+from tiewise.engine.statistics import TrackedGraph, copy_tracked, gray_step, measure
+from tiewise.engine.updates import make_room, toggle
 from tiewise.model.space import Variable
 from tiewise.network import Couples
 from tiewise.pstar.logit.outcomes import OPEN, Outcomes, Unfinished
@@ -193,11 +193,7 @@ def _walk(tracked: TrackedGraph, walk: _SparseWalk, first: int, end: int) -> int
     for row in range(first, end):
         outcomes, flipped, used = starting_at(walk.changes, row * others * room), 0, 0
         for count in range(1, others + 1 + (others > 1)):
-            variable = lowest_bit(count) - (count > others)
-            i, j = walk.source[row], walk.target[row]
-            if walk.reverse[variable]:
-                i, j = j, i
-            consider(graph, walk.base[variable], i, j)
+            variable, i, j = gray_step(tracked, walk, row, count)
             previous, flipped = flipped, flipped ^ 1 << variable
             if flipped:
                 into = starting_at(outcomes, (flipped - 1) * room)
