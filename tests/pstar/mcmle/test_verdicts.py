@@ -152,3 +152,12 @@ def test_a_start_from_which_the_chains_drift_slowly_is_not_taken_for_degeneracy(
     fit = tw.ergm(lawyers, formula, seed=5, precision=0.15)
     drawn = pd.DataFrame([fit.model.statistics(each).sum() for each in fit.simulate(50, seed=1)])
     assert (abs(drawn.mean() - tw.statistics(lawyers, formula)) < 0.6 * drawn.std()).all()
+
+
+@pytest.mark.parametrize(
+    ("formula", "advice"),
+    [("edges + triangle", "or adding gwdegree"), ("edges + triangle + gwdegree(0.5)", "or lower decays")],
+)
+def test_a_refusal_advises_adding_only_what_the_model_lacks(cliques, formula, advice):
+    with pytest.raises(tw.DegeneracyError, match=advice):
+        tw.ergm(cliques, formula, seed=1)

@@ -56,8 +56,10 @@ def remedies(
     problem: Problem, taper: str = "taper=True (--taper), which holds the model near the data"
 ) -> str:
     """What to try when a likelihood fit fails, of what suits these data."""
-    degrees = "gwidegree(0.5)" if problem.network.directed else "gwdegree(0.5)"
-    terms = f"adding {degrees}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
+    degrees, stem = ("gwidegree", "gwideg") if problem.network.directed else ("gwdegree", "gwdeg")
+    present = any(stem in name for name in problem.binding.names)
+    change = "lower decays" if present else f"adding {degrees}(0.5)"
+    terms = f"{change}, with weighted terms such as gwesp(0.5) in place of any triangles and stars"
     if problem.network.two_mode:
         terms = "weighted terms such as gwb1degree(0.5) and gwb2dsp(0.5) in place of any stars and cycles"
     if problem.binding.reference:
