@@ -98,3 +98,16 @@ def test_sampling_the_empty_pairs_gives_the_fit_of_them_all(sparse, monkeypatch,
     assert np.all(sampled["mc_error"] <= 0.05 * whole["std_error"])
     assert np.all(abs(sampled["estimate"] - whole["estimate"]) <= 4 * sampled["mc_error"] + 1e-6)
     assert sampled["std_error"].tolist() == pytest.approx(whole["std_error"].tolist(), rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sampling_goes_on_where_the_sandwich_is_below_the_naive_error(sparse, monkeypatch, seed):
+    formula = 'edges + mutual + absdiff("age") + gwesp(0.5)'
+    whole = tw.ergm(sparse, formula, method="mple").table
+    naive = tw.ergm(sparse, formula, method="mple", errors="naive").table
+    assert (whole["std_error"] / naive["std_error"]).min() < 0.89
+    monkeypatch.setattr(regression, "LISTED_PAIRS", 2_000)
+    monkeypatch.setattr(regression, "SAMPLE_SIZE", 2_000)
+    sampled = tw.ergm(sparse, formula, method="mple", seed=seed).table
+    assert np.all(sampled["mc_error"] <= 0.05 * sampled["std_error"])
+    assert np.all(abs(sampled["estimate"] - whole["estimate"]) <= 4 * sampled["mc_error"] + 1e-6)

@@ -170,6 +170,38 @@ def _no_sums(problem: Problem) -> _Sums:
     return _Sums(np.zeros(waves), np.zeros((waves, size)), np.zeros((waves, size, size)))
 
 
+class _SampledPairs:
+    """The sums over the pairs that are not listed, as the mean of as many samples as are needed.
+
+    `spread` is H⁻¹, which turns the noise of the score into that of the estimate.
+    """
+
+    def __init__(
+        self, problem: Problem, samples: Iterator[Outcomes], coefficients: Floats, spread: Floats
+    ) -> None:
+        self.samples, self.coefficients, self.spread = samples, coefficients, spread
+        self.total, self.history = _no_sums(problem), [np.zeros(len(spread) + 1)]
+        self.noise, self.value_noise = np.zeros(len(spread)), 0.0
+
+    def added_to(self, listed: _Sums, allowed: Floats, run: Run) -> _Sums:
+        """The sums over all pairs, once each estimate's Monte Carlo variance is within that `allowed`."""
+        history, aim = self.history, MARGIN * allowed
+        while len(history) <= LEAST_SAMPLES or np.any(self.noise**2 > aim):
+            self.total.add(next(self.samples), self.coefficients)
+            history.append(np.append(self.spread @ self.total.scores.sum(axis=0), self.total.value.sum()))
+            errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
+            self.noise, self.value_noise = errors[:-1], errors[-1]
+            run.report(np.min((aim + TINY) / (self.noise**2 + TINY)), "sampling pairs with no tie")
+        return listed.plus(self.total, 1 / (len(history) - 1))
+
+
+def _newton_step(sums: _Sums, basis: Floats) -> tuple[Floats, Floats, Floats]:
+    """The step that brings in the couples which the pilot table left out, with each wave's H, and H⁻¹."""
+    information = np.array([basis.T @ own @ basis for own in sums.information])
+    covariance = inverse(information.sum(axis=0))
+    return basis @ (covariance @ (basis.T @ sums.scores.sum(axis=0))), information, covariance
+
+
 def regress(
     problem: Problem,
     parameters: CoefficientMap,
@@ -191,33 +223,19 @@ def regress(
     parameters, values = checked_maximum(problem, table, parameters, run)
     basis, coefficients = table.compact(parameters.basis), parameters.effective(values)
 
-    sums = _no_sums(problem)
+    listed, rest = _no_sums(problem), None
     if pairs.sampled:
         for part in _tables(problem, ((chunk, None) for chunk in pairs.listed()), joint, run, storage):
-            sums.add(part, coefficients)
-    else:
-        sums.add(table, coefficients)
-    noise, value_noise = np.zeros(len(values)), 0.0
-    if pairs.sampled:
+            listed.add(part, coefficients)
         spread = basis @ inverse(basis.T @ table.fit_at(coefficients)[2] @ basis) @ basis.T
-        rest, history = _no_sums(problem), [np.zeros(len(values) + 1)]
         samples = _tables(problem, map(pairs.sample, repeat(SAMPLE_SIZE)), joint, run, storage)
-        while len(history) <= LEAST_SAMPLES or np.any(noise**2 > precision**2 * np.diag(spread) * MARGIN):
-            rest.add(next(samples), coefficients)
-            history.append(np.append(spread @ rest.scores.sum(axis=0), rest.value.sum()))
-            errors = np.diff(history, axis=0).std(axis=0) / np.sqrt(max(len(history) - 2, 1))
-            noise, value_noise = errors[:-1], errors[-1]
-            run.report(
-                np.min(precision**2 * (np.diag(spread) + TINY) / (noise**2 + TINY)) * MARGIN,
-                "sampling pairs with no tie",
-            )
-        sums = sums.plus(rest, 1 / (len(history) - 1))
+        rest = _SampledPairs(problem, samples, coefficients, spread)
+    else:
+        listed.add(table, coefficients)
+    sums = rest.added_to(listed, precision**2 * np.diag(rest.spread), run) if rest else listed
 
-    information = np.array([basis.T @ own @ basis for own in sums.information])
-    covariance = inverse(information.sum(axis=0))
-    # One more Newton step brings in the couples that the pilot table left out.
-    step = basis @ (covariance @ (basis.T @ sums.scores.sum(axis=0)))
-    residuals, variances = sums.scores - sums.information @ step, None
+    step, information, covariance = _newton_step(sums, basis)
+    variances = None
     if sandwich and basis.size:
         from tiewise.pstar.logit.sandwich import score_variances
 
@@ -225,6 +243,12 @@ def regress(
             problem, parameters, parameters.effective(values + step), information, run
         )
         covariance = covariance @ variances.sum(axis=0) @ covariance
+        if rest:
+            # The precision is a share of the errors reported, and the sandwich can be below H⁻¹.
+            sums = rest.added_to(listed, precision**2 * np.diag(basis @ covariance @ basis.T), run)
+            step = _newton_step(sums, basis)[0]
+    residuals = sums.scores - sums.information @ step
+    noise, value_noise = (rest.noise, rest.value_noise) if rest else (np.zeros(len(values)), 0.0)
     return Solution(
         parameters,
         values + step,
